@@ -1,0 +1,118 @@
+package sdk
+
+import (
+	"encoding/json"
+	"time"
+
+	"aromba/sdk/abi"
+)
+
+// The arguments and replies of a [Server]'s methods.
+type (
+	Filter  = abi.Filter
+	Search  = abi.Search
+	Found   = abi.Found
+	Match   = abi.Match
+	Listing = abi.Listing
+	Entry   = abi.Entry
+	Measure = abi.Measure
+	Tree    = abi.Tree
+	Size    = abi.Size
+)
+
+// The kinds of error that a [Server] returns, for errors.Is.
+const (
+	ErrRefused = abi.Refused
+	ErrMissing = abi.Missing
+	ErrInvalid = abi.Invalid
+	ErrLimit   = abi.Limit
+)
+
+// A Host carries a request to the Warden and brings back its reply.
+type Host func(request string, arguments []byte) (abi.Reply, error)
+
+// A Server is the machine, as far as the skill's manifest lets it be seen.
+type Server struct {
+	host Host
+	call abi.Call
+}
+
+// Output is what a command printed, and how it ended.
+type Output struct {
+	abi.Exit
+	Text string
+}
+
+// Lines is the part of a file that a [Filter] picked.
+type Lines struct {
+	abi.Excerpt
+	Text string
+}
+
+// Run runs a command from the allow list, which the manifest must name under commands.
+// A command that ran and failed is no error: see the Output's Status and Stderr.
+// One that is not installed is [ErrMissing].
+func (s *Server) Run(command ...string) (Output, error) {
+	return s.RunFiltered(Filter{}, command...)
+}
+
+// RunFiltered is Run for a command with much output, of which only some lines are wanted.
+func (s *Server) RunFiltered(filter Filter, command ...string) (Output, error) {
+	exit, text, err := ask[abi.Exit](s, abi.RunRequest, abi.Run{Command: command, Filter: filter})
+	return Output{exit, text}, err
+}
+
+// Read returns lines of a text file under the manifest's reads.
+func (s *Server) Read(path string, filter Filter) (Lines, error) {
+	excerpt, text, err := ask[abi.Excerpt](s, abi.ReadRequest, abi.Read{Path: path, Filter: filter})
+	return Lines{excerpt, text}, err
+}
+
+// Search finds lines in the text files of a tree under the manifest's reads.
+func (s *Server) Search(search Search) (Found, error) {
+	found, _, err := ask[Found](s, abi.SearchRequest, search)
+	return found, err
+}
+
+// List returns the entries of a folder under the manifest's reads.
+func (s *Server) List(path string) (Listing, error) {
+	listing, _, err := ask[Listing](s, abi.ListRequest, abi.Path{Path: path})
+	return listing, err
+}
+
+// Stat describes a file or folder under the manifest's reads.
+func (s *Server) Stat(path string) (Entry, error) {
+	entry, _, err := ask[Entry](s, abi.StatRequest, abi.Path{Path: path})
+	return entry, err
+}
+
+// Measure sums up a tree. Totals need no permission. Naming the biggest parts needs the tree
+// under the manifest's reads, or "du" among its commands.
+func (s *Server) Measure(measure Measure) (Tree, error) {
+	tree, _, err := ask[Tree](s, abi.MeasureRequest, measure)
+	return tree, err
+}
+
+// Setting returns the values that the owner saved for one of the manifest's settings.
+func (s *Server) Setting(name string) []string { return s.call.Settings[name] }
+
+// Now returns the time in the server's zone. time.Now is right too, but always in UTC.
+func (s *Server) Now() time.Time {
+	return time.Now().In(time.FixedZone("", s.call.UTCOffset))
+}
+
+func ask[Data any](s *Server, request string, arguments any) (data Data, text string, err error) {
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return data, "", err
+	}
+	reply, err := s.host(request, encoded)
+	if err != nil {
+		return data, "", err
+	}
+	if reply.Error != nil {
+		return data, "", reply.Error
+	}
+	err = json.Unmarshal(reply.Data, &data)
+	return data, string(reply.Text), err
+}
