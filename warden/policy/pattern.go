@@ -1,0 +1,94 @@
+package policy
+
+import "strings"
+
+// places is a set of path patterns. Each covers a path and all below it. One that begins with a
+// slash is matched from the root, any other at any depth. Within a name, see [match].
+type places struct {
+	patterns []string
+	// Most names begin no pattern, and their first byte is enough to tell.
+	byFirstByte [256][]string
+}
+
+func newPlaces(patterns ...string) *places {
+	set := &places{patterns: patterns}
+	for _, pattern := range patterns {
+		first := strings.TrimPrefix(pattern, "/")[0]
+		set.byFirstByte[first] = append(set.byFirstByte[first], pattern)
+	}
+	return set
+}
+
+// cover reports whether a clean path is at or below one of the places.
+func (set *places) cover(path string) bool {
+	for rest, atRoot := strings.CutPrefix(path, "/"); rest != ""; atRoot = false {
+		for _, pattern := range set.byFirstByte[rest[0]] {
+			if pattern, anchored := strings.CutPrefix(pattern, "/"); (atRoot || !anchored) && leads(pattern, rest) {
+				return true
+			}
+		}
+		_, rest = cutName(rest)
+	}
+	return false
+}
+
+// leads reports whether the names of pattern match the first names of path.
+func leads(pattern, path string) bool {
+	for pattern != "" {
+		var want, name string
+		want, pattern = cutName(pattern)
+		name, path = cutName(path)
+		if name == "" || !match(want, name) {
+			return false
+		}
+	}
+	return true
+}
+
+func cutName(path string) (name, rest string) {
+	if slash := strings.IndexByte(path, '/'); slash >= 0 {
+		return path[:slash], path[slash+1:]
+	}
+	return path, ""
+}
+
+// match reports whether name fits pattern, in which * is any run of bytes, # is one digit, and a
+// small letter also stands for its capital.
+func match(pattern, name string) bool {
+	at, star, retry := 0, -1, 0
+	for n := 0; n < len(name); {
+		switch {
+		case at < len(pattern) && pattern[at] == '*':
+			at++
+			if at == len(pattern) {
+				return true
+			}
+			star, retry = at, n
+		case at < len(pattern) && fits(pattern[at], name[n]):
+			at++
+			n++
+		case star < 0:
+			return false
+		default:
+			retry++
+			at, n = star, retry
+		}
+	}
+	return at == len(pattern) || pattern[at:] == "*"
+}
+
+func fits(want, got byte) bool {
+	if want == '#' {
+		return '0' <= got && got <= '9'
+	}
+	return want == got || 'A' <= got && got <= 'Z' && want == got+'a'-'A'
+}
+
+func matchAny(patterns []string, name string) bool {
+	for _, pattern := range patterns {
+		if match(pattern, name) {
+			return true
+		}
+	}
+	return false
+}
