@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"aromba/sdk"
+)
+
+// unavailable says why a part of the machine cannot be asked. That is an answer, not a fault:
+// many servers have no Docker, and some no systemd.
+type unavailable string
+
+func (u unavailable) Error() string { return string(u) }
+
+const (
+	noSystemd    unavailable = "systemd is not running here, so there are no services to show."
+	noJournal    unavailable = "There is no system journal here."
+	noDocker     unavailable = "Docker is not installed here."
+	dockerIsDown unavailable = "Docker is not running here."
+	shutJournal  unavailable = "This user may not read the system journal. Start Aromba with sudo to see it."
+	shutDocker   unavailable = "This user may not ask Docker. Start Aromba with sudo to see containers."
+)
+
+var notInstalled = map[string]unavailable{
+	"systemctl":  noSystemd,
+	"journalctl": noJournal,
+	"docker":     noDocker,
+	"ps":         "ps is not installed here. It comes with the package procps.",
+	"ss":         "ss is not installed here. It comes with the package iproute2.",
+}
+
+// complaints are what programs print, in lower case, when they have nothing to talk to.
+// Their exit statuses do not tell these cases from others.
+var complaints = []struct {
+	program, words string
+	means          unavailable
+}{
+	{"systemctl", "not been booted with systemd", noSystemd},
+	{"systemctl", "failed to connect to", noSystemd},
+	{"systemctl", "running in chroot", noSystemd},
+	{"journalctl", "insufficient permissions", shutJournal},
+	{"journalctl", "no journal files were found", noJournal},
+	{"docker", "permission denied", shutDocker},
+	{"docker", "cannot connect to the docker daemon", dockerIsDown},
+	{"docker", "failed to connect to the docker api", dockerIsDown},
+}
+
+// run returns the lines of a command's output that filter picks. A command that printed some is
+// taken at its word whatever its status: df fails over one unreadable mount, and systemctl over
+// a stopped unit.
+func run(server *sdk.Server, filter sdk.Filter, command ...string) (sdk.Output, error) {
+	program := command[0]
+	output, err := server.RunFiltered(filter, command...)
+	if reason, known := notInstalled[program]; known && errors.Is(err, sdk.ErrMissing) {
+		return output, reason
+	}
+	if err != nil || output.Text != "" {
+		return output, err
+	}
+	stderr := strings.ToLower(output.Stderr)
+	for _, complaint := range complaints {
+		if complaint.program == program && strings.Contains(stderr, complaint.words) {
+			return output, complaint.means
+		}
+	}
+	if output.Status != 0 {
+		return output, fmt.Errorf("%s failed with status %d: %s", program, output.Status, cut(strings.TrimSpace(output.Stderr), 300))
+	}
+	return output, nil
+}
+
+// printed returns all that a command printed.
+func printed(server *sdk.Server, command ...string) (string, error) {
+	output, err := run(server, sdk.Filter{}, command...)
+	return output.Text, err
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// unread accounts for the lines of a command's output that made no sense.
+type unread struct {
+	Lines int    `json:"lines"`
+	First string `json:"first"`
+}
+
+func (u *unread) add(other unread) {
+	if u.Lines == 0 {
+		u.First = other.First
+	}
+	u.Lines += other.Lines
+}
+
+func (u unread) tell(p *page) {
+	if u.Lines > 0 {
+		p.paragraph("Left out %s that I could not read, such as: %s", count(u.Lines, "line"), u.First)
+	}
+}
+
+// parseLines parses each line that is not blank.
+func parseLines[Row any](text string, parse func(line string) (Row, bool)) (rows []Row, skipped unread) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); line == "" {
+			continue
+		}
+		if row, ok := parse(line); ok {
+			rows = append(rows, row)
+		} else {
+			skipped.add(unread{1, cut(line, 120)})
+		}
+	}
+	return rows, skipped
+}
+
+// splitHeader returns the words of the first line, and the other lines.
+func splitHeader(text string) (header []string, body string) {
+	first, body, _ := strings.Cut(text, "\n")
+	return strings.Fields(first), body
+}
+
+// splitFields is strings.Fields, except that field number most is the rest of the line.
+func splitFields(line string, most int) []string {
+	fields := make([]string, 0, most)
+	for line = strings.TrimSpace(line); line != ""; line = strings.TrimLeft(line, " ") {
+		if len(fields) >= most-1 {
+			return append(fields, line)
+		}
+		var field string
+		field, line, _ = strings.Cut(line, " ")
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+// cell returns the field under a heading, or nothing if there is none.
+func cell(header, fields []string, heading string) string {
+	if i := slices.Index(header, heading); i >= 0 && i < len(fields) {
+		return fields[i]
+	}
+	return ""
+}
