@@ -1,135 +1,254 @@
-// Package host runs the WebAssembly modules of skills.
+// Package host runs the WebAssembly modules of skills, and trusts none of them.
+//
+// A module is rewritten so that it can be stopped (see package rewrite), compiled, and cached on
+// disk. Loading it runs its initialization once and keeps the result as a snapshot. Each
+// [Host.Call] then gets a new instance over a private copy of that snapshot, under [Limits].
+//
+// A module can reach the clock, random numbers, its log and the caller's [Forward], and nothing
+// else. docs/abi.md describes its side.
 package host
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"maps"
+	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"aromba/sdk/abi"
 )
 
 // A Module names a skill's WebAssembly file.
 type Module struct {
-	Name   string
+	// Name is the skill's. The host keeps one version of each name.
+	Name string
+	// Digest is the SHA-256 of the file, in hex. Other bytes are refused.
 	Digest string
-	Bytes  func(context.Context) ([]byte, error)
+	// Bytes returns the file. It is called only if the disk cache lacks the module.
+	Bytes func(context.Context) ([]byte, error)
+	// Log, if set, gets what the module wrote to its standard output and error, after each
+	// call or initialization that wrote something.
+	Log func(text string)
 }
 
-// Limits are the caps that a manifest can raise.
-type Limits struct {
-	Time   time.Duration
-	Memory int64
-}
-
-// Forward carries one request to the Warden and returns the encoded abi.Reply.
+// Forward carries one request, with its JSON arguments untouched, to the Warden and returns the
+// encoded [abi.Reply]. ctx has the call's deadline. An error ends the call.
 type Forward func(ctx context.Context, request string, arguments []byte) ([]byte, error)
 
-// A Host runs modules.
+// A Host loads modules on demand and evicts them when idle. It is safe for concurrent use.
 type Host struct {
-	runtime wazero.Runtime
-	mutex   sync.Mutex
-	loaded  map[string]wazero.CompiledModule
+	cache *cache
+	idle  time.Duration
+
+	// lifetime ends all work when the host is closed, and working counts that work.
+	lifetime context.Context
+	end      context.CancelFunc
+	working  sync.WaitGroup
+
+	mutex sync.Mutex
+	slots map[string]*slot
 }
 
-type call struct {
-	forward        Forward
-	pending, reply []byte
+// A slot is the place of one name.
+type slot struct {
+	// turn is held while loading or compiling. It is a channel so that waiting can be cancelled.
+	turn chan struct{}
+
+	// These are guarded by the host's mutex.
+	program  *program
+	lastUsed time.Time
+	timer    *time.Timer
 }
 
-// New returns a host that keeps compiled code in cacheFolder.
+var errClosed = errors.New("the host of skills has been closed")
+
+// New returns a host that keeps compiled code in cacheFolder. A module that goes unused for idle
+// is evicted, and its memory returned to the system.
 func New(cacheFolder string, idle time.Duration) (*Host, error) {
-	ctx := context.Background()
-	cache, err := wazero.NewCompilationCacheWithDir(cacheFolder)
+	cache, err := openCache(cacheFolder)
 	if err != nil {
 		return nil, err
 	}
-	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(cache))
-	wasi_snapshot_preview1.MustInstantiate(ctx, runtime)
-	_, err = runtime.NewHostModuleBuilder("aromba_v1").
-		NewFunctionBuilder().WithFunc(func(ctx context.Context, m api.Module, name, nameLength, arguments, length uint32) uint32 {
-		c := ctx.Value(runtime).(*call)
-		request, _ := m.Memory().Read(name, nameLength)
-		raw, _ := m.Memory().Read(arguments, length)
-		var err error
-		if c.pending, err = c.forward(ctx, string(request), raw); err != nil {
-			panic(err)
-		}
-		return uint32(len(c.pending))
-	}).Export("request").
-		NewFunctionBuilder().WithFunc(func(ctx context.Context, m api.Module, buffer uint32) {
-		m.Memory().Write(buffer, ctx.Value(runtime).(*call).pending)
-	}).Export("receive").
-		NewFunctionBuilder().WithFunc(func(ctx context.Context, m api.Module, reply, length uint32) {
-		raw, _ := m.Memory().Read(reply, length)
-		ctx.Value(runtime).(*call).reply = slices.Clone(raw)
-	}).Export("finish").Instantiate(ctx)
-	return &Host{runtime: runtime, loaded: map[string]wazero.CompiledModule{}}, err
+	h := &Host{cache: cache, idle: idle, slots: map[string]*slot{}}
+	h.lifetime, h.end = context.WithCancel(context.Background())
+	return h, nil
 }
 
-// Close unloads every module.
-func (h *Host) Close() error { return h.runtime.Close(context.Background()) }
-
-// Call runs one tool or command in a new instance.
-func (h *Host) Call(ctx context.Context, module Module, limits Limits, message abi.Call, forward Forward) (abi.Reply, error) {
-	compiled, err := h.load(ctx, module)
-	if err != nil {
-		return abi.Reply{}, err
+// Close stops every call and unloads every module.
+func (h *Host) Close() error {
+	h.mutex.Lock()
+	h.end()
+	for _, s := range h.slots {
+		h.replace(s, nil)
 	}
-	c := &call{forward: forward}
-	if c.pending, err = json.Marshal(message); err != nil {
-		return abi.Reply{}, err
-	}
-	ctx = context.WithValue(ctx, h.runtime, c)
-	instance, err := h.runtime.InstantiateModule(ctx, compiled, wazero.NewModuleConfig().WithName("").
-		WithStartFunctions("_initialize").WithSysWalltime().WithSysNanotime().WithRandSource(rand.Reader))
-	if err != nil {
-		return abi.Reply{}, err
-	}
-	defer instance.Close(ctx)
-	if _, err := instance.ExportedFunction("aromba_call").Call(ctx, uint64(len(c.pending))); err != nil {
-		return abi.Reply{}, err
-	}
-	return abi.DecodeReply(c.reply)
+	h.mutex.Unlock()
+	h.working.Wait()
+	return nil
 }
 
-// Load makes a module ready ahead of a call.
+// Call runs one tool or command in a pristine instance. It loads the module if need be, which is
+// not charged to the call's time. Cancelling ctx stops the module.
+//
+// A failure that the module reports is in the reply. A cap that it reaches is an [*abi.Error]
+// of kind [abi.Limit], a trap or panic one of kind [abi.Failed], and a module that cannot be
+// used at all one of kind [abi.Invalid].
+func (h *Host) Call(ctx context.Context, module Module, limits Limits, call abi.Call, forward Forward) (reply abi.Reply, err error) {
+	message, err := json.Marshal(call)
+	if err != nil {
+		return reply, &abi.Error{Kind: abi.Invalid, Message: fmt.Sprintf("the input for %s is not JSON: %v", module.Name, err)}
+	}
+	limits = limits.orDefaults()
+	err = h.withProgram(ctx, module, limits, func(ctx context.Context, p *program) error {
+		reply, err = p.call(ctx, module, limits, message, forward)
+		return err
+	})
+	return reply, err
+}
+
+// Load makes a module ready ahead of a call. It initializes the module under the default limits.
 func (h *Host) Load(ctx context.Context, module Module) error {
-	_, err := h.load(ctx, module)
-	return err
+	return h.withProgram(ctx, module, Limits{}.orDefaults(), func(context.Context, *program) error { return nil })
 }
 
-// Compile fills the disk cache.
-func (h *Host) Compile(ctx context.Context, module Module) error { return h.Load(ctx, module) }
+// Compile fills the disk cache and keeps nothing in memory. It is cheap if that is already done.
+func (h *Host) Compile(ctx context.Context, module Module) error {
+	return h.withSlot(ctx, module.Name, func(ctx context.Context, s *slot) error {
+		return withTurn(ctx, s.turn, func() error { return h.cache.fill(ctx, module) })
+	})
+}
 
-// Loaded returns the names of the modules in memory.
+// Loaded returns the names of the modules that are in memory, in order.
 func (h *Host) Loaded() []string {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	return slices.Sorted(maps.Keys(h.loaded))
+	var names []string
+	for name, s := range h.slots {
+		if s.program != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
-func (h *Host) load(ctx context.Context, module Module) (wazero.CompiledModule, error) {
+// withSlot runs work with a context that also ends when the host is closed.
+func (h *Host) withSlot(ctx context.Context, name string, work func(context.Context, *slot) error) error {
+	h.mutex.Lock()
+	if h.lifetime.Err() != nil {
+		h.mutex.Unlock()
+		return errClosed
+	}
+	s := h.slots[name]
+	if s == nil {
+		s = &slot{turn: make(chan struct{}, 1)}
+		h.slots[name] = s
+	}
+	h.working.Add(1)
+	h.mutex.Unlock()
+	defer h.working.Done()
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(h.lifetime, func() { cancel(errClosed) })()
+	return work(ctx, s)
+}
+
+func withTurn(ctx context.Context, turn chan struct{}, work func() error) error {
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+		return work()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// withProgram keeps a module loaded while use runs. A failed load is not remembered, since the
+// next caller may have more time or memory.
+func (h *Host) withProgram(ctx context.Context, module Module, limits Limits, use func(context.Context, *program) error) error {
+	return h.withSlot(ctx, module.Name, func(ctx context.Context, s *slot) error {
+		var p *program
+		err := withTurn(ctx, s.turn, func() (err error) {
+			if p = h.acquire(s, module.Digest, nil); p != nil {
+				return nil
+			}
+			if p, err = load(ctx, h.cache, module, limits); err != nil {
+				h.working.Go(returnMemory)
+				return err
+			}
+			h.acquire(s, module.Digest, p)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		defer h.release(s, p)
+		return use(ctx, p)
+	})
+}
+
+// acquire adds a user to the slot's program, if that has the digest. A fresh one replaces it first.
+func (h *Host) acquire(s *slot, digest string, fresh *program) *program {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if compiled := h.loaded[module.Name]; compiled != nil {
-		return compiled, nil
+	if fresh != nil {
+		h.replace(s, fresh)
 	}
-	original, err := module.Bytes(ctx)
-	if err != nil {
-		return nil, err
+	if s.program == nil || s.program.digest != digest {
+		return nil
 	}
-	compiled, err := h.runtime.CompileModule(ctx, original)
-	if err == nil {
-		h.loaded[module.Name] = compiled
+	s.program.users++
+	return s.program
+}
+
+func (h *Host) release(s *slot, p *program) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	p.users--
+	s.lastUsed = time.Now()
+	switch {
+	case p != s.program:
+		h.unloadIfUnused(p)
+	case h.lifetime.Err() != nil:
+		h.replace(s, nil)
+	case s.timer == nil:
+		s.timer = time.AfterFunc(h.idle, func() { h.evictIfIdle(s) })
+	default:
+		s.timer.Reset(h.idle)
 	}
-	return compiled, err
+}
+
+func (h *Host) evictIfIdle(s *slot) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if s.program != nil && s.program.users == 0 && time.Since(s.lastUsed) >= h.idle {
+		h.replace(s, nil)
+	}
+}
+
+// replace puts next, or nothing, in the slot. Calls of the old program run to their end.
+func (h *Host) replace(s *slot, next *program) {
+	old := s.program
+	if s.program = next; old != nil {
+		h.unloadIfUnused(old)
+	}
+}
+
+func (h *Host) unloadIfUnused(p *program) {
+	if p.users == 0 {
+		h.working.Go(func() {
+			p.close()
+			returnMemory()
+		})
+	}
+}
+
+// returnMemory collects twice. wazero unmaps code in finalizers, which the first collection
+// starts, and pools give up their content only at the second.
+func returnMemory() {
+	debug.FreeOSMemory()
+	debug.FreeOSMemory()
 }

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"encoding/json"
+	"reflect"
 	"unsafe"
 
 	"aromba/sdk/abi"
@@ -19,8 +20,32 @@ func hostReceive(buffer unsafe.Pointer)
 //go:wasmimport aromba_v1 finish
 func hostFinish(reply unsafe.Pointer, length uint32)
 
+// moduleWarm runs once, before the snapshot, so what it does no call has to.
+//
+//go:wasmexport aromba_warm
+func moduleWarm() {
+	findGenerators()
+	types := []reflect.Type{
+		reflect.TypeFor[abi.Call](), reflect.TypeFor[abi.Reply](),
+		reflect.TypeFor[abi.Run](), reflect.TypeFor[abi.Exit](),
+		reflect.TypeFor[abi.Read](), reflect.TypeFor[abi.Excerpt](),
+		reflect.TypeFor[abi.Search](), reflect.TypeFor[abi.Found](),
+		reflect.TypeFor[abi.Path](), reflect.TypeFor[abi.Listing](),
+		reflect.TypeFor[abi.Measure](), reflect.TypeFor[abi.Tree](),
+	}
+	for _, tool := range tools {
+		types = append(types, tool.input, tool.result)
+	}
+	// A nil pointer has encoding/json study the type, for decoding too, and runs none of its
+	// methods. A type that it cannot handle is reported by the call that uses it.
+	for _, t := range types {
+		json.Marshal(reflect.Zero(reflect.PointerTo(t)).Interface())
+	}
+}
+
 //go:wasmexport aromba_call
 func moduleCall(length uint32) {
+	reseed()
 	var call abi.Call
 	if err := json.Unmarshal(receive(length), &call); err != nil {
 		panic(err)
