@@ -1,0 +1,83 @@
+// Package layout names every file and folder of Aromba's own, once.
+package layout
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// A Home is the folder under which an instance keeps everything.
+type Home string
+
+// Installed is the home of an install. Any other home is a private instance.
+const Installed Home = "/"
+
+// TryHome returns the lasting private home that "aromba try" uses unless told another.
+func TryHome() (Home, error) {
+	if os.Geteuid() == 0 {
+		// Not under /root, which the Worker's user cannot enter where there are no namespaces.
+		return "/var/lib/aromba-try", nil
+	}
+	folder, err := os.UserHomeDir()
+	return Home(filepath.Join(folder, ".local/state/aromba")), err
+}
+
+func (h Home) join(path string) string { return filepath.Join(string(h), path) }
+
+func (h Home) Config() string     { return h.join("etc/aromba") }
+func (h Home) PolicyFile() string { return h.join("etc/aromba/policy.toml") }
+
+func (h Home) WardenConfig() string { return h.join("etc/aromba/warden") }
+func (h Home) NetworkFile() string  { return h.join("etc/aromba/warden/network.toml") }
+
+func (h Home) WorkerConfig() string { return h.join("etc/aromba/worker") }
+func (h Home) SecretsFile() string  { return h.join("etc/aromba/worker/secrets.toml") }
+
+func (h Home) Journal() string { return h.join("var/lib/aromba/journal") }
+
+func (h Home) WardenData() string    { return h.join("var/lib/aromba/warden") }
+func (h Home) WardenLock() string    { return h.join("var/lib/aromba/warden/lock") }
+func (h Home) WardenState() string   { return h.join("var/lib/aromba/warden/state.json") }
+func (h Home) JournalAnchor() string { return h.join("var/lib/aromba/warden/journal-anchor") }
+
+func (h Home) WorkerData() string     { return h.join("var/lib/aromba/worker") }
+func (h Home) WorkerDatabase() string { return h.join("var/lib/aromba/worker/state.db") }
+func (h Home) ModuleCache() string    { return h.join("var/lib/aromba/worker/modules") }
+func (h Home) RunningSkills() string  { return h.join("var/lib/aromba/worker/running") }
+
+func (h Home) DashboardData() string { return h.join("var/lib/aromba/dashboard") }
+
+func (h Home) Sockets() string { return h.join("run/aromba") }
+
+// The Warden listens on a socket for each kind of caller.
+func (h Home) WardenForRoot() string      { return h.join("run/aromba/warden-root.sock") }
+func (h Home) WardenForWorker() string    { return h.join("run/aromba/warden-worker.sock") }
+func (h Home) WardenForDashboard() string { return h.join("run/aromba/warden-dashboard.sock") }
+
+// WorkerForRoot is the Worker's own socket.
+func (h Home) WorkerForRoot() string { return h.join("run/aromba/worker.sock") }
+
+// A Release is the folder that holds the programs, and the bundled skills beside them.
+type Release string
+
+// ThisRelease returns the release that the running program belongs to.
+func ThisRelease() (Release, error) {
+	program, err := os.Executable()
+	return Release(filepath.Dir(program)), err
+}
+
+func (r Release) Warden() string { return filepath.Join(string(r), "aromba-warden") }
+func (r Release) Worker() string { return filepath.Join(string(r), "aromba-worker") }
+func (r Release) Shim() string   { return filepath.Join(string(r), "aromba-cage") }
+func (r Release) Skills() string { return filepath.Join(string(r), "skills") }
+
+// The files of a built skill.
+const (
+	SkillManifest = "skill.toml"
+	SkillModule   = "skill.wasm"
+	SkillOffer    = "tools.json"
+	SkillSums     = "SHA256SUMS"
+)
+
+// PublicData is all that the Worker sees of the machine: whom to trust for TLS, and the time zone.
+var PublicData = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/localtime", "/usr/share/zoneinfo"}

@@ -1,0 +1,57 @@
+package wire
+
+import "aromba/sdk/abi"
+
+// What a module sends and receives travels on to the Warden unchanged, so the types are the ABI's.
+type (
+	Reply     = abi.Reply
+	Error     = abi.Error
+	ErrorKind = abi.ErrorKind
+
+	Call    = abi.Call
+	Offer   = abi.Offer
+	Tool    = abi.Tool
+	Command = abi.Command
+
+	RunArguments     = abi.Run
+	ReadArguments    = abi.Read
+	SearchArguments  = abi.Search
+	MeasureArguments = abi.Measure
+	Path             = abi.Path
+	Filter           = abi.Filter
+
+	Excerpt = abi.Excerpt
+	Exit    = abi.Exit
+	Found   = abi.Found
+	Match   = abi.Match
+	Listing = abi.Listing
+	Entry   = abi.Entry
+	Tree    = abi.Tree
+	Size    = abi.Size
+)
+
+const (
+	ABIVersion = abi.Version
+
+	Refused = abi.Refused
+	Missing = abi.Missing
+	Invalid = abi.Invalid
+	Limit   = abi.Limit
+	Failed  = abi.Failed
+	// Denied is a refusal of something that is never allowed, which the owner is told of.
+	// It stays inside the Warden: callers see Refused.
+	Denied ErrorKind = "denied"
+)
+
+// The requests that a module can send.
+const (
+	Run     Request[RunArguments, Exit]     = abi.RunRequest
+	Read    Request[ReadArguments, Excerpt] = abi.ReadRequest
+	Search  Request[SearchArguments, Found] = abi.SearchRequest
+	List    Request[Path, Listing]          = abi.ListRequest
+	Stat    Request[Path, Entry]            = abi.StatRequest
+	Measure Request[MeasureArguments, Tree] = abi.MeasureRequest
+)
+
+// DecodeReply reads what [Client.Forward] returns.
+func DecodeReply(message []byte) (Reply, error) { return abi.DecodeReply(message) }

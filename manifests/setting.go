@@ -1,0 +1,75 @@
+package manifests
+
+import (
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+)
+
+// A Setting is a value that the owner fills in. One of kind path or url extends the skill's
+// permissions by exactly what was saved.
+type Setting struct {
+	Kind    string `toml:"kind"`
+	Summary string `toml:"summary"`
+	// Many lets the owner save several values.
+	Many bool `toml:"many"`
+}
+
+// The kinds of setting.
+const (
+	TextSetting   = "text"
+	NumberSetting = "number"
+	PathSetting   = "path"
+	URLSetting    = "url"
+)
+
+const maxSettingValues = 64
+
+func (s Setting) check() error {
+	if !slices.Contains([]string{TextSetting, NumberSetting, PathSetting, URLSetting}, s.Kind) {
+		return fmt.Errorf("%q is not a kind; use text, number, path or url", s.Kind)
+	}
+	if s.Summary != "" {
+		return checkSummary(s.Summary)
+	}
+	return nil
+}
+
+// Check refuses values that do not fit the setting.
+func (s Setting) Check(values []string) error {
+	most := 1
+	if s.Many {
+		most = maxSettingValues
+	}
+	if len(values) > most {
+		return fmt.Errorf("it holds at most %d, and %d values were given", most, len(values))
+	}
+	for _, value := range values {
+		if err := s.checkValue(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Setting) checkValue(value string) error {
+	if len(value) > 1024 || !isLine(value) {
+		return fmt.Errorf("%.40q is not one line of up to 1,024 bytes", value)
+	}
+	switch s.Kind {
+	case PathSetting:
+		_, err := CleanPath(value)
+		return err
+	case NumberSetting:
+		if number, err := strconv.ParseFloat(value, 64); err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+			return fmt.Errorf("%q is not a number; write it like 30 or 0.5", value)
+		}
+	case URLSetting:
+		if address, err := url.Parse(value); err != nil || address.Hostname() == "" || address.User != nil || (address.Scheme != "https" && address.Scheme != "http") {
+			return fmt.Errorf("it is not an address like https://example.com/path, with no password in it")
+		}
+	}
+	return nil
+}

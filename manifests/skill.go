@@ -1,0 +1,159 @@
+package manifests
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/mod/semver"
+)
+
+// A Skill is a skill.toml.
+type Skill struct {
+	Name        string             `toml:"name"`
+	Version     string             `toml:"version"`
+	Summary     string             `toml:"summary"`
+	Permissions Permissions        `toml:"permissions"`
+	Limits      Limits             `toml:"limits"`
+	Settings    map[string]Setting `toml:"settings"`
+	Secrets     map[string]Secret  `toml:"secrets"`
+}
+
+// Limits are what one call may take. Zero means the host's default.
+type Limits struct {
+	Time   Duration `toml:"time"`
+	Memory Size     `toml:"memory"`
+}
+
+// The most that a manifest may ask for.
+const (
+	MaxTime   = 5 * time.Minute
+	MaxMemory = 1 << 30
+)
+
+// A Duration is written with its unit, such as "30s".
+type Duration struct{ time.Duration }
+
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", ""))); err != nil || d.Duration <= 0 {
+		return fmt.Errorf(`%q is not a length of time; write it like "30s" or "2m"`, text)
+	}
+	return nil
+}
+
+// A Size is written with its unit, such as "128MiB".
+type Size struct{ Bytes int64 }
+
+func (s *Size) UnmarshalText(text []byte) error {
+	bytes, err := humanize.ParseBytes(string(text))
+	// A bare number could mean bytes or megabytes, and a comma thousands or a fraction.
+	if s.Bytes = int64(bytes); err != nil || s.Bytes <= 0 || !strings.ContainsFunc(string(text), unicode.IsLetter) || strings.Contains(string(text), ",") {
+		return fmt.Errorf(`%q is not a size; write it like "128MiB"`, text)
+	}
+	return nil
+}
+
+// A Secret is added by the Warden to the skill's requests to one host.
+type Secret struct {
+	Host   string `toml:"host"`
+	Header string `toml:"header"`
+	Format string `toml:"format"`
+}
+
+var (
+	namePattern   = regexp.MustCompile(`^[a-z][a-z0-9-]{0,29}$`)
+	keyPattern    = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
+	headerPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+)
+
+// CheckName refuses what cannot be the name of a skill.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return fmt.Errorf("%.40q is not a name; use up to 30 lower-case letters, digits and dashes, with a letter first", name)
+	}
+	return nil
+}
+
+// CheckKey refuses what cannot be the name of a tool, a chat command, a setting or a secret.
+func CheckKey(key string) error {
+	if !keyPattern.MatchString(key) {
+		return fmt.Errorf("%.40q is not a name; use up to 32 lower-case letters, digits and underscores, with a letter first", key)
+	}
+	return nil
+}
+
+// ParseSkill reads and checks a skill.toml.
+func ParseSkill(content []byte) (*Skill, error) {
+	var skill Skill
+	if err := decodeTOML(content, &skill); err != nil {
+		return nil, err
+	}
+	if err := skill.check(); err != nil {
+		return nil, err
+	}
+	return &skill, nil
+}
+
+func (s *Skill) check() error {
+	if err := CheckName(s.Name); err != nil {
+		return fmt.Errorf("name: %w", err)
+	}
+	if semver.Canonical("v"+s.Version) != "v"+s.Version {
+		return fmt.Errorf(`version: %q is not a version; write it like "1.0.0"`, s.Version)
+	}
+	if err := checkSummary(s.Summary); err != nil {
+		return fmt.Errorf("summary: %w", err)
+	}
+	if s.Limits.Time.Duration > MaxTime {
+		return fmt.Errorf("limits.time: a call may take at most %s; ask for less", MaxTime)
+	}
+	if s.Limits.Memory.Bytes > MaxMemory {
+		return fmt.Errorf("limits.memory: a call may take at most %s; ask for less", humanize.IBytes(MaxMemory))
+	}
+	if err := s.Permissions.check(); err != nil {
+		return fmt.Errorf("permissions.%w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
+		if err := errors.Join(CheckKey(name), s.Settings[name].check()); err != nil {
+			return fmt.Errorf("settings.%s: %w", name, err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Secrets)) {
+		if err := errors.Join(CheckKey(name), s.checkSecret(s.Secrets[name])); err != nil {
+			return fmt.Errorf("secrets.%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (s *Skill) checkSecret(secret Secret) error {
+	switch {
+	case !slices.Contains(s.Permissions.Hosts, strings.ToLower(secret.Host)) && s.Settings[secret.Host].Kind != URLSetting:
+		return fmt.Errorf("its host %q is neither in permissions.hosts nor the name of a url setting; add it there", secret.Host)
+	case !headerPattern.MatchString(secret.Header):
+		return fmt.Errorf(`%q is not the name of a header; write it like "Authorization"`, secret.Header)
+	case secret.Format != "" && (strings.Count(secret.Format, "{}") != 1 || !isLine(secret.Format)):
+		return errors.New(`its format must be one line with {} in it once, like "Bearer {}"`)
+	}
+	return nil
+}
+
+func checkSummary(summary string) error {
+	if strings.TrimSpace(summary) == "" || len(summary) > 200 || !isLine(summary) {
+		return errors.New("say what it does in one line of up to 200 bytes")
+	}
+	return nil
+}
+
+// isLine reports whether text can be shown to the owner without moving or hiding other text.
+func isLine(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	})
+}
