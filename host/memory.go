@@ -83,6 +83,7 @@ func (i *image) close() {
 type memory struct {
 	mapping []byte
 	used    int
+	hot     []span
 }
 
 func newMemory(limit int64) (*memory, error) {
@@ -108,13 +109,41 @@ func (m *memory) startFrom(i *image) error {
 	return nil
 }
 
-// prefault takes the page faults that writing to spans would. Before Linux 5.14 it does nothing.
-func (m *memory) prefault(spans []span) {
-	for _, s := range spans {
-		if s.end <= len(m.mapping) {
-			unix.Madvise(m.mapping[s.start:s.end], unix.MADV_POPULATE_WRITE)
+// rewind makes the memory equal to its image again. Every page is either overwritten or handed
+// back to the kernel. The choice only affects speed: the first call shows which pages are likely
+// to be written, and copying those is cheaper than faulting on them.
+func (m *memory) rewind(i *image) error {
+	if m.hot == nil {
+		m.hot = hottest(i.changes(m.content()))
+	}
+	done := 0
+	for _, hot := range m.hot {
+		if err := unix.Madvise(m.mapping[done:hot.start], unix.MADV_DONTNEED); err != nil {
+			return err
+		}
+		pages := m.mapping[hot.start:hot.end]
+		clear(pages[copy(pages, i.view[min(hot.start, len(i.view)):]):])
+		done = hot.end
+	}
+	return unix.Madvise(m.mapping[done:m.used], unix.MADV_DONTNEED)
+}
+
+// hottest joins spans whose gap is cheaper to copy than to hand back, and caps what a waiting
+// instance holds in pages of its own.
+func hottest(changed []span) []span {
+	const smallGap, most = 64 << 10, 2 << 20
+	hot, total := []span{}, 0
+	for _, s := range changed {
+		if last := len(hot) - 1; last >= 0 && s.start-hot[last].end <= smallGap {
+			total -= hot[last].end - hot[last].start
+			s.start, hot = hot[last].start, hot[:last]
+		}
+		s.end = min(s.end, s.start+most-total)
+		if hot, total = append(hot, s), total+s.end-s.start; total == most {
+			break
 		}
 	}
+	return hot
 }
 
 // Reallocate is how wazero grows the memory. Past the cap it ends the call, so that the owner

@@ -2,13 +2,7 @@ package host
 
 import (
 	"context"
-	"fmt"
 	"sync"
-	"sync/atomic"
-
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"aromba/host/rewrite"
 	"aromba/sdk/abi"
@@ -23,28 +17,14 @@ type program struct {
 	image       *image
 	memoryBytes int64
 	globals     []uint64
-	// initialized says that the state above is a snapshot. If not, it is only the module's data,
-	// and each instance initializes itself.
+	// initialized says that the state above is a snapshot, and all the state that there is.
+	// If not, it is only the module's data, and each instance initializes itself.
 	initialized bool
 
-	// spare is the instance for the next call, and hot the pages that the first call wrote.
+	// spare is a pristine instance for the next call.
 	spare      chan *instance
-	preparing  atomic.Bool
-	hot        atomic.Pointer[[]span]
 	background sync.WaitGroup
 }
-
-// An instance serves one call, and is then thrown away.
-type instance struct {
-	module api.Module
-	memory *memory
-	entry  api.Function
-	// tableEntries is what it has asked for so far.
-	tableEntries int64
-}
-
-// maxHotBytes caps what a waiting instance holds in pages of its own.
-const maxHotBytes = 2 << 20
 
 func load(ctx context.Context, cache *cache, module Module, limits Limits) (*program, error) {
 	code, err := cache.get(ctx, module)
@@ -63,7 +43,7 @@ func load(ctx context.Context, cache *cache, module Module, limits Limits) (*pro
 		return nil, err
 	}
 	p.Wasm, p.Data = nil, nil
-	p.prepareSpare(limits)
+	p.background.Go(func() { p.prepareSpare(limits) })
 	return p, nil
 }
 
@@ -102,56 +82,38 @@ func (p *program) snapshot(ctx context.Context, module Module, limits Limits) er
 	}
 	p.image.close()
 	p.image, p.memoryBytes, p.initialized = image, int64(first.memory.used), true
-	for i := range p.Globals {
-		p.globals = append(p.globals, first.module.ExportedGlobal(rewrite.Global(i)).Get())
+	for _, global := range first.globals {
+		p.globals = append(p.globals, global.Get())
 	}
 	return nil
 }
 
-var instanceConfig = wazero.NewModuleConfig().WithName("").WithStartFunctions()
-
-// instantiate runs none of the module's code.
-func (p *program) instantiate(limits Limits) (*instance, error) {
-	memory, err := newMemory(limits.Memory)
-	if err != nil {
-		return nil, err
-	}
-	if err := memory.startFrom(p.image); err != nil {
-		memory.Free()
-		return nil, err
-	}
-	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return memory })
-	module, err := p.runtime.InstantiateModule(experimental.WithMemoryAllocator(context.Background(), allocator), p.compiled, instanceConfig)
-	if err != nil {
-		memory.Free()
-		return nil, fmt.Errorf("cannot make an instance of a skill: %w", err)
-	}
-	module.Memory().Grow(uint32((p.memoryBytes - p.MemoryBytes) / rewrite.PageBytes))
-	for i, value := range p.globals {
-		module.ExportedGlobal(rewrite.Global(i)).(api.MutableGlobal).Set(value)
-	}
-	return &instance{module, memory, module.ExportedFunction(callExport), int64(p.TableEntries)}, nil
-}
-
-func (p *program) call(ctx context.Context, module Module, limits Limits, message []byte, forward Forward) (abi.Reply, error) {
+func (p *program) call(ctx context.Context, module Module, limits Limits, message []byte, forward Forward) (reply abi.Reply, err error) {
 	if err := p.fits(module, limits); err != nil {
-		return abi.Reply{}, err
+		return reply, err
 	}
-	instance, err := p.takeInstance(limits)
+	instance, err := p.takeSpare(limits)
 	if err != nil {
-		return abi.Reply{}, err
+		return reply, err
 	}
-	defer p.background.Go(func() { p.retire(instance) })
 	if !p.initialized {
-		if err := instance.initialize(ctx, module, limits); err != nil {
-			return abi.Reply{}, err
-		}
+		err = instance.initialize(ctx, module, limits)
 	}
-	return instance.call(ctx, module, limits, message, forward)
+	if err == nil {
+		reply, err = instance.call(ctx, module, limits, message, forward)
+	}
+	if err == nil && p.rewind(instance) {
+		p.offerSpare(instance)
+		return reply, nil
+	}
+	p.background.Go(func() {
+		instance.close()
+		p.prepareSpare(limits)
+	})
+	return reply, err
 }
 
-func (p *program) takeInstance(limits Limits) (*instance, error) {
-	defer p.prepareSpare(limits)
+func (p *program) takeSpare(limits Limits) (*instance, error) {
 	select {
 	case spare := <-p.spare:
 		if int64(len(spare.memory.mapping)) == limits.Memory {
@@ -163,45 +125,23 @@ func (p *program) takeInstance(limits Limits) (*instance, error) {
 	return p.instantiate(limits)
 }
 
-// prepareSpare builds the next instance off the path of any call. If that fails, the next call
-// tries for itself and reports why.
+// prepareSpare drops an error, which the next call will meet for itself and report.
 func (p *program) prepareSpare(limits Limits) {
-	if len(p.spare) > 0 || !p.preparing.CompareAndSwap(false, true) {
+	if len(p.spare) > 0 {
 		return
 	}
-	p.background.Go(func() {
-		spare, err := p.instantiate(limits)
-		if hot := p.hot.Load(); err == nil && hot != nil {
-			spare.memory.prefault(*hot)
-		}
-		if p.preparing.Store(false); err != nil {
-			return
-		}
-		select {
-		case p.spare <- spare:
-		default:
-			spare.close()
-		}
-	})
+	if spare, err := p.instantiate(limits); err == nil {
+		p.offerSpare(spare)
+	}
 }
 
-func (p *program) retire(used *instance) {
-	defer used.close()
-	if p.hot.Load() != nil {
-		return
+func (p *program) offerSpare(spare *instance) {
+	select {
+	case p.spare <- spare:
+	default:
+		spare.close()
 	}
-	hot, room := p.image.changes(used.memory.content()), maxHotBytes
-	for i, s := range hot {
-		hot[i].end = min(s.end, s.start+room)
-		if room -= s.end - s.start; room <= 0 {
-			hot = hot[:i+1]
-			break
-		}
-	}
-	p.hot.Store(&hot)
 }
-
-func (i *instance) close() { i.module.Close(context.Background()) }
 
 // close ends the spare too, along with the runtime.
 func (p *program) close() {
