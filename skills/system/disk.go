@@ -37,6 +37,13 @@ type usage struct {
 
 func (f filesystem) fullness() int { return max(f.Bytes.Percent, f.Inodes.Percent) }
 
+func diskCommand(server *sdk.Server, words []string) (any, error) {
+	if len(words) == 0 {
+		return disk(server, struct{}{})
+	}
+	return biggest(server, biggestInput{strings.Join(words, " ")})
+}
+
 // disk lists the filesystems that can fill up, fullest first. It asks only about local ones,
 // since a network mount that hangs would hang df.
 func disk(server *sdk.Server, _ struct{}) (disks, error) {
@@ -114,6 +121,9 @@ func (d disks) String() string {
 	}
 	if d.More > 0 {
 		p.paragraph("And %s.", count(d.More, "emptier disk"))
+	}
+	if len(d.Filesystems) > 0 && d.Filesystems[0].Bytes.Percent >= nearlyFull {
+		p.paragraph("See what fills it: /disk %s", d.Filesystems[0].Mount)
 	}
 	d.Unread.tell(&p)
 	return p.String()

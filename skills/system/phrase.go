@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 )
 
+const day = 24 * time.Hour
+
 // size writes bytes exactly as "df -h" does: in powers of 1024, rounded up, and with one decimal
 // below ten.
 func size(bytes int64) string {
@@ -24,6 +26,14 @@ func size(bytes int64) string {
 }
 
 func roundUp(amount, unit uint64) uint64 { return (amount + unit - 1) / unit }
+
+// fileSize is size, but leaves no doubt about the unit of a small number.
+func fileSize(bytes int64) string {
+	if bytes < 1024 {
+		return count(bytes, "byte")
+	}
+	return size(bytes)
+}
 
 // count writes "1 file" or "12,000 files".
 func count[Number int | int64](number Number, noun string) string {
@@ -50,8 +60,6 @@ func span(duration time.Duration) string {
 	return count(int64(duration/day), "day")
 }
 
-const day = 24 * time.Hour
-
 // cut shortens text to about most bytes, between characters.
 func cut(text string, most int) string {
 	if len(text) <= most {
@@ -68,12 +76,21 @@ type page []string
 
 func (p *page) line(format string, values ...any) { *p = append(*p, fmt.Sprintf(format, values...)) }
 
+func (p *page) lines(lines []string) { *p = append(*p, lines...) }
+
 // paragraph is line, set off from whatever came before.
 func (p *page) paragraph(format string, values ...any) {
 	if len(*p) > 0 {
 		*p = append(*p, "")
 	}
 	p.line(format, values...)
+}
+
+// andMore ends a list from which this many were left out, if any.
+func (p *page) andMore(left int) {
+	if left > 0 {
+		p.line("and %d more", left)
+	}
 }
 
 func (p page) String() string { return strings.Join(p, "\n") }

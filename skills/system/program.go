@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aromba/sdk"
+	"aromba/sdk/abi"
 )
 
 // unavailable says why a part of the machine cannot be asked. That is an answer, not a fault:
@@ -19,6 +20,7 @@ const (
 	noJournal    unavailable = "There is no system journal here."
 	noDocker     unavailable = "Docker is not installed here."
 	dockerIsDown unavailable = "Docker is not running here."
+	shutSystemd  unavailable = "systemd does not answer this user. Start Aromba with sudo to see services."
 	shutJournal  unavailable = "This user may not read the system journal. Start Aromba with sudo to see it."
 	shutDocker   unavailable = "This user may not ask Docker. Start Aromba with sudo to see containers."
 )
@@ -38,9 +40,10 @@ var complaints = []struct {
 	means          unavailable
 }{
 	{"systemctl", "not been booted with systemd", noSystemd},
-	{"systemctl", "failed to connect to", noSystemd},
+	{"systemctl", "failed to connect to", shutSystemd},
 	{"systemctl", "running in chroot", noSystemd},
-	{"journalctl", "insufficient permissions", shutJournal},
+	{"journalctl", "no journal files were opened", shutJournal},
+	{"journalctl", "not seeing messages from other users", shutJournal},
 	{"journalctl", "no journal files were found", noJournal},
 	{"docker", "permission denied", shutDocker},
 	{"docker", "cannot connect to the docker daemon", dockerIsDown},
@@ -56,7 +59,7 @@ func run(server *sdk.Server, filter sdk.Filter, command ...string) (sdk.Output, 
 	if reason, known := notInstalled[program]; known && errors.Is(err, sdk.ErrMissing) {
 		return output, reason
 	}
-	if err != nil || output.Text != "" {
+	if err != nil {
 		return output, err
 	}
 	stderr := strings.ToLower(output.Stderr)
@@ -65,14 +68,30 @@ func run(server *sdk.Server, filter sdk.Filter, command ...string) (sdk.Output, 
 			return output, complaint.means
 		}
 	}
-	if output.Status != 0 {
-		return output, fmt.Errorf("%s failed with status %d: %s", program, output.Status, cut(strings.TrimSpace(output.Stderr), 300))
+	if output.Status != 0 && output.Text == "" {
+		return output, failure(program, output.Status, output.Stderr)
 	}
 	return output, nil
+}
+
+func failure(program string, status int, message string) error {
+	return fmt.Errorf("%s failed with status %d: %s", program, status, cut(strings.TrimSpace(message), longestLine))
 }
 
 // printed returns all that a command printed.
 func printed(server *sdk.Server, command ...string) (string, error) {
 	output, err := run(server, sdk.Filter{}, command...)
 	return output.Text, err
+}
+
+// isName reports whether text can only be taken as the name of a unit or a container, and never
+// as a flag, a path or a wildcard.
+func isName(text string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	return text != "" && len(text) <= 255 && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+`_.:@\-`) == ""
+}
+
+// invalid is an error in what the model or the owner wrote.
+func invalid(format string, values ...any) error {
+	return &abi.Error{Kind: sdk.ErrInvalid, Message: fmt.Sprintf(format, values...)}
 }

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"aromba/sdk"
+)
+
+const (
+	usualFileLines = 80
+	mostEntries    = 50
+)
+
+// showCommand shows a file or a folder. A last word that is a number says where to go on from.
+func showCommand(server *sdk.Server, words []string) (any, error) {
+	if len(words) == 0 {
+		folders := append([]string{"/etc", logFolder}, server.Setting("folders")...)
+		return "Name a file or a folder, as in\n/show /etc/hosts\n\nI can read in " + strings.Join(folders, ", ") + ".", nil
+	}
+	from := 0
+	if number, err := strconv.Atoi(words[len(words)-1]); err == nil && len(words) > 1 {
+		from, words = number, words[:len(words)-1]
+	}
+	place := strings.Join(words, " ")
+	if !path.IsAbs(place) {
+		place = "/etc/" + place
+	}
+	entry, err := server.Stat(place)
+	if err != nil {
+		return nil, err
+	}
+	if entry.Kind == "folder" {
+		return files(server, filesInput{place, from})
+	}
+	return read(server, readInput{Path: place, From: from})
+}
+
+type filesInput struct {
+	Path string `json:"path"`
+	From int    `json:"from,omitempty"`
+}
+
+type folder struct {
+	Path    string      `json:"path"`
+	Entries []sdk.Entry `json:"entries"`
+	Total   int         `json:"total"`
+	// Next is the entry to go on from, counted from 1, if there are more.
+	Next int `json:"next,omitempty"`
+	// Partial is set when the folder has more than Total entries, which is all that can be listed.
+	Partial bool `json:"partial,omitempty"`
+	now     time.Time
+}
+
+func files(server *sdk.Server, input filesInput) (folder, error) {
+	listing, err := server.List(input.Path)
+	if err != nil {
+		return folder{}, err
+	}
+	found := folder{Path: input.Path, Entries: []sdk.Entry{}, Total: len(listing.Entries), Partial: listing.More, now: server.Now()}
+	room := budget{mostEntries, usualBytes}
+	for i := max(input.From, 1) - 1; i < found.Total; i++ {
+		if !room.spend(found.describe(listing.Entries[i])) {
+			found.Next = i + 1
+			break
+		}
+		found.Entries = append(found.Entries, listing.Entries[i])
+	}
+	return found, nil
+}
+
+func (f folder) describe(entry sdk.Entry) string {
+	switch {
+	case entry.Closed != "":
+		return entry.Name + " (" + entry.Closed + ")"
+	case entry.Kind == "folder":
+		return entry.Name + "/"
+	case entry.Kind == "link":
+		return entry.Name + " → " + cut(entry.Target, longestLine)
+	case entry.Kind == "file":
+		return entry.Name + ", " + fileSize(entry.Bytes) + ", " + span(f.now.Sub(entry.Modified)) + " old"
+	}
+	return entry.Name
+}
+
+func (f folder) String() string {
+	var p page
+	switch {
+	case f.Total == 0:
+		return f.Path + " is empty."
+	case f.Partial:
+		p.line("%s has more than %s", f.Path, count(f.Total, "item"))
+	default:
+		p.line("%s has %s", f.Path, count(f.Total, "item"))
+	}
+	for _, entry := range f.Entries {
+		p.line("%s", f.describe(entry))
+	}
+	if f.Next > 0 {
+		p.paragraph("More from item %d: /show %s %[1]d", f.Next, f.Path)
+	}
+	return p.String()
+}
+
+type readInput struct {
+	Path  string `json:"path"`
+	From  int    `json:"from,omitempty" help:"First line"`
+	Lines int    `json:"lines,omitempty"`
+}
+
+type passage struct {
+	Path  string   `json:"path"`
+	From  int      `json:"from"`
+	Lines []string `json:"lines"`
+	// Next is the line to go on from, if there are more.
+	Next    int  `json:"next,omitempty"`
+	Partial bool `json:"partial,omitempty"`
+}
+
+func read(server *sdk.Server, input readInput) (passage, error) {
+	from, room := max(input.From, 1), budgetFor(input.Lines, usualFileLines)
+	text, err := server.Read(input.Path, sdk.Filter{Skip: from - 1, Head: room.lines})
+	if err != nil {
+		return passage{}, err
+	}
+	lines := splitLines(text.Text)
+	found := passage{Path: input.Path, From: from, Lines: room.fit(lines, ""), Partial: text.Partial}
+	if text.More || len(found.Lines) < len(lines) {
+		found.Next = from + len(found.Lines)
+	}
+	return found, nil
+}
+
+func (s passage) String() string {
+	var p page
+	switch {
+	case len(s.Lines) == 0 && s.Partial:
+		p.line("Time ran out before line %d of %s. Its end: /logs %[2]s", s.From, s.Path)
+	case len(s.Lines) == 0 && s.From > 1:
+		p.line("%s ends before line %d.", s.Path, s.From)
+	case len(s.Lines) == 0:
+		p.line("%s is empty.", s.Path)
+	case s.From > 1 || s.Next > 0:
+		p.line("%s, lines %d to %d", s.Path, s.From, s.From+len(s.Lines)-1)
+	default:
+		p.line("%s", s.Path)
+	}
+	p.lines(s.Lines)
+	if s.Next > 0 {
+		p.paragraph("More from line %d: /show %s %[1]d", s.Next, s.Path)
+	}
+	return p.String()
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"aromba/sdk"
+)
+
+// memory is in bytes. Available includes the caches that the kernel gives back on demand.
+type memory struct {
+	Total     int64 `json:"total"`
+	Available int64 `json:"available"`
+	SwapTotal int64 `json:"swap_total"`
+	SwapFree  int64 `json:"swap_free"`
+}
+
+func readMemory(server *sdk.Server) (memory, error) {
+	text, err := printed(server, "cat", "/proc/meminfo")
+	if err != nil {
+		return memory{}, err
+	}
+	var m memory
+	wanted := map[string]*int64{"MemTotal:": &m.Total, "MemAvailable:": &m.Available, "SwapTotal:": &m.SwapTotal, "SwapFree:": &m.SwapFree}
+	for line := range strings.Lines(text) {
+		if fields := strings.Fields(line); len(fields) > 1 && wanted[fields[0]] != nil {
+			if kibibytes, err := strconv.ParseInt(fields[1], 10, 64); err == nil {
+				*wanted[fields[0]] = kibibytes * 1024
+				delete(wanted, fields[0])
+			}
+		}
+	}
+	if len(wanted) > 0 || m.Total <= 0 {
+		return memory{}, errors.New("/proc/meminfo does not give total and available memory and swap")
+	}
+	return m, nil
+}
+
+func (m memory) tell(p *page) {
+	p.line("Memory %d%% used, %s of %s free", percent(m.Total-m.Available, m.Total), size(m.Available), size(m.Total))
+	if m.SwapTotal > 0 {
+		p.line("Swap %d%% used, %s of %s free", percent(m.SwapTotal-m.SwapFree, m.SwapTotal), size(m.SwapFree), size(m.SwapTotal))
+	}
+}
+
+func percent(part, whole int64) int64 { return (part*100 + whole/2) / whole }
+
+func memoryCommand(server *sdk.Server, _ []string) (any, error) {
+	m, err := readMemory(server)
+	if err != nil {
+		return nil, err
+	}
+	var p page
+	if m.tell(&p); m.SwapTotal == 0 {
+		p.line("No swap")
+	}
+	if users, err := processes(server, processesInput{By: "memory"}); err != nil {
+		p.paragraph("%v", err)
+	} else {
+		p.paragraph("%v", users)
+	}
+	return p.String(), nil
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"aromba/sdk"
+)
+
+// unitStatus is what "systemctl status" says, without its process tree.
+type unitStatus struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Loaded      string `json:"loaded"`
+	Active      string `json:"active"`
+	// Facts are the lines that explain a state, such as a command that failed.
+	Facts []string `json:"facts,omitempty"`
+	Log   []string `json:"log,omitempty"`
+}
+
+func describeUnit(server *sdk.Server, name string) (unitStatus, error) {
+	if !isName(name) {
+		return unitStatus{}, invalid("%q is not a unit's name; give one such as nginx or backup.timer", name)
+	}
+	const noSuchUnit = 4
+	output, err := run(server, sdk.Filter{}, "systemctl", "status", "--full", name)
+	if output.Status == noSuchUnit && output.Text == "" {
+		return unitStatus{}, unavailable("There is no service called " + name + " here. /services lists them.")
+	}
+	if err != nil {
+		return unitStatus{}, err
+	}
+	return parseUnitStatus(output.Text), nil
+}
+
+func parseUnitStatus(text string) (status unitStatus) {
+	head, log, _ := strings.Cut(text, "\n\n")
+	title, head, _ := strings.Cut(head, "\n")
+	status.Name, status.Description, _ = strings.Cut(withoutBullet(title), " - ")
+	var facts []string
+	for line := range strings.Lines(head) {
+		line = strings.TrimSpace(line)
+		switch key, value, _ := strings.Cut(line, ": "); key {
+		case "Loaded":
+			status.Loaded = value
+		case "Active":
+			status.Active = value
+		case "Main PID", "Memory", "Status", "Condition", "Trigger", "Triggers", "TriggeredBy":
+			facts = append(facts, line)
+		case "Process":
+			if !strings.HasSuffix(value, "status=0/SUCCESS)") {
+				facts = append(facts, line)
+			}
+		}
+	}
+	status.Facts = budget{8, usualBytes / 3}.fit(facts, "")
+	status.Log = budget{10, usualBytes * 2 / 3}.fitNewest(splitLines(log), "")
+	return status
+}
+
+func (s unitStatus) String() string {
+	var p page
+	p.line("%s", s.Name)
+	if s.Description != "" {
+		p.line("%s", cut(s.Description, longestLine))
+	}
+	p.paragraph("%s", cut(s.Active, longestLine))
+	// As in "loaded (/lib/systemd/system/ssh.service; enabled; preset: enabled)".
+	switch loaded := strings.Split(strings.TrimSuffix(s.Loaded, ")"), "; "); {
+	case !strings.HasPrefix(s.Loaded, "loaded"):
+		p.line("Not loaded: %s", cut(s.Loaded, longestLine))
+	case slices.Contains(loaded, "enabled"):
+		p.line("Starts at boot")
+	case slices.Contains(loaded, "disabled"):
+		p.line("Not set to start at boot")
+	}
+	p.lines(s.Facts)
+	if len(s.Log) > 0 {
+		p.paragraph("Last log lines")
+		p.lines(s.Log)
+		p.paragraph("More: /logs %s", s.Name)
+	}
+	return p.String()
+}
