@@ -1,76 +1,77 @@
-// Package redact replaces the secrets in a text with [Mark].
+// Package redact replaces the secrets in a text with [Mark], and changes nothing else.
+//
+// Text is cleaned a line at a time (lines.go). One pass over a line finds the anchors of the rules
+// (anchors.go), and each rule then looks around its anchor. The rules are tables: keys known by
+// their shape (shapes.go), names whose value is secret (names.go), and programs that take a
+// password as an argument (programs.go). Private keys (pem.go) and values that go on below their
+// name (blocks.go) are the only things remembered from one line to the next.
+//
+// Newlines are neither added nor removed, and cleaning a clean text changes nothing.
 package redact
 
 import (
-	"bufio"
-	"io"
-	"regexp"
+	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 )
 
-// Mark stands in the place of each secret.
+// Mark stands in the place of each secret, whatever its length.
 const Mark = "[redacted]"
 
-// Context is how far back a reader starts, in bytes, when it wants the middle of a file.
+// Context is how many bytes a secret that spans lines is expected to take at most. Whoever wants the
+// middle of a file starts this far back, at the start of a line, and drops that part of the output.
 const Context = 32 << 10
 
-var secret = regexp.MustCompile(`\b(?:sk-|ghp_|AKIA)[\w-]{16,}|(?i:((?:password|secret|token) ?[=:] ?))[^\s\[]\S*`)
+// Shortest is the length in bytes below which [New] ignores a value. Anything shorter turns up in
+// ordinary text, where the marks would give it away.
+const Shortest = 6
 
 // A Redactor is immutable, and safe for concurrent use.
 type Redactor struct{ exact []string }
 
-// New returns a Redactor that also replaces the given values. It ignores those under 6 bytes.
+// New returns a Redactor that, beside what its rules find, replaces the given values: as they are,
+// percent-encoded, and escaped as in a quoted string. Each line of a value is a value of its own.
 func New(exact ...string) *Redactor {
-	r := &Redactor{}
+	var forms []string
 	for _, value := range exact {
-		if len(value) >= 6 {
-			r.exact = append(r.exact, value)
+		for line := range strings.Lines(value) {
+			if line = strings.TrimSpace(line); len(line) < Shortest {
+				continue
+			}
+			quoted := strconv.Quote(line)
+			quoted = quoted[1 : len(quoted)-1]
+			for _, form := range []string{line, url.QueryEscape(line), quoted, strings.ReplaceAll(quoted, "/", `\/`)} {
+				// An endless line is seen in pieces, so a long value is sought in parts that overlap.
+				for ; len(form) > reach; form = form[reach/2:] {
+					forms = append(forms, form[:reach])
+				}
+				forms = append(forms, form)
+			}
 		}
 	}
-	return r
+	slices.Sort(forms)
+	return &Redactor{exact: slices.Compact(forms)}
 }
 
-// String returns text without its secrets, and how many there were.
+// String returns text without its secrets, and how many marks took their place.
 func (r *Redactor) String(text string) (clean string, count int) {
-	for _, value := range r.exact {
-		count += strings.Count(text, value)
-		text = strings.ReplaceAll(text, value, Mark)
+	s := r.stream()
+	clean, _ = s.clean(text, true)
+	return clean, s.count
+}
+
+// findExact adds the places of the exact values.
+func findExact(found []span, line string, exact []string) []span {
+	for _, value := range exact {
+		for at := 0; ; at++ {
+			offset := strings.Index(line[at:], value)
+			if offset < 0 {
+				break
+			}
+			at += offset
+			found = append(found, span{at, at + len(value)})
+		}
 	}
-	count += len(secret.FindAllStringIndex(text, -1))
-	return secret.ReplaceAllString(text, "${1}"+Mark), count
+	return found
 }
-
-// A Reader yields its source without the secrets.
-type Reader struct {
-	redactor *Redactor
-	source   *bufio.Reader
-	pending  string
-	count    int
-	err      error
-}
-
-// Reader returns a Reader of source.
-func (r *Redactor) Reader(source io.Reader) *Reader {
-	return &Reader{redactor: r, source: bufio.NewReader(source)}
-}
-
-func (r *Reader) Read(p []byte) (int, error) {
-	if r.pending == "" && r.err == nil {
-		var found int
-		r.pending, r.err = r.source.ReadString('\n')
-		r.pending, found = r.redactor.String(r.pending)
-		r.count += found
-	}
-	if r.pending == "" {
-		return 0, r.err
-	}
-	n := copy(p, r.pending)
-	r.pending = r.pending[n:]
-	return n, nil
-}
-
-// WriteTo writes the rest of the text to w.
-func (r *Reader) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, struct{ io.Reader }{r}) }
-
-// Count returns how many secrets were replaced so far.
-func (r *Reader) Count() int { return r.count }

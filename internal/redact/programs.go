@@ -1,0 +1,122 @@
+package redact
+
+import "strings"
+
+// A program takes a password after a flag whose name does not say so.
+type program struct {
+	name string
+	// joined is a flag with the password right after it. apart are those that a space may follow.
+	joined string
+	apart  []string
+	// after, if set, ends a user's name that comes before the password.
+	after string
+}
+
+var programs = []program{
+	{name: "mysql", joined: "-p"},
+	{name: "mariadb", joined: "-p"},
+	{name: "sshpass", apart: []string{"-p"}},
+	{name: "curl", apart: []string{"-u", "-U", "-su", "-sSu", "--user", "--proxy-user"}, after: ":"},
+	{name: "curl", apart: []string{"-b"}, after: "="},
+	{name: "redis-cli", apart: []string{"-a"}},
+	{name: "valkey-cli", apart: []string{"-a"}},
+	{name: "mongo", apart: []string{"-p"}},
+	{name: "docker login", apart: []string{"-p"}},
+	{name: "podman login", apart: []string{"-p"}},
+	{name: "mosquitto_", apart: []string{"-P"}},
+	{name: "ldap", apart: []string{"-w"}},
+	{name: "sqlcmd", apart: []string{"-P"}},
+	{name: "ipmitool", apart: []string{"-P"}},
+	{name: "smbclient", apart: []string{"-U", "--user"}, after: "%"},
+	{name: "openssl", apart: []string{"-k", "-passin", "-passout"}},
+	{name: "useradd", apart: []string{"-p"}},
+	{name: "usermod", apart: []string{"-p"}},
+	{name: "machine", apart: []string{"password"}}, // a line of .netrc
+}
+
+// relatives are the endings that make the name of another program with the same flags.
+var relatives = newVocabulary(`dump -dump admin -admin check import show binlog sh restore export
+	pub sub search add modify delete passwd whoami`)
+
+// betweenArguments parts the arguments of a command, also where they are listed as JSON.
+var betweenArguments = newAlphabet(" \t,\"'\\\x00")
+
+func (p program) find(line string, anchor span) (span, block) {
+	ending := base64URL.run(line, anchor.end, longestName)
+	if !startsWord(line, anchor.start) || ending != "" && !relatives.has(ending) {
+		return nothing()
+	}
+	limit := min(len(line), anchor.end+reach/2)
+	for at := anchor.end + len(ending); at < limit && betweenArguments[line[at]]; {
+		at = betweenArguments.skip(line[:limit], at)
+		if start, ok := p.valueAfterFlag(line, at); ok {
+			if secret := p.password(line, start); secret.start < secret.end {
+				return secret, block{}
+			}
+		}
+		start := at
+		for at < limit && !betweenArguments[line[at]] {
+			at++
+		}
+		// The program's name begins a search of its own, and the others begin another command.
+		if argument := line[start:at]; argument == p.name || argument == "|" || argument == "&&" || argument == ";" {
+			break
+		}
+	}
+	return nothing()
+}
+
+// valueAfterFlag returns where the value begins, if one of the program's flags is at at.
+func (p program) valueAfterFlag(line string, at int) (start int, ok bool) {
+	if p.joined != "" && strings.HasPrefix(line[at:], p.joined) {
+		start = at + len(p.joined)
+		return start, !strings.HasPrefix(line[start:], `",`)
+	}
+	for _, flag := range p.apart {
+		if !strings.HasPrefix(line[at:], flag) {
+			continue
+		}
+		start = at + len(flag)
+		if listed := start + len(quoteAt(line, start)); listed > start && byteAt(line, listed) == ',' {
+			return blanks.skip(line, listed+1), true
+		}
+		if isAny(byteAt(line, start), " \t=") {
+			start = blanks.skip(line, start+1)
+			return start, byteAt(line, start) != '-'
+		}
+		if len(flag) == len("-p") {
+			return start, true
+		}
+	}
+	return 0, false
+}
+
+func (p program) password(line string, start int) span {
+	secret := argumentAt(line, start)
+	if p.after != "" {
+		// Some services take their key in the place of the user's name.
+		user, password, _ := strings.Cut(line[secret.start:secret.end], p.after)
+		if len(user) < sample && !looksEncoded(user) {
+			secret.start = secret.end - len(password)
+		}
+	}
+	if isReference(line[secret.start:secret.end]) {
+		return span{}
+	}
+	return secret
+}
+
+// findIdentified finds the password in SQL's IDENTIFIED [WITH plugin] BY 'password'.
+func findIdentified(line string, anchor span) (span, block) {
+	at := anchor.end
+	if with := leading(line[at:], "with ", "via "); with > 0 {
+		at = blanks.skip(line, at+with+len(dotted.run(line, at+with, longestName)))
+	}
+	by := leading(line[at:], "by ", "as ", "using ")
+	at = blanks.skip(line, at+by)
+	// Prose says "identified by" too, but not in capitals, and with no quote after it.
+	if by == 0 || quoteAt(line, at) == "" && (line[anchor.start] != 'I' || line[anchor.start+1] != 'D' || leading(line[at:], "password", "random") > 0) {
+		return nothing()
+	}
+	return argumentAt(line, at), block{}
+}
