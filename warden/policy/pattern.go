@@ -1,6 +1,11 @@
 package policy
 
-import "strings"
+import (
+	"path"
+	"regexp"
+	"strings"
+	"unicode"
+)
 
 // places is a set of path patterns. Each covers a path and all below it. One that begins with a
 // slash is matched from the root, any other at any depth. Within a name, see [match].
@@ -23,7 +28,7 @@ func newPlaces(patterns ...string) *places {
 func (set *places) cover(path string) bool {
 	for rest, atRoot := strings.CutPrefix(path, "/"); rest != ""; atRoot = false {
 		for _, pattern := range set.byFirstByte[rest[0]] {
-			if pattern, anchored := strings.CutPrefix(pattern, "/"); (atRoot || !anchored) && leads(pattern, rest) {
+			if pattern, anchored := strings.CutPrefix(pattern, "/"); (atRoot || !anchored) && leads(pattern, rest, match) {
 				return true
 			}
 		}
@@ -32,8 +37,41 @@ func (set *places) cover(path string) bool {
 	return false
 }
 
+// reached is cover for a path that may hold the shell's wildcards. A lone name such as sshd_config
+// must still be spelled out, or s* would reach it in every folder.
+func (set *places) reached(path string) bool {
+	if covered := set.cover(path); covered || !strings.ContainsAny(path, wildcards) {
+		return covered
+	}
+	for rest, atRoot := strings.CutPrefix(path, "/"); rest != ""; atRoot = false {
+		for _, pattern := range set.patterns {
+			telling := pattern[0] == '.' || strings.Contains(pattern, "/")
+			if pattern, anchored := strings.CutPrefix(pattern, "/"); telling && (atRoot || !anchored) && leads(pattern, rest, matchWildcard) {
+				return true
+			}
+		}
+		_, rest = cutName(rest)
+	}
+	return false
+}
+
+// matchWildcard is match for a name that may be a wildcard aimed at the pattern, as sha* is at
+// shadow. One that spells out no letter, such as * or [a-z]*, is aimed at nothing.
+func matchWildcard(pattern, name string) bool {
+	if match(pattern, name) {
+		return true
+	}
+	if !strings.ContainsAny(name, wildcards) || strings.HasPrefix(pattern, ".") && name[0] != '.' {
+		return false
+	}
+	matched, _ := path.Match(strings.ReplaceAll(name, "[!", "[^"), strings.ReplaceAll(pattern, "*", ""))
+	return matched && strings.ContainsFunc(brackets.ReplaceAllString(name, ""), unicode.IsLetter)
+}
+
+var brackets = regexp.MustCompile(`\[[^]]*\]`)
+
 // leads reports whether the names of pattern match the first names of path.
-func leads(pattern, path string) bool {
+func leads(pattern, path string, match func(pattern, name string) bool) bool {
 	for pattern != "" {
 		var want, name string
 		want, pattern = cutName(pattern)

@@ -32,6 +32,7 @@ var secretPlaces = newPlaces(
 	"etc/shadow*", "etc/gshadow*", "etc/security/opasswd*", "var/backups/shadow*", "var/backups/gshadow*",
 	"etc/ssh/ssh_host_*_key", "etc/ssh/ssh_host_*_key.old", "etc/ssh/ssh_host_*_key.bak", "etc/ssl/private",
 	"proc/*/environ", "proc/*/mem", "proc/*/task/*/environ", "proc/*/task/*/mem",
+	"/proc/kcore", "/dev/mem", "/dev/kmem",
 )
 
 var secretNames = []string{".env*", "*.pem", "*.key", "id_*", "*secret*", "*token*", "*credential*"}

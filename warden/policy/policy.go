@@ -5,10 +5,13 @@
 //
 //   - places.go: secrets, and places that nothing reaches
 //   - allowed.go: the commands that run unasked, read by grammar.go
-//   - denied.go: what not even a yes permits, looked for by shell.go and wrappers.go
+//   - denied.go: what not even a yes permits, looked for by shell.go and programs.go
 package policy
 
-import "path"
+import (
+	"path"
+	"strings"
+)
 
 // A Decision is what becomes of a command.
 type Decision int
@@ -35,6 +38,7 @@ type Verdict struct {
 	Decision Decision
 	Reason   string   // one line, in plain words
 	Standing Standing // of the path that caused a denial, if one did
+	Path     string   // that path, so that the caller can see whether a .pem holds only certificates
 	Command  Command  // set when allowed
 }
 
@@ -62,22 +66,37 @@ type List struct {
 
 // Usage is what du was asked. Its paths may be fenced: those get a total and no more.
 type Usage struct {
-	Paths        []string
-	Depth        int // levels to print below each path, or -1 for all
-	Human, Total bool
-	Unit         int64 // bytes per block
+	Paths         []string
+	Depth         int // levels to print below each path, or -1 for all
+	Human, Total  bool
+	OneFileSystem bool
+	Unit          int64 // bytes per block
 }
 
 // A Policy is the compiled-in tables and a set of fences. It never changes, so it can be shared.
 type Policy struct {
-	fences map[string]bool
+	fences      map[string]bool
+	fencedForms map[*form]string // commands that would read behind a fence, and which fence
 }
 
 // New returns the policy with the given fences, which are absolute paths.
 func New(fences []string) *Policy {
-	p := &Policy{fences: make(map[string]bool, len(fences))}
+	p := &Policy{fences: make(map[string]bool, len(fences)), fencedForms: map[*form]string{}}
 	for _, fence := range fences {
-		p.fences[path.Clean(fence)] = true
+		fence = path.Clean(fence)
+		p.fences[fence] = true
+		for _, f := range allowed {
+			for _, place := range f.reads {
+				if within(place, fence) || within(fence, place) {
+					p.fencedForms[f] = fence
+				}
+			}
+		}
 	}
 	return p
+}
+
+func within(path, folder string) bool {
+	rest, ok := strings.CutPrefix(path, folder)
+	return ok && (rest == "" || rest[0] == '/' || folder == "/")
 }
