@@ -159,7 +159,7 @@ func (r logReport) String() string {
 	p.lines(r.Notes)
 	var silent []string
 	for _, log := range r.Logs {
-		if len(log.Lines) == 0 && !log.Undated && !log.Partial {
+		if len(log.Lines) == 0 && !log.Partial {
 			silent = append(silent, log.Source)
 			continue
 		}
@@ -170,7 +170,7 @@ func (r logReport) String() string {
 			p.lines(log.Lines)
 		}
 		if log.Undated {
-			p.line("(Its lines have no times that I can read. Ask without a time.)")
+			p.line("(It has no times that I can read, so these lines may be from any time.)")
 		}
 		if log.Partial {
 			p.line("(It is too long to search in full. Give a shorter time, such as 1h.)")

@@ -137,7 +137,7 @@ func TestAnIncompleteSearchIsNoAllClear(t *testing.T) {
 	machine := withLogFiles()
 	machine.Reply(abi.ReadRequest, "/var/log/dpkg.log", abi.Excerpt{Partial: true}, "")
 	mentions(t, chat(t, machine, "/logs dpkg curl"), "too long to search in full")
-	machine.Reply(abi.ReadRequest, "/var/log/dpkg.log", abi.Excerpt{Undated: true}, "")
+	machine.Reply(abi.ReadRequest, "/var/log/dpkg.log", abi.Excerpt{Undated: true}, "no date\n")
 	mentions(t, chat(t, machine, "/logs dpkg 1h"), "no times")
 	machine.Fails("/var/log/nginx/access.log", sdk.ErrRefused, "access.log is fenced")
 	mentions(t, chat(t, machine, "/logs nginx"), "access.log is fenced", "upstream refused")

@@ -50,14 +50,14 @@ func processes(server *sdk.Server, input processesInput) (ranking, error) {
 	if input.Name != "" {
 		filter.Pattern = `^ *PID |(?i)` + literal(input.Name)
 	}
-	ps := []string{"ps", "axo", "pid,user:32,pcpu,rss,args", order}
-	output, err := run(server, filter, ps...)
+	const columns = "pid,user:32,pcpu,rss,args"
+	output, err := run(server, filter, "ps", "axo", columns, order)
 	if err != nil {
 		return ranking{}, err
 	}
 	found, skipped := parseProcesses(output.Text)
 	// Having only just started, ps always looks busy to itself.
-	found = slices.DeleteFunc(found, func(p process) bool { return strings.HasSuffix(p.Command, strings.Join(ps, " ")) })
+	found = slices.DeleteFunc(found, func(p process) bool { return strings.Contains(p.Command, columns) })
 	for i := range found {
 		found[i].Command = shorten(found[i].Command, input.Name)
 	}
