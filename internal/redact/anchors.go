@@ -1,9 +1,11 @@
 package redact
 
+import "strings"
+
 // A rule is asked wherever its anchor occurs in a line, in any letter case.
 //
 // For the time to stay linear, a rule that finds nothing must have read a bounded stretch. One that
-// finds a secret may read all of it, since the search goes on from its end.
+// finds a secret may read all of it, since no rule is asked inside it.
 type rule struct {
 	anchor string // three bytes or more
 	// find is given the place of the anchor. If the secret goes on below, it returns the block too.
@@ -39,68 +41,44 @@ func allRules() []rule {
 	return rules
 }
 
-const filterBits = 15
+// A bucket holds the rules that one slot of the filter stands for.
+type bucket []keyed[rule]
 
-// filter leads from the hash of three bytes to the rules whose anchors may begin with them, as an
-// index of buckets. Nearly everywhere in ordinary text it holds zero, which is no rule.
-var (
-	filter  [1 << filterBits]uint8
-	buckets = [][]rule{nil}
-)
+// buckets and ruleFilter are made once. The first bucket is empty, and the second is for the slots
+// that only an exact value has.
+var buckets, ruleFilter = indexRules()
 
-func init() {
+const exactOnly = 1
+
+func indexRules() ([]bucket, *filter) {
+	buckets, f := make([]bucket, exactOnly+1), new(filter)
 	for _, r := range allRules() {
-		slot := &filter[hash(threeBytes(r.anchor))]
+		offset := rarestThree(r.anchor)
+		slot := f.slot(r.anchor, offset)
 		if *slot == 0 {
 			*slot = uint8(len(buckets))
 			buckets = append(buckets, nil)
 		}
-		buckets[*slot] = append(buckets[*slot], r)
+		buckets[*slot] = append(buckets[*slot], keyed[rule]{r, offset})
 	}
+	return buckets, f
 }
 
-func threeBytes(text string) uint32 {
-	return uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | lowerCase&0xffffff
-}
-
-const lowerCase = 0x2020202020202020
-
-// hash depends on the low three bytes alone, because the factor ends in a zero byte.
-func hash(bytes uint32) uint32 { return bytes * 0x9e377900 >> (32 - filterBits) }
-
-// nextCandidate returns the first place from at on where an anchor may begin, or the line's length.
-// Most of the time is spent here, so it tests six places with one load and one branch.
-func nextCandidate(line string, at int) int {
-	for ; at+8 <= len(line); at += 6 {
-		b := line[at : at+8]
-		eight := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56 | lowerCase
-		if filter[hash(uint32(eight))]|filter[hash(uint32(eight>>8))]|filter[hash(uint32(eight>>16))]|
-			filter[hash(uint32(eight>>24))]|filter[hash(uint32(eight>>32))]|filter[hash(uint32(eight>>40))] != 0 {
-			break
-		}
-	}
-	for ; at+3 <= len(line); at++ {
-		if filter[hash(threeBytes(line[at:]))] != 0 {
-			return at
-		}
-	}
-	return len(line)
-}
-
-// findAnchored adds what the rules find, and sets opened if one of them opens a block.
-func findAnchored(found []span, line string, opened *block) []span {
+// findAnchored adds the exact values and what the rules find, and sets opened if a rule opens a block.
+func (r *Redactor) findAnchored(found []span, line string, opened *block) []span {
 	var furthest span
-	for at := nextCandidate(line, 0); at < len(line); at = nextCandidate(line, at) {
-		if furthest.start <= at && at < furthest.end {
-			at = furthest.end
-			continue
+	for at := r.filter.next(line, 0); at < len(line); at = r.filter.next(line, at+1) {
+		for _, value := range r.exact {
+			if start := at - value.offset; start >= 0 && strings.HasPrefix(line[start:], value.sought) {
+				found = append(found, span{start, start + len(value.sought)})
+			}
 		}
-		for _, r := range buckets[filter[hash(threeBytes(line[at:]))]] {
-			if !hasPrefixFold(line[at:], r.anchor) {
+		for _, rule := range buckets[*r.filter.slot(line, at)] {
+			start, anchor := at-rule.offset, rule.sought.anchor
+			if start < 0 || furthest.start <= start && start < furthest.end || !hasPrefixFold(line[start:], anchor) {
 				continue
 			}
-			secret, below := r.find(line, span{at, at + len(r.anchor)})
+			secret, below := rule.sought.find(line, span{start, start + len(anchor)})
 			if below.kind != noBlock && opened.kind == noBlock {
 				*opened = below
 			}
@@ -111,7 +89,6 @@ func findAnchored(found []span, line string, opened *block) []span {
 				}
 			}
 		}
-		at++
 	}
 	return found
 }

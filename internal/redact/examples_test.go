@@ -230,6 +230,7 @@ postgres://app:${PASSWORD}@db/shop
 mysql -u root -p shop
 mysql -P3306 shop | grep -pattern
 mysqld --port=3306 -pid
+openssl req -new -key shop.pem
 docker login --password-stdin registry
 curl -u ann https://example.com
 a host identified by its name

@@ -22,8 +22,8 @@ type span struct{ start, end int }
 
 // A stream is the state of one text's cleaning.
 type stream struct {
-	exact []string
-	count int
+	redactor *Redactor
+	count    int
 	memory
 	// carry is the end of the previous piece of an unfinished line. Its first sent bytes have gone
 	// out already, and are there for the rules to look back on.
@@ -39,7 +39,7 @@ type memory struct {
 }
 
 func (r *Redactor) stream() stream {
-	return stream{exact: r.exact, memory: memory{armor: armor{mayEnd: true}}}
+	return stream{redactor: r, memory: memory{armor: armor{mayEnd: true}}}
 }
 
 // clean cleans the complete lines and pieces at the start of text, or all of it if it is final, and
@@ -125,16 +125,15 @@ func (s *stream) piece(raw string) string {
 // settle replaces secrets until it finds no more. It leaves those that end in the last margin bytes,
 // where the rules cannot see enough, and returns the first of them as open.
 func (s *stream) settle(line string, margin int) (clean string, open span, next memory) {
-	keyed := false
+	inKey := false
 	for pass := 0; ; pass++ {
 		next = s.memory
 		found := next.block.find(nil, line)
 		found = next.armor.find(found, line)
-		found = findExact(found, line, s.exact)
-		found = findAnchored(found, line, &next.block)
+		found = s.redactor.findAnchored(found, line, &next.block)
 		// The one thing that a clean line no longer shows. It only ever adds marks to the next line.
-		keyed = keyed || next.armor.mayEnd
-		next.armor.mayEnd = keyed
+		inKey = inKey || next.armor.mayEnd
+		next.armor.mayEnd = inKey
 		open = span{len(line), len(line)}
 		if len(found) == 0 {
 			return line, open, next

@@ -28,7 +28,7 @@ var programs = []program{
 	{name: "sqlcmd", apart: []string{"-P"}},
 	{name: "ipmitool", apart: []string{"-P"}},
 	{name: "smbclient", apart: []string{"-U", "--user"}, after: "%"},
-	{name: "openssl", apart: []string{"-k", "-passin", "-passout"}},
+	{name: "openssl", apart: []string{"-passin", "-passout"}},
 	{name: "useradd", apart: []string{"-p"}},
 	{name: "usermod", apart: []string{"-p"}},
 	{name: "machine", apart: []string{"password"}}, // a line of .netrc

@@ -1,7 +1,7 @@
 // Package redact replaces the secrets in a text with [Mark], and changes nothing else.
 //
 // Text is cleaned a line at a time (lines.go). One pass over a line finds the anchors of the rules
-// (anchors.go), and each rule then looks around its anchor. The rules are tables: keys known by
+// (anchors.go, filter.go), and each rule then looks around its anchor. The rules are tables: keys known by
 // their shape (shapes.go), names whose value is secret (names.go), and programs that take a
 // password as an argument (programs.go). Private keys (pem.go) and values that go on below their
 // name (blocks.go) are the only things remembered from one line to the next.
@@ -28,7 +28,10 @@ const Context = 32 << 10
 const Shortest = 6
 
 // A Redactor is immutable, and safe for concurrent use.
-type Redactor struct{ exact []string }
+type Redactor struct {
+	exact  []keyed[string]
+	filter *filter
+}
 
 // New returns a Redactor that, beside what its rules find, replaces the given values: as they are,
 // percent-encoded, and escaped as in a quoted string. Each line of a value is a value of its own.
@@ -50,8 +53,18 @@ func New(exact ...string) *Redactor {
 			}
 		}
 	}
+	if len(forms) == 0 {
+		return &Redactor{filter: ruleFilter}
+	}
+	r := &Redactor{filter: new(*ruleFilter)}
 	slices.Sort(forms)
-	return &Redactor{exact: slices.Compact(forms)}
+	for _, form := range slices.Compact(forms) {
+		offset := rarestThree(form)
+		slot := r.filter.slot(form, offset)
+		*slot = max(*slot, exactOnly)
+		r.exact = append(r.exact, keyed[string]{form, offset})
+	}
+	return r
 }
 
 // String returns text without its secrets, and how many marks took their place.
@@ -59,19 +72,4 @@ func (r *Redactor) String(text string) (clean string, count int) {
 	s := r.stream()
 	clean, _ = s.clean(text, true)
 	return clean, s.count
-}
-
-// findExact adds the places of the exact values.
-func findExact(found []span, line string, exact []string) []span {
-	for _, value := range exact {
-		for at := 0; ; at++ {
-			offset := strings.Index(line[at:], value)
-			if offset < 0 {
-				break
-			}
-			at += offset
-			found = append(found, span{at, at + len(value)})
-		}
-	}
-	return found
 }
