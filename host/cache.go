@@ -85,7 +85,7 @@ func (c *cache) get(ctx context.Context, module Module) (built *code, err error)
 	}
 	err = c.build(ctx, module, func(rewritten *rewrite.Module) (err error) {
 		built, err = entry.write(ctx, module.Name, rewritten)
-		if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, abi.Limit) {
 			built, err = compile(ctx, module.Name, rewritten, "")
 		}
 		return err

@@ -118,14 +118,22 @@ func (m *memory) rewind(i *image) error {
 	}
 	done := 0
 	for _, hot := range m.hot {
-		if err := unix.Madvise(m.mapping[done:hot.start], unix.MADV_DONTNEED); err != nil {
+		if err := discard(m.mapping[done:hot.start]); err != nil {
 			return err
 		}
 		pages := m.mapping[hot.start:hot.end]
 		clear(pages[copy(pages, i.view[min(hot.start, len(i.view)):]):])
 		done = hot.end
 	}
-	return unix.Madvise(m.mapping[done:m.used], unix.MADV_DONTNEED)
+	return discard(m.mapping[done:m.used])
+}
+
+// discard drops the private copies of pages, which then read as the image or as zeros again.
+func discard(pages []byte) error {
+	if len(pages) == 0 {
+		return nil
+	}
+	return unix.Madvise(pages, unix.MADV_DONTNEED)
 }
 
 // hottest joins spans whose gap is cheaper to copy than to hand back, and caps what a waiting

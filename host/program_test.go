@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
@@ -154,6 +155,36 @@ func TestNoByteOutlivesACall(t *testing.T) {
 	for _, first := range []int{20, 40, 120} {
 		module.Name = fmt.Sprint("scribbler", first)
 		wantAsPlain(t, module, echo, from(first), from(12), from(127), from(60))
+	}
+}
+
+func TestRewindingRestoresEveryPage(t *testing.T) {
+	const pages = 2048
+	content := make([]byte, pages*pageBytes)
+	random := rand.New(rand.NewPCG(1, 2))
+	scribble := func(memory []byte, places int) {
+		for range places {
+			memory[random.IntN(len(memory))]++
+		}
+	}
+	scribble(content[:len(content)/2], pages/4)
+	image, err := newImage(content)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer image.close()
+	for _, firstPlaces := range []int{0, 40, 10 * pages} {
+		memory, err := newMemory(int64(len(content)))
+		if err != nil || memory.startFrom(image) != nil {
+			t.Fatal("cannot map the image: ", err)
+		}
+		defer memory.Free()
+		for _, places := range []int{firstPlaces, 10 * pages, 3} {
+			scribble(memory.Reallocate(uint64(len(content))), places)
+			if err := memory.rewind(image); err != nil || !bytes.Equal(memory.content(), content) {
+				t.Fatalf("after %d writes and then %d, the memory differs from its image: %v", firstPlaces, places, err)
+			}
+		}
 	}
 }
 

@@ -20,41 +20,50 @@ func hostReceive(buffer unsafe.Pointer)
 //go:wasmimport aromba_v1 finish
 func hostFinish(reply unsafe.Pointer, length uint32)
 
-// moduleWarm runs once, before the snapshot, so what it does no call has to.
-//
 //go:wasmexport aromba_warm
 func moduleWarm() {
 	findGenerators()
-	types := []reflect.Type{
-		reflect.TypeFor[abi.Call](), reflect.TypeFor[abi.Reply](),
-		reflect.TypeFor[abi.Run](), reflect.TypeFor[abi.Exit](),
-		reflect.TypeFor[abi.Read](), reflect.TypeFor[abi.Excerpt](),
-		reflect.TypeFor[abi.Search](), reflect.TypeFor[abi.Found](),
-		reflect.TypeFor[abi.Path](), reflect.TypeFor[abi.Listing](),
-		reflect.TypeFor[abi.Measure](), reflect.TypeFor[abi.Tree](),
-	}
-	for _, tool := range tools {
-		types = append(types, tool.input, tool.result)
-	}
-	// A nil pointer has encoding/json study the type, for decoding too, and runs none of its
-	// methods. A type that it cannot handle is reported by the call that uses it.
-	for _, t := range types {
-		json.Marshal(reflect.Zero(reflect.PointerTo(t)).Interface())
-	}
+	warmJSON()
 }
 
 //go:wasmexport aromba_call
 func moduleCall(length uint32) {
 	reseed()
+	reply := answerEncoded(request, receive(length))
+	hostFinish(unsafe.Pointer(unsafe.SliceData(reply)), uint32(len(reply)))
+}
+
+func answerEncoded(host Host, message []byte) []byte {
 	var call abi.Call
-	if err := json.Unmarshal(receive(length), &call); err != nil {
+	if err := json.Unmarshal(message, &call); err != nil {
 		panic(err)
 	}
-	reply, err := Answer(request, call).Encode()
+	reply, err := Answer(host, call).Encode()
 	if err != nil {
 		panic(err)
 	}
-	hostFinish(unsafe.Pointer(unsafe.SliceData(reply)), uint32(len(reply)))
+	return reply
+}
+
+// warmJSON fills the caches of encoding/json and the runtime before the snapshot, so that no call
+// has to. It runs none of the skill's code, and nobody reads its results.
+func warmJSON() {
+	server := Server{host: func(string, []byte) (abi.Reply, error) {
+		return abi.DecodeReply([]byte(`{"data":{"lines":1}}`))
+	}}
+	server.Run("")
+	server.Read("", Filter{})
+	server.Search(Search{})
+	server.List("")
+	server.Stat("")
+	server.Measure(Measure{})
+	answerEncoded(nil, []byte(`{"tool":" ","command":" ","input":{},"words":[""],"settings":{"":[""]}}`))
+	abi.Reply{Data: []byte("{}")}.Encode()
+	// A nil pointer has the type studied, for decoding too, without calling its methods.
+	for _, tool := range tools {
+		json.Marshal(reflect.Zero(reflect.PointerTo(tool.input)).Interface())
+		json.Marshal(reflect.Zero(reflect.PointerTo(tool.result)).Interface())
+	}
 }
 
 func request(name string, arguments []byte) (abi.Reply, error) {

@@ -25,8 +25,8 @@ const (
 
 	// A compiler may keep a copy of every variable at every branch and call, so a small function
 	// can be a great deal of work. Complexity is the product of the two counts.
-	maxFunctionComplexity = 2_000_000
-	maxModuleComplexity   = 100_000_000
+	maxFunctionComplexity = 1_000_000
+	maxModuleComplexity   = 60_000_000
 )
 
 // A CapError says that a module is too large in some way.

@@ -29,7 +29,7 @@ const (
 	opF32Const     = 0x43
 	opF64Const     = 0x44
 	opFirstNumeric = 0x45
-	opI32Less      = 0x48
+	opI32AtLeast   = 0x4e
 	opI32Add       = 0x6a
 	opI32Subtract  = 0x6b
 	opI32Or        = 0x72

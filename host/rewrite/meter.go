@@ -66,7 +66,8 @@ func (m meter) appendTest(out []byte, entering bool) []byte {
 	if entering {
 		out = append(appendIndexed(out, opGlobalGet, m.stack), opI32Or)
 	}
-	out = append(out, opI32Const, 0, opI32Less, opIf, typeEmpty)
+	// wazero lays this out better with the rare case in the else.
+	out = append(out, opI32Const, 0, opI32AtLeast, opIf, typeEmpty, opElse)
 	return append(appendIndexed(out, opCall, m.refuel), opEnd)
 }
 
@@ -74,8 +75,8 @@ func (m meter) appendCheck(out []byte, weight int, entering bool) []byte {
 	return m.appendTest(appendAdd(out, m.fuel, -weight), entering)
 }
 
-// appendMetered writes a function's code with its checks. The code is wrapped in a block,
-// so that every way out passes the place where its stack is given back.
+// appendMetered writes a function's code with its checks. Its stack is given back before each
+// return, and after a block around the code, which catches every other way out.
 func (s *source) appendMetered(out []byte, m meter, f function, code []instruction) []byte {
 	// A loop that is certain to come first makes the entry's check as well.
 	first := slices.IndexFunc(code, func(in instruction) bool { return in.opcode == opLoop || in.transfers() })
@@ -84,15 +85,10 @@ func (s *source) appendMetered(out []byte, m meter, f function, code []instructi
 		out = m.appendCheck(out, f.weight, true)
 	}
 	out = s.appendResultType(append(out, opBlock), f.typeIndex)
-	depth := 0
 	for i, in := range code {
 		switch in.opcode {
-		case opBlock, opLoop, opIf:
-			depth++
-		case opEnd:
-			depth--
 		case opReturn:
-			in = instruction{opcode: opBranch, operand: uint32(depth)}
+			out = appendAdd(out, m.stack, f.weight)
 		case opTableGrow:
 			out = appendIndexed(out, opCall, m.growTable)
 		case opMemoryInit, opMemoryCopy, opMemoryFill, opTableInit, opTableCopy, opTableFill:

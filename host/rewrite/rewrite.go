@@ -21,7 +21,7 @@ import (
 )
 
 // Version must change whenever the result does, since results are cached on disk.
-const Version = 1
+const Version = 2
 
 // PageBytes is the unit in which a module's memory grows.
 const PageBytes = 64 << 10

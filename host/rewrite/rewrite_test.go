@@ -79,7 +79,7 @@ func TestAChangedResultNeedsANewVersion(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const want = "1 fc8df3d98f611d22"
+	const want = "2 8cf221545314a66a"
 	if got := fmt.Sprintf("%d %.8x", Version, sha256.Sum256(fmt.Append(nil, *module))); got != want {
 		t.Errorf("got %q, want %q; raise Version, so that caches are rebuilt, and then update this test", got, want)
 	}
@@ -102,7 +102,7 @@ func TestOnlyForwardJumpsAreShortened(t *testing.T) {
 
 func TestSizesAreCapped(t *testing.T) {
 	branches := func(count int) []byte { return bytes.Repeat([]byte{opLocalGet, 0, opBranchIf, 0}, count) }
-	complexBody := body(locals(1000), branches(1900)...)[1:]
+	complexBody := body(locals(1000), branches(900)...)[1:]
 	for what, changes := range map[string]sections{
 		"bytes":                           {customSection: make([]byte, maxModuleBytes)},
 		"bytes in one function":           {codeSection: body(nil, make([]byte, maxFunctionBytes)...)},
@@ -116,8 +116,8 @@ func TestSizesAreCapped(t *testing.T) {
 		"table entries in segments":       {elementSection: repeated(2, append([]byte{1, 0}, repeated(MaxTableEntries/2+1, 0)...)...)},
 		"data segments":                   {dataSection: repeated(maxDataSegments+1, 1, 0)},
 
-		"variables times branches in one function": {codeSection: body(locals(1000), branches(2000)...)},
-		"variables times branches":                 {functionSection: repeated(60, 0), codeSection: repeated(60, complexBody...)},
+		"variables times branches in one function": {codeSection: body(locals(1000), branches(1000)...)},
+		"variables times branches":                 {functionSection: repeated(70, 0), codeSection: repeated(70, complexBody...)},
 	} {
 		_, err := Rewrite(build(changes))
 		if capped, ok := errors.AsType[*CapError](err); !ok || capped.What != what {
