@@ -34,7 +34,11 @@ func logFilesAt(server *sdk.Server, place string, q query) ([]logSource, error) 
 		return []logSource{logFile(place)}, nil
 	}
 	entries, err := listLogs(server, place)
-	return worthReading(place, entries, q), err
+	sources := worthReading(place, entries, q)
+	if err == nil && len(sources) == 0 {
+		err = unavailable(place + " has no log with anything in it.")
+	}
+	return sources, err
 }
 
 // logFilesCalled looks in /var/log for NAME and NAME.log, as a file or a folder.

@@ -77,10 +77,7 @@ func (r *logReport) find(server *sdk.Server, name string) (sources []logSource, 
 	case name == "":
 		return r.findSystem(server)
 	case path.IsAbs(name):
-		if sources, err = logFilesAt(server, name, r.query); err == nil && len(sources) == 0 {
-			r.note("%s has no log with anything in it.", name)
-		}
-		return sources, err
+		return logFilesAt(server, name, r.query)
 	case strings.Contains(name, "/"):
 		if sources, err = r.find(server, logFolder+"/"+name); !errors.Is(err, sdk.ErrMissing) {
 			return sources, err
@@ -94,7 +91,7 @@ func (r *logReport) find(server *sdk.Server, name string) (sources []logSource, 
 			sources = append(sources, found...)
 		}
 	}
-	if len(sources) == 0 {
+	if len(sources) == 0 && len(r.Notes) == 0 {
 		r.note("I found no log for a service, container or file called %s.", cut(name, 80))
 	}
 	return sources, nil

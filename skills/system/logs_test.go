@@ -54,6 +54,10 @@ To read one: /logs nginx`)
 	mentions(t, chat(t, machine, "/logs nginx/error.log"), "upstream refused")
 	mentions(t, chat(t, machine, "/logs ngnix"), "no log for a service, container or file called ngnix", "/logs nginx")
 
+	machine.Folder("/var/log/nginx", sdk.Entry{Name: "error.log", Kind: "file"})
+	mentions(t, chat(t, machine, "/logs nginx"), "/var/log/nginx has no log with anything in it")
+	mentions(t, chat(t, machine, "/logs /var/log/nginx"), "/var/log/nginx has no log with anything in it")
+
 	machine.Exits("journalctl", 1, "No journal files were opened due to insufficient permissions.")
 	mentions(t, chat(t, machine, "/logs"), string(shutJournal))
 

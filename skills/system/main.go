@@ -18,7 +18,7 @@ func init() {
 	sdk.Tool("ports", "Listening ports and their programs", plainly(ports))
 	sdk.Tool("units", "Failed and running systemd units, or one unit's state and last log lines", plainly(units))
 	sdk.Tool("containers", "Docker containers", plainly(containers))
-	sdk.Tool("logs", "Newest matching log lines", logs)
+	sdk.Tool("logs", "Newest matching log lines", plainly(logs))
 	sdk.Tool("files", "List a folder", files)
 	sdk.Tool("read", "Read a text file", read)
 	sdk.Tool("search", "Find text in the files under a path", search)

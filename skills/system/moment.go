@@ -119,7 +119,10 @@ func midnight(at time.Time) time.Time {
 
 // clockOrDate writes a time as briefly as is clear on the day of now.
 func clockOrDate(at, now time.Time) string {
-	if at = at.In(now.Location()); midnight(at).Equal(midnight(now)) {
+	switch at = at.In(now.Location()); {
+	case at.Equal(midnight(at)):
+		return at.Format(time.DateOnly)
+	case midnight(at).Equal(midnight(now)):
 		return at.Format("15:04")
 	}
 	return at.Format("2006-01-02 15:04")
