@@ -169,15 +169,15 @@ func (n name) findInElement(line string, start int) (span, block) {
 	length := strings.Index(line[start:], closer)
 	if length < 0 {
 		// A command's usage may end in <password>, but does not begin with it.
-		if strings.TrimLeft(line[:n.start], " \t") != "<" && len(line)-start < reach {
+		if strings.TrimLeft(line[:n.start], " \t") != "<" && len(line)-start <= longestHarmless {
 			return nothing()
 		}
 		return span{blanks.skip(line, start), len(line)}, block{kind: enclosed, closer: closer}
 	}
-	if end := start + length; line[end] == '<' && byteAt(line, end+1) != '/' || n.isHarmless(line[start:end]) {
+	if end := start + length; length <= longestHarmless && line[end] == '<' && byteAt(line, end+1) != '/' || n.isHarmless(line[start:end]) {
 		return nothing()
 	}
-	return only(start, start+length)
+	return only(blanks.skip(line, start), start+length)
 }
 
 // findSpaced finds a value that only a space parts from its name. Prose looks the same, so this

@@ -6,7 +6,9 @@
 // password as an argument (programs.go). Private keys (pem.go) and values that go on below their
 // name (blocks.go) are the only things remembered from one line to the next.
 //
-// Newlines are neither added nor removed, and cleaning a clean text changes nothing.
+// Newlines are neither added nor removed, and cleaning a clean text changes nothing. The exception is
+// a line long enough to be cleaned in pieces: where broken syntax lies across a border, a second
+// cleaning may replace a little more.
 package redact
 
 import (
