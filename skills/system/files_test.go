@@ -65,7 +65,7 @@ func TestSearch(t *testing.T) {
 /etc/nginx/b
 2: listen 80;
 
-Skipped 1 item: secret, fenced or unreadable.`)
+Skipped 1 item, such as secrets and links that lead elsewhere.`)
 		mentions(t, string(lastRequest(&machine).Arguments), `"contains":"listen 80"`)
 	}
 

@@ -75,7 +75,7 @@ func (m matches) String() string {
 		p.paragraph("Time ran out before the end. Search a smaller folder.")
 	}
 	if m.Hidden > 0 {
-		p.paragraph("Skipped %s: secret, fenced or unreadable.", count(m.Hidden, "item"))
+		p.paragraph("Skipped %s, such as secrets and links that lead elsewhere.", count(m.Hidden, "item"))
 	}
 	return p.String()
 }
