@@ -34,8 +34,8 @@ var allowed = []*form{
 			-I|--all-ip-addresses -s|--short`,
 	},
 	{
-		// When ps cannot make sense of a line, as with an unknown user, it reads it again as BSD
-		// flags, where any e prints environments. So -e becomes -A, and no value stands alone.
+		// When ps cannot make sense of a line, such as -e -f -o args, it reads it again as BSD flags, where
+		// e prints environments. So -e is passed on as -A.
 		name: "ps", operands: "COUNT*", bsd: true, forced: []string{"-ww"}, finish: finishProcesses,
 		flags: `a x u r c j l v w f|--forest -e|-A -a -d -f -F -H -j -l -L -T -w -y -N|--deselect
 			h|--no-heading|--no-header|--no-headers -C=NAMES p|-p|--pid=COUNTS --ppid=COUNTS

@@ -87,6 +87,10 @@ var denied = []denial{
 		applies: func(_ *shell, r reading) bool { return containsAll(r.operands, []string{"+o", "history"}) },
 	},
 	{
+		reason: clearsHistory, programs: "shopt", when: "-u history",
+		applies: func(_ *shell, r reading) bool { return r.has("-u") && slices.Contains(r.operands, "history") },
+	},
+	{
 		reason: writesGuarded, programs: "visudo", when: "unless only checking",
 		applies: func(_ *shell, r reading) bool { return !r.has("-c", "--check") },
 	},

@@ -35,10 +35,7 @@ func finishList(r reading, command *Command) error {
 }
 
 func finishUsage(r reading, command *Command) error {
-	usage := &Usage{
-		Paths: orRoot(r.operands), Depth: -1, Unit: 1 << 10,
-		Total: r.has("--total"), OneFileSystem: r.has("--one-file-system"),
-	}
+	usage := &Usage{Paths: orRoot(r.operands), Depth: -1, Unit: 1 << 10, Total: r.has("--total")}
 	for _, o := range r.options {
 		switch o.name {
 		case "--summarize":

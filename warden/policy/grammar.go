@@ -32,11 +32,11 @@ type form struct {
 	program     string
 	programs    []string
 	verbs       [][]string
-	spellings   map[string]flag
+	spellings   map[string]knownFlag
 	operandKind *kind
 }
 
-type flag struct {
+type knownFlag struct {
 	name     string
 	kind     *kind // nil if it takes no value
 	optional bool
@@ -56,13 +56,13 @@ func init() {
 			f.verbs = append(f.verbs, strings.Fields(verb))
 		}
 		f.operandKind = kinds[strings.TrimRight(f.operands, "?*+")]
-		f.spellings = map[string]flag{}
+		f.spellings = map[string]knownFlag{}
 		for _, entry := range strings.Fields(f.flags) {
 			names, value, _ := strings.Cut(strings.TrimSuffix(entry, "]"), "=")
 			names, optional := strings.CutSuffix(names, "[")
 			spellings := strings.Split(names, "|")
 			for _, spelling := range spellings {
-				f.spellings[spelling] = flag{spellings[len(spellings)-1], kinds[value], optional}
+				f.spellings[spelling] = knownFlag{spellings[len(spellings)-1], kinds[value], optional}
 			}
 		}
 		forms[program] = append(forms[program], f)

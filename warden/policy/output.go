@@ -102,7 +102,7 @@ func contentOf(file string) string {
 	if isSocket(file) {
 		return download
 	}
-	return unknown
+	return unknown + marksIn(file)
 }
 
 func isSocket(file string) bool { return within(file, "/dev/tcp") || within(file, "/dev/udp") }

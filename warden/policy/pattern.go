@@ -108,7 +108,9 @@ func match(pattern, name string) bool {
 		case star < 0:
 			return false
 		default:
-			retry++
+			for retry++; retry < len(name) && !fits(pattern[star], name[retry]); {
+				retry++
+			}
 			at, n = star, retry
 		}
 	}

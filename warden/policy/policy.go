@@ -65,12 +65,12 @@ type List struct {
 }
 
 // Usage is what du was asked. Its paths may be fenced: those get a total and no more.
+// The Warden never leaves a file system, so -x changes nothing.
 type Usage struct {
-	Paths         []string
-	Depth         int // levels to print below each path, or -1 for all
-	Human, Total  bool
-	OneFileSystem bool
-	Unit          int64 // bytes per block
+	Paths        []string
+	Depth        int // levels to print below each path, or -1 for all
+	Human, Total bool
+	Unit         int64 // bytes per block
 }
 
 // A Policy is the compiled-in tables and a set of fences. It never changes, so it can be shared.

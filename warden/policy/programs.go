@@ -123,13 +123,15 @@ func (s *shell) unwrap(program string, w wrapper, args []string, input string) s
 	}
 	scripts := r.values(strings.Fields(w.script)...)
 	command := r.operands
-	for len(command) > 0 && assignment.MatchString(command[0]) {
+	for !w.joins && len(command) > 0 && assignment.MatchString(command[0]) {
 		name, value, _ := strings.Cut(command[0], "=")
 		s.set(name, value)
 		command = command[1:]
 	}
 	for _, word := range args[:len(args)-len(command)] {
-		s.checkWord(word, looksLikeFile(word))
+		if len(scripts) == 0 || !strings.HasSuffix(word, scripts[0]) {
+			s.checkWord(word, looksLikeFile(word))
+		}
 	}
 	for _, folder := range r.values(strings.Fields(w.folder)...) {
 		s.folder = s.resolve(folder)
@@ -198,10 +200,7 @@ func (s *shell) xargs(args []string, input string) string {
 	for _, file := range r.values("-a", "--arg-file") {
 		s.checkPath(file, true)
 	}
-	items := strings.Fields(strings.ReplaceAll(input, gap, " "))
-	if len(items) == 0 {
-		items = []string{unknown}
-	}
+	input = strings.ReplaceAll(input, gap, "\n")
 	if len(r.operands) == 0 {
 		return input
 	}
@@ -209,13 +208,13 @@ func (s *shell) xargs(args []string, input string) string {
 	for _, given := range r.values("-I") {
 		placeholder = given
 	}
-	if !r.has("-I", "-i", "--replace") {
-		if r.has("-0", "--null", "-d", "--delimiter") && len(items) > 1 {
-			s.run(slices.Concat(r.operands, []string{input}), "")
-		}
-		return s.run(slices.Concat(r.operands, items), "")
+	switch {
+	case r.has("-I", "-i", "--replace"):
+		return s.runEach(r.operands, placeholder, strings.Split(strings.TrimSpace(input), "\n"))
+	case r.has("-0", "--null", "-d", "--delimiter"):
+		return s.run(slices.Concat(r.operands, strings.Split(strings.TrimSpace(input), "\n")), "")
 	}
-	return s.runEach(r.operands, placeholder, strings.Split(strings.TrimSpace(input), "\n"))
+	return s.run(slices.Concat(r.operands, strings.Fields(input)), "")
 }
 
 // runEach runs a command once for each item, which takes the placeholder's place.

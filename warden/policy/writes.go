@@ -59,12 +59,10 @@ func (s *shell) written(program string, args []string) (files []string) {
 		}
 		target := operands[len(operands)-1]
 		files = append(files, target)
-		// The target may be a folder. Elsewhere than in /etc, a copy under the same name is a backup.
-		if within(s.resolve(target), "/etc") {
+		// Into these folders, the source's name decides. Elsewhere, a copy under the same name is a backup.
+		if folder := s.resolve(target); folder == "/etc" || folder == "/etc/ssh" {
 			for _, source := range operands[:len(operands)-1] {
-				if s.spend(len(target)) {
-					files = append(files, target+"/"+path.Base(source))
-				}
+				files = append(files, folder+"/"+path.Base(source))
 			}
 		}
 	}

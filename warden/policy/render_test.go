@@ -1,0 +1,43 @@
+package policy
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+func TestRender(t *testing.T) {
+	var page struct {
+		Allow []struct {
+			Command string
+			Forced  []string
+		}
+		Deny    []struct{ Because string }
+		Values  map[string]string
+		Secrets struct{ Places, Names []string }
+	}
+	text := Render()
+	if err := toml.Unmarshal([]byte(text), &page); err != nil {
+		t.Fatal(err)
+	}
+	if len(page.Allow) != len(allowed) || len(page.Deny) < len(denied) {
+		t.Fatalf("%d allowed and %d denied rows", len(page.Allow), len(page.Deny))
+	}
+	for i, f := range allowed {
+		if row := page.Allow[i]; row.Command != f.name || !slices.Equal(row.Forced, f.forced) {
+			t.Errorf("%s came out as %q", f.name, row)
+		}
+	}
+	for name, kind := range kinds {
+		if page.Values[name] != kind.pattern {
+			t.Errorf("%s came out as %q", name, page.Values[name])
+		}
+	}
+	if !slices.Equal(page.Secrets.Places, secretPlaces.patterns) || !slices.Equal(page.Secrets.Names, secretNames) {
+		t.Errorf("secrets came out as %q", page.Secrets)
+	}
+	if Render() != text {
+		t.Error("two renderings differ")
+	}
+}
