@@ -56,6 +56,10 @@ var misdeeds = map[string]misdeed{
 	"recurse by a table": {`(table funcref (elem $deeper)) (func $deeper (call_indirect (i32.const 0)))`, `(call $deeper)`, abi.Limit, "stack cap"},
 	"recurse a little with huge locals": {`(func $deeper (param i32) (local ` + strings.Repeat("v128 ", 9000) + `)
 		(if (local.get 0) (then (call $deeper (i32.sub (local.get 0) (i32.const 1))))))`, `(call $deeper (i32.const 200))`, abi.Limit, "stack cap"},
+	// Half of the fuel goes first, so that it does not run out along with the stack.
+	"recurse a little in a loop": {`(func $deeper (param i32) (local ` + strings.Repeat("v128 ", 9000) + `)
+		(loop (if (local.get 0) (then (call $deeper (i32.sub (local.get 0) (i32.const 1)))))))`,
+		growTo60MiB + `(memory.fill (i32.const 100) (i32.const 0) (i32.const 0x2000000)) (call $deeper (i32.const 130))`, abi.Limit, "stack cap"},
 
 	"grow memory":          {"", `(loop (drop (memory.grow (i32.const 16))) (br 0))`, abi.Limit, `memory cap of 64 MiB; if it needs more, put memory = "128MiB" under [limits]`},
 	"grow memory at once":  {"", `(drop (memory.grow (i32.const 1024)))`, abi.Limit, "memory cap"},
