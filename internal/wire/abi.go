@@ -43,6 +43,9 @@ const (
 	Denied ErrorKind = "denied"
 )
 
+// ErrorKinds are those that a caller can see.
+var ErrorKinds = []ErrorKind{Refused, Missing, Invalid, Limit, Failed}
+
 // The requests that a module can send.
 const (
 	Run     Request[RunArguments, Exit]     = abi.RunRequest

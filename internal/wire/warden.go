@@ -1,6 +1,11 @@
 package wire
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
 
 // None stands for no arguments, or no data.
 type None struct{}
@@ -90,6 +95,31 @@ type Skill struct {
 	// Digest is the SHA-256 of the module, if there is one.
 	Digest string `json:"digest,omitempty"`
 	Offer  Offer  `json:"offer"`
+}
+
+// String describes the skill to the owner.
+func (s Skill) String() string {
+	text := strings.TrimSpace(s.Name + " " + s.Version)
+	if s.Summary != "" {
+		text += " – " + s.Summary
+	}
+	add := func(label string, values ...string) {
+		if list := strings.Join(values, ", "); list != "" {
+			text += "\n" + label + ": " + list
+		}
+	}
+	var tools []string
+	for _, tool := range s.Offer.Tools {
+		tools = append(tools, tool.Name)
+	}
+	add("Off", s.Why)
+	add("Tools", tools...)
+	add("Reads", s.Reads...)
+	add("Runs", s.Commands...)
+	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
+		add("Its "+name, s.Settings[name]...)
+	}
+	return text
 }
 
 type SkillName struct {

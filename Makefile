@@ -1,0 +1,42 @@
+# Every program is linked statically: the Worker's cell holds no libraries.
+export CGO_ENABLED = 0
+
+BIN ?= bin
+SKILLS = $(notdir $(wildcard skills/*))
+
+# What the tools and the tests run, as PROGRAM:PACKAGE.
+RUN_NEEDS = ps:procps ss:iproute2
+TEST_NEEDS = $(RUN_NEEDS) wat2wasm:wabt
+
+.PHONY: build programs $(SKILLS) run test test-system bench clean
+
+build: programs $(SKILLS)
+
+programs:
+	@go build -trimpath -ldflags=-s -o $(BIN)/ ./cmd/...
+
+# Listing a skill's tools takes a native build of it, which is spared if nothing has changed.
+$(SKILLS):
+	@mkdir -p $(BIN)/skills/$@
+	@GOOS=wasip1 GOARCH=wasm go build -trimpath -buildvcs=false -buildmode=c-shared -o $(BIN)/skills/$@/skill.wasm ./skills/$@
+	@cp skills/$@/skill.toml $(BIN)/skills/$@/
+	@cd $(BIN)/skills/$@ && sha256sum --check --status SHA256SUMS 2>/dev/null || \
+		{ go run -C $(CURDIR) -trimpath ./skills/$@ > tools.json && sha256sum skill.toml skill.wasm tools.json > SHA256SUMS; }
+
+run: build
+	@-.ci/install $(RUN_NEEDS)
+	@$(BIN)/aromba try
+
+test:
+	@.ci/install $(TEST_NEEDS)
+	go test ./...
+
+test-system:
+	@.ci/install $(TEST_NEEDS)
+	go test -tags system -run '^TestSystem' ./...
+
+bench: build
+	@AROMBA_BIN=$(abspath $(BIN)) go run -C cmd/bench . $(ONLY)
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+
+	"aromba/internal/layout"
+	"aromba/internal/wire"
+)
+
+// An instance is a Warden and its Worker, as the terminal reaches them.
+type instance struct {
+	home           layout.Home
+	warden, worker *wire.Client
+	// named is set when the home was given, and so must be given to other commands too.
+	named bool
+}
+
+// findInstance returns the instance that a command means: the one named, or else the installed
+// one, or else the one that "aromba try" uses.
+func findInstance(command *cli.Command, mayBeInstalled bool) (*instance, error) {
+	home, named, err := layout.Installed, command.String("home") != "", error(nil)
+	if named {
+		home = layout.Home(command.String("home"))
+	} else if _, absent := os.Stat(home.Config()); absent != nil || !mayBeInstalled {
+		if home, err = layout.TryHome(); err != nil {
+			return nil, fmt.Errorf("%w; name a folder with --home", err)
+		}
+	}
+	path, err := filepath.Abs(string(home))
+	if err != nil {
+		return nil, err
+	}
+	home = layout.Home(resolved(path))
+	return &instance{home, wire.NewClient(home.WardenForRoot()), wire.NewClient(home.WorkerForRoot()), named}, nil
+}
+
+// resolved follows the links in as much of a path as exists.
+func resolved(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+}
+
+// withInstance makes an action that needs a running instance. If the owner's "aromba try" has
+// ended, its instance is started again for the length of the action.
+func withInstance(action func(context.Context, *cli.Command, *instance) error) cli.ActionFunc {
+	return func(ctx context.Context, command *cli.Command) error {
+		instance, err := findInstance(command, true)
+		if err != nil {
+			return err
+		}
+		_, unused := os.Stat(instance.home.WardenData())
+		if unused == nil && !instance.named && instance.home != layout.Installed {
+			stop, err := instance.start()
+			if err != nil {
+				return err
+			}
+			defer stop()
+		}
+		return instance.explain(action(ctx, command, instance))
+	}
+}
+
+// explain adds the next step to a failure to reach the instance.
+func (i *instance) explain(err error) error {
+	switch {
+	case !errors.Is(err, wire.ErrDown):
+		return err
+	case errors.Is(err, os.ErrPermission):
+		return fmt.Errorf("only the user who started Aromba in %s may use it; try again with sudo", i.home)
+	case i.running():
+		return errors.New("the Worker went down and is being started again; try again")
+	case i.named:
+		return fmt.Errorf("Aromba is not running in %s; start it with \"aromba up --home %[1]s\"", i.home)
+	}
+	return errors.New("Aromba is not running; start it with \"aromba try\" or \"aromba up\"")
+}
+
+func (i *instance) running() bool {
+	conn, err := wire.Connect(i.home.WardenForRoot())
+	if err == nil {
+		conn.Close()
+	}
+	return err == nil
+}
+
+// start runs the instance until stop is called or this process ends, unless it is running already.
+func (i *instance) start() (stop func(), err error) {
+	if i.running() {
+		return func() {}, nil
+	}
+	release, err := layout.ThisRelease()
+	if err != nil {
+		return nil, err
+	}
+	warden := exec.Command(release.Warden(), string(i.home))
+	warden.Stderr = os.Stderr
+	// In a session of its own, Ctrl-C in the chat does not reach it.
+	warden.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
+	stdout, err := warden.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := warden.Start(); err != nil {
+		return nil, noWarden(err)
+	}
+	if _, err := bufio.NewReader(stdout).ReadString('\n'); err != nil {
+		warden.Wait()
+		return nil, errors.New("could not start")
+	}
+	return func() {
+		warden.Process.Signal(syscall.SIGTERM)
+		warden.Wait()
+	}, nil
+}
+
+func noWarden(cause error) error {
+	return fmt.Errorf("the Warden cannot be started (%w); it belongs beside this program, where \"make build\" puts it", cause)
+}

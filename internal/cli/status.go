@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"aromba/internal/layout"
+	"aromba/internal/wire"
+)
+
+func statusCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "status",
+		Usage:       "say whether Aromba is running, and which guards hold",
+		Description: example("aromba status --json"),
+		Flags:       []cli.Flag{jsonFlag()},
+		Action:      status,
+	}
+}
+
+func status(ctx context.Context, command *cli.Command) error {
+	instance, err := findInstance(command, true)
+	if err != nil {
+		return err
+	}
+	warden, err := wire.Status.Send(ctx, instance.warden, wire.None{})
+	if err != nil {
+		return instance.explain(err)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, 5*time.Second, wire.ErrDown)
+	defer cancel()
+	model, err := wire.GetModel.Send(ctx, instance.worker, wire.None{})
+	if err != nil {
+		return instance.explain(err)
+	}
+	modelText, guards := `none; "aromba key" sets one`, "all hold"
+	if model.URL != "" {
+		modelText = model.Name + " at " + model.URL
+	}
+	if gaps := warden.Gaps(); len(gaps) > 0 {
+		guards = strings.Join(gaps, "\n        ")
+	}
+	return show(command, struct {
+		wire.WardenStatus
+		Home  layout.Home `json:"home"`
+		Model wire.Model  `json:"model,omitzero"`
+	}{warden, instance.home, model}, fmt.Sprintf(
+		"Aromba %s, running since %s\nHome    %s\nGuards  %s\nSkills  %d on\nFences  %d\nModel   %s",
+		warden.Version, warden.Since.Local().Format("2 Jan 15:04"), instance.home, guards, warden.SkillsOn, warden.Fences, modelText))
+}

@@ -1,0 +1,84 @@
+package warden
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/files"
+	"aromba/warden/policy"
+	"aromba/warden/state"
+)
+
+const maxFences = 5000
+
+func (c *call) fences(wire.None) ([]string, error) {
+	return append([]string{}, c.state.Fences...), nil
+}
+
+func (c *call) addFence(ask wire.Path) (wire.Fence, error) {
+	c.line.Subject = ask.Path
+	path, err := ownersPath(ask.Path)
+	if err != nil {
+		return wire.Fence{}, err
+	}
+	// The place is fenced, not the name, so that the fence holds however it is reached.
+	path, exists := files.Lands(path)
+	if fence, ok := c.policy.Fence(path); ok {
+		return wire.Fence{Path: fence, Message: fmt.Sprintf("%s is fenced already.", fence)}, nil
+	}
+	switch {
+	case path == "/" || c.policy.Path(path, true) == policy.Unreachable:
+		return wire.Fence{}, wire.Errorf(wire.Invalid, "%s cannot be fenced; name the folder or file that holds your data", path)
+	case len(c.state.Fences) >= maxFences:
+		return wire.Fence{}, wire.Errorf(wire.Limit, "there are %d fences already; remove some at the terminal, and fence their parent instead", maxFences)
+	}
+	c.line.Subject = path
+	c.edit(func(s *state.State) {
+		s.Fences = append(s.Fences, path)
+		slices.Sort(s.Fences)
+	})
+	message := fmt.Sprintf("Fenced %s. Nothing in Aromba reads or changes it now.", path)
+	if !exists {
+		message += " Nothing is there yet, so check the spelling."
+	}
+	return wire.Fence{Path: path, Message: message}, nil
+}
+
+func (c *call) removeFence(ask wire.Path) (wire.Fence, error) {
+	c.line.Subject = ask.Path
+	path, err := ownersPath(ask.Path)
+	if err != nil {
+		return wire.Fence{}, err
+	}
+	if !slices.Contains(c.state.Fences, path) {
+		path, _ = files.Lands(path)
+	}
+	at := slices.Index(c.state.Fences, path)
+	if at < 0 {
+		return wire.Fence{}, wire.Errorf(wire.Missing, "there is no fence at %s itself; \"aromba fence\" lists them", path)
+	}
+	c.edit(func(s *state.State) { s.Fences = slices.Delete(s.Fences, at, at+1) })
+	message := fmt.Sprintf("Removed the fence at %s.", path)
+	if outer, _ := c.policy.Fence(path); outer != path {
+		message += fmt.Sprintf(" It is still behind the fence at %s.", outer)
+	}
+	return wire.Fence{Path: path, Message: message}, nil
+}
+
+// ownersPath checks a path that is to be kept and shown.
+func ownersPath(name string) (string, error) {
+	path, err := manifests.CleanPath(name)
+	switch {
+	case err != nil:
+		return "", wire.Errorf(wire.Invalid, "%v", err)
+	case len(path) > 1024 || strings.ContainsFunc(path, unicode.IsControl):
+		return "", wire.Errorf(wire.Invalid, "%.60q is very long or has a control character; name its folder instead", path)
+	case strings.ContainsAny(path, "*?"):
+		return "", wire.Errorf(wire.Invalid, "%s has a wildcard; name the folder, which covers all that is in it", path)
+	}
+	return path, nil
+}

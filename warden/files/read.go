@@ -1,0 +1,88 @@
+package files
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"io"
+	"os"
+
+	"aromba/internal/wire"
+	"aromba/warden/excerpt"
+)
+
+// sniffed is how much of a file decides whether it is text.
+const sniffed = 4096
+
+// Read returns what the sieve picks from a text file.
+func (v View) Read(ctx context.Context, name string, sieve *excerpt.Sieve) (excerpt.Lines, error) {
+	h, err := v.open(name, content)
+	if err != nil {
+		return excerpt.Lines{}, err
+	}
+	defer h.close()
+	text, err := h.text()
+	if err != nil {
+		return excerpt.Lines{}, err
+	}
+	defer text.file.Close()
+	var lines excerpt.Lines
+	// The kernel's files claim to be empty.
+	if text.gzipped || h.stat.Size == 0 {
+		lines, err = sieve.Stream(ctx, text)
+	} else {
+		lines, err = sieve.File(ctx, text.file, h.stat.Size)
+	}
+	if err != nil {
+		err = failure(name, err)
+	}
+	return lines, err
+}
+
+// A text reads a file from its start, unpacked.
+type text struct {
+	io.Reader
+	file    *os.File
+	gzipped bool
+}
+
+// text refuses what is not text, since redaction would not recognize a secret in it.
+func (h *handle) text() (_ *text, err error) {
+	if h.folder() {
+		return nil, wire.Errorf(wire.Invalid, "%s is a folder; list it, or name a file in it", h.path)
+	}
+	file, err := h.reopen()
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			file.Close()
+		}
+	}()
+	t := &text{Reader: file, file: file}
+	sample, err := t.peek()
+	if t.gzipped = bytes.HasPrefix(sample, []byte("\x1f\x8b")); t.gzipped {
+		if t.Reader, err = gzip.NewReader(t.Reader); err == nil {
+			sample, err = t.peek()
+		}
+	} else if len(bytes.TrimLeft(sample, "\x00")) == 0 && h.stat.Size > sniffed {
+		// A log that was emptied under its writer begins with a hole, so judge it by its end.
+		sample = make([]byte, sniffed)
+		_, err = file.ReadAt(sample, h.stat.Size-sniffed)
+	}
+	if err != nil {
+		return nil, failure(h.path, err)
+	}
+	if line := bytes.TrimLeft(sample, "\x00"); bytes.IndexByte(line, 0) >= 0 || len(line) == 0 && len(sample) > 0 {
+		return nil, wire.Errorf(wire.Invalid, "%s is not UTF-8 text, plain or gzipped; only such files are read", h.path)
+	}
+	return t, nil
+}
+
+// peek returns the next bytes and leaves them to be read.
+func (t *text) peek() ([]byte, error) {
+	sample, err := io.ReadAll(io.LimitReader(t.Reader, sniffed))
+	t.Reader = io.MultiReader(bytes.NewReader(sample), t.Reader)
+	return sample, err
+}

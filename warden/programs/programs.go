@@ -1,0 +1,120 @@
+// Package programs runs the commands of the allow list: a fixed path and its arguments, with no
+// shell, no environment, and caps on time and output.
+package programs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"aromba/internal/redact"
+	"aromba/internal/wire"
+	"aromba/warden/excerpt"
+	"aromba/warden/policy"
+)
+
+const (
+	// maxOutput is the most that a command may print, before any filter.
+	maxOutput     = 256 << 20
+	maxErrorLines = 10
+	maxErrorText  = 2 << 10
+)
+
+// Run runs a command and returns what the sieve picks from its output. A command that passes a cap
+// is killed, and its answer is marked as partial.
+func Run(ctx context.Context, allowed policy.Command, sieve *excerpt.Sieve, redactor *redact.Redactor) (wire.Exit, []byte, error) {
+	installed := slices.IndexFunc(allowed.Programs, func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
+	if installed < 0 {
+		program, _, _ := strings.Cut(allowed.Name, " ")
+		return wire.Exit{}, nil, wire.Errorf(wire.Missing, "%s is not installed on this machine", program)
+	}
+	command := exec.Command(allowed.Programs[installed], allowed.Args...)
+	command.Dir, command.Env = "/", []string{}
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	stdout, err := command.StdoutPipe()
+	if err != nil {
+		return wire.Exit{}, nil, err
+	}
+	var stderr io.ReadCloser = io.NopCloser(strings.NewReader(""))
+	if allowed.MergeErrors {
+		command.Stderr = command.Stdout
+	} else if stderr, err = command.StderrPipe(); err != nil {
+		return wire.Exit{}, nil, err
+	}
+	if err := command.Start(); err != nil {
+		return wire.Exit{}, nil, err
+	}
+	kill := func() {
+		syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
+		stdout.Close()
+		stderr.Close()
+	}
+	defer context.AfterFunc(ctx, kill)()
+	complaint := make(chan string, 1)
+	go func() { complaint <- firstLines(ctx, stderr, redactor) }()
+
+	output := &capped{source: stdout, left: maxOutput}
+	lines, err := sieve.Stream(ctx, output)
+	if errors.Is(err, errTooMuch) {
+		lines.Partial, err = true, nil
+	}
+	if !output.ended {
+		kill()
+	}
+	exit := wire.Exit{Excerpt: lines.Excerpt, Stderr: <-complaint}
+	if status := wait(command); output.ended {
+		exit.Status = status
+	}
+	return exit, lines.Text, err
+}
+
+// wait gives up on a process that the kernel cannot kill yet, such as one on a hung mount.
+func wait(command *exec.Cmd) (status int) {
+	ended := make(chan struct{})
+	go func() {
+		command.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+		return command.ProcessState.ExitCode()
+	case <-time.After(time.Second):
+		syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
+		return -1
+	}
+}
+
+func firstLines(ctx context.Context, source io.Reader, redactor *redact.Redactor) string {
+	sieve, _ := excerpt.NewSieve(wire.Filter{Head: maxErrorLines}, redactor)
+	lines, _ := sieve.Stream(ctx, source)
+	io.Copy(io.Discard, source) // or the command would block on a full pipe
+	return strings.ToValidUTF8(strings.TrimSpace(string(lines.Text[:min(len(lines.Text), maxErrorText)])), "")
+}
+
+var errTooMuch = errors.New("too much output")
+
+// capped ends in an error rather than io.EOF, so that a line cut in two is dropped.
+type capped struct {
+	source io.Reader
+	left   int
+	ended  bool
+}
+
+func (c *capped) Read(into []byte) (int, error) {
+	if c.left <= 0 {
+		return 0, errTooMuch
+	}
+	length, err := c.source.Read(into)
+	c.left -= length
+	c.ended = err == io.EOF
+	return length, err
+}

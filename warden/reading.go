@@ -1,0 +1,99 @@
+package warden
+
+import (
+	"bytes"
+	"strings"
+
+	"aromba/internal/wire"
+	"aromba/warden/excerpt"
+	"aromba/warden/files"
+	"aromba/warden/policy"
+	"aromba/warden/programs"
+)
+
+// The requests by which a skill learns about the machine. A filter's words may come from the
+// owner's question, so they are never journaled.
+
+func (c *call) run(ask wire.RunArguments) (exit wire.Exit, err error) {
+	c.line.Subject = strings.Join(ask.Command, " ")
+	verdict := c.policy.CheckArgs(ask.Command)
+	if verdict.Decision != policy.Allow {
+		return exit, refusalOf(verdict)
+	}
+	command := verdict.Command
+	if err := c.grant.Runs(command.Name); err != nil {
+		return exit, err
+	}
+	sieve, err := excerpt.NewSieve(ask.Filter, c.redactor)
+	if err != nil {
+		return exit, err
+	}
+	if command.Programs != nil {
+		exit, c.text, err = programs.Run(c.ctx, command, sieve, c.redactor)
+		return exit, err
+	}
+	// cat has its own short list, and du gives only sizes. What ls shows needs the folder granted.
+	view := files.View{Policy: c.policy, Grant: func(string) error { return nil }}
+	if command.List != nil {
+		view = c.view()
+	}
+	output, partial, err := view.Answer(c.ctx, command, c.redactor)
+	if err != nil {
+		return exit, err
+	}
+	lines, err := sieve.Stream(c.Warden.life, bytes.NewReader(output))
+	c.text, lines.Partial = lines.Text, partial
+	return wire.Exit{Excerpt: lines.Excerpt}, err
+}
+
+func refusalOf(verdict policy.Verdict) error {
+	switch {
+	case verdict.Decision == policy.Ask:
+		return wire.Errorf(wire.Refused, "a tool runs only commands from the allow list, and this is not one: %s", verdict.Reason)
+	case verdict.Standing == policy.Fenced || verdict.Standing == policy.SecretName:
+		// A tool can come upon these in all innocence.
+		return wire.Errorf(wire.Refused, "%s", verdict.Reason)
+	}
+	return wire.Errorf(wire.Denied, "%s", verdict.Reason)
+}
+
+func (c *call) read(ask wire.ReadArguments) (wire.Excerpt, error) {
+	c.line.Subject = ask.Path
+	sieve, err := excerpt.NewSieve(ask.Filter, c.redactor)
+	if err != nil {
+		return wire.Excerpt{}, err
+	}
+	lines, err := c.view().Read(c.ctx, ask.Path, sieve)
+	c.text = lines.Text
+	return lines.Excerpt, err
+}
+
+func (c *call) search(ask wire.SearchArguments) (wire.Found, error) {
+	c.line.Subject = ask.Path
+	sieve, err := excerpt.NewSieve(wire.Filter{Contains: ask.Contains, Pattern: ask.Pattern}, c.redactor)
+	if err != nil {
+		return wire.Found{}, err
+	}
+	return c.view().Search(c.ctx, ask.Path, ask.Most, sieve)
+}
+
+func (c *call) list(ask wire.Path) (wire.Listing, error) {
+	c.line.Subject = ask.Path
+	return c.view().List(ask.Path)
+}
+
+func (c *call) stat(ask wire.Path) (wire.Entry, error) {
+	c.line.Subject = ask.Path
+	return c.view().Stat(ask.Path)
+}
+
+func (c *call) measure(ask wire.MeasureArguments) (wire.Tree, error) {
+	c.line.Subject = ask.Path
+	view := c.view()
+	if c.grant.Runs("du") == nil {
+		view.Grant = func(string) error { return nil }
+	}
+	return view.Measure(c.ctx, ask)
+}
+
+func (c *call) view() files.View { return files.View{Policy: c.policy, Grant: c.grant.Reads} }

@@ -1,0 +1,81 @@
+package warden
+
+import "aromba/internal/wire"
+
+// requests is all that root can be asked, and by whom. The dispatcher checks the caller, the
+// skill's standing, size and rate, and then redacts and journals. No handler repeats any of that.
+var requests = table(
+	// What a module asks, through the Worker. Its manifest narrows each.
+	request(wire.Run, skill, reads, (*call).run),
+	request(wire.Read, skill, reads, (*call).read),
+	request(wire.Search, skill, reads, (*call).search),
+	request(wire.List, skill, reads, (*call).list),
+	request(wire.Stat, skill, reads, (*call).stat),
+	request(wire.Measure, skill, reads, (*call).measure),
+
+	// Aromba's own state.
+	request(wire.Status, root|worker|dashboard, tells, (*call).status),
+	request(wire.Notices, root, tells, (*call).notices),
+
+	request(wire.Fences, root|worker|dashboard, tells, (*call).fences),
+	request(wire.AddFence, root|worker|dashboard, changes, (*call).addFence),
+	request(wire.RemoveFence, root, changes, (*call).removeFence),
+
+	request(wire.Skills, root|worker|dashboard, tells, (*call).skills),
+	request(wire.Module, worker, ships, (*call).module),
+	request(wire.SwitchSkill, root, changes, (*call).switchSkill),
+	request(wire.SetSetting, root, changes, (*call).setSetting),
+	request(wire.BlameSkill, worker, changes, (*call).blameSkill),
+
+	request(wire.AllowAddress, root, changes, (*call).allowAddress),
+	request(wire.Dial, worker, reads, (*call).dial),
+
+	request(wire.AddLine, worker, reads, (*call).addLine),
+	request(wire.Journal, root|dashboard, tells, (*call).journalLines),
+	request(wire.Verify, root|dashboard, tells, (*call).verify),
+)
+
+// A caller is known by the socket that it came through, and by its user.
+type caller uint8
+
+const (
+	root      caller = 1 << iota // the terminal
+	worker                       // the Worker for itself
+	skill                        // the Worker under a skill's name
+	dashboard                    // the dashboard
+)
+
+// An effect decides when a request is journaled. A refused request always is.
+type effect uint8
+
+const (
+	tells   effect = iota // of Aromba's own state: not journaled
+	ships                 // like tells, but its text is a module, which redaction would corrupt
+	reads                 // journaled before its answer leaves
+	changes               // runs alone, and is journaled before its change is made
+)
+
+type row struct {
+	name    string
+	callers caller
+	effect  effect
+	handle  func(c *call, arguments []byte) (data any, err error)
+}
+
+func request[Arguments, Data any](name wire.Request[Arguments, Data], callers caller, effect effect, handler func(*call, Arguments) (Data, error)) row {
+	return row{string(name), callers, effect, func(c *call, encoded []byte) (any, error) {
+		var arguments Arguments
+		if err := wire.Decode(encoded, &arguments); err != nil {
+			return nil, err
+		}
+		return handler(c, arguments)
+	}}
+}
+
+func table(rows ...row) map[string]row {
+	byName := map[string]row{}
+	for _, row := range rows {
+		byName[row.name] = row
+	}
+	return byName
+}

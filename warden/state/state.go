@@ -1,0 +1,81 @@
+// Package state keeps what the owner has told the Warden, in one file that is replaced whole.
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"aromba/internal/layout"
+)
+
+const format = 1
+
+// State is the content of the file.
+type State struct {
+	Format int              `json:"format"`
+	Fences []string         `json:"fences,omitempty"`
+	Skills map[string]Skill `json:"skills"`
+}
+
+// Skill is what is kept about one skill.
+type Skill struct {
+	Off bool `json:"off,omitempty"`
+	// Crashes counts the times that the Worker went down during one of its calls.
+	Crashes  int                 `json:"crashes,omitempty"`
+	Settings map[string][]string `json:"settings,omitempty"`
+}
+
+// Load reads the file at path. A file that cannot be understood is an error, since going on
+// without it would drop the fences.
+func Load(path string) (*State, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &State{Format: format, Skills: map[string]Skill{}}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	state, err := decode(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w); restore it from a backup, or remove it and set the fences again", path, err)
+	}
+	if state.Format != format {
+		return nil, fmt.Errorf("%s has format %d, and this Aromba reads format %d; use the version that wrote it", path, state.Format, format)
+	}
+	return state, nil
+}
+
+// Edit saves and returns a changed copy. A State that others can see is never changed.
+func (s *State) Edit(path string, edit func(*State)) (*State, error) {
+	content, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := decode(content)
+	if err != nil {
+		return nil, err
+	}
+	edit(edited)
+	if content, err = json.MarshalIndent(edited, "", "\t"); err != nil {
+		return nil, err
+	}
+	return edited, layout.Save(path, append(content, '\n'), 0o600)
+}
+
+// EditSkill changes what is kept about one skill.
+func (s *State) EditSkill(name string, edit func(*Skill)) {
+	skill := s.Skills[name]
+	if skill.Settings == nil {
+		skill.Settings = map[string][]string{}
+	}
+	edit(&skill)
+	s.Skills[name] = skill
+}
+
+func decode(content []byte) (*State, error) {
+	state := &State{Skills: map[string]Skill{}}
+	return state, json.Unmarshal(content, state)
+}

@@ -1,0 +1,139 @@
+// Package warden is the part of Aromba that has power. It decides each request and acts on it.
+//
+// Start with requests.go, which lists all that it can be asked, and dispatch.go, which every
+// request passes through. The other files hold the handlers of one subject each, and the
+// subpackages the means: the policy, files, programs, the journal, the network gate.
+package warden
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"aromba/cage"
+	"aromba/internal/layout"
+	"aromba/internal/redact"
+	"aromba/internal/wire"
+	"aromba/warden/gate"
+	"aromba/warden/journal"
+	"aromba/warden/policy"
+	"aromba/warden/skills"
+	"aromba/warden/state"
+)
+
+// restAfter is how long after a request the memory that it took is given back.
+const restAfter = 5 * time.Second
+
+// A Warden guards one instance.
+type Warden struct {
+	life     context.Context
+	home     layout.Home
+	release  layout.Release
+	users    accounts
+	isolated bool
+	since    time.Time
+
+	journal  *journal.Journal
+	shelf    *skills.Shelf
+	redactor *redact.Redactor
+	outbox   outbox
+	resting  *time.Timer
+
+	// changing is held from a change's checks until current shows it.
+	changing sync.Mutex
+	current  atomic.Pointer[standing]
+}
+
+// A standing is what the owner has decided, at one moment. A request sees one from start to end.
+type standing struct {
+	state  *state.State
+	policy *policy.Policy
+	hosts  gate.List
+}
+
+// Run guards the instance in home, and keeps its Worker running, until ctx ends.
+// It calls ready once both answer.
+func Run(ctx context.Context, home layout.Home, release layout.Release, ready func()) error {
+	users, lock, err := claimHome(home)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	w := &Warden{life: ctx, home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
+		shelf: skills.NewShelf(release.Skills()), redactor: redact.New(), outbox: outbox{filled: make(chan struct{})},
+		resting: time.AfterFunc(restAfter, debug.FreeOSMemory)}
+	if err := w.load(); err != nil {
+		return err
+	}
+	defer w.journal.Close()
+
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	defer stop()
+	for _, socket := range []struct {
+		path   string
+		caller caller
+		user   account
+	}{
+		{home.WardenForRoot(), root, users.root},
+		{home.WardenForWorker(), worker, users.worker},
+		{home.WardenForDashboard(), dashboard, users.dashboard},
+	} {
+		listener, err := wire.Listen(socket.path, socket.user.gid)
+		if err != nil {
+			return err
+		}
+		defer os.Remove(socket.path)
+		from := &entrance{caller: socket.caller, limiter: rate.NewLimiter(requestRate, requestBurst)}
+		door := wire.Door{Listener: listener, UID: socket.user.uid,
+			Serve:      func(conn wire.Conn) { w.serve(ctx, from, conn) },
+			TurnedAway: func(why error) { w.turnAway(from, why) }}
+		serving.Go(func() { door.Open(ctx) })
+	}
+	defer os.Remove(home.WorkerForRoot())
+	return w.keepWorker(ctx, ready)
+}
+
+func (w *Warden) load() error {
+	saved, err := state.Load(w.home.WardenState())
+	if err != nil {
+		return err
+	}
+	hosts, err := gate.Load(w.home.NetworkFile())
+	if err != nil {
+		return err
+	}
+	w.current.Store(&standing{saved, policy.New(saved.Fences), hosts})
+	if w.journal, err = journal.Open(w.home.Journal(), w.home.JournalAnchor(), w.users.worker.gid); err != nil {
+		return err
+	}
+	return w.record(wire.JournalLine{Actor: "warden", Action: "start", Subject: wire.Version}, nil)
+}
+
+// edit makes a change of the saved state this call's change.
+func (c *call) edit(edit func(*state.State)) {
+	c.change = func() error {
+		saved, err := c.state.Edit(c.home.WardenState(), edit)
+		if err == nil {
+			c.current.Store(&standing{saved, policy.New(saved.Fences), c.hosts})
+		}
+		return err
+	}
+}
+
+func (c *call) status(wire.None) (wire.WardenStatus, error) {
+	status := wire.WardenStatus{Version: wire.Version, Since: c.since, Root: c.users.root.uid == 0, Isolated: c.isolated, Fences: len(c.state.Fences)}
+	for _, skill := range c.shelf.All() {
+		if _, err := skill.Grant(c.state.Skills[skill.Name]); err == nil {
+			status.SkillsOn++
+		}
+	}
+	return status, nil
+}

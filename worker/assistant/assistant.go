@@ -1,0 +1,130 @@
+// Package assistant answers a free question: it lets a model call read-only tools until it can.
+package assistant
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"strings"
+
+	"aromba/internal/wire"
+	"aromba/worker/model"
+	"aromba/worker/store"
+	"aromba/worker/toolbox"
+)
+
+const (
+	maxSteps        = 12
+	maxCallsPerStep = 8
+	// historyBytes is how much of earlier turns the model is shown.
+	historyBytes = 24 << 10
+)
+
+// An Assistant takes one turn at a time.
+type Assistant struct {
+	client  *model.Client
+	toolbox *toolbox.Toolbox
+	store   *store.Store
+
+	turn chan struct{}
+	// likely is the skill that was used last, which is loaded while the model thinks.
+	likely string
+}
+
+// New returns an assistant whose history is in store.
+func New(client *model.Client, toolbox *toolbox.Toolbox, store *store.Store) *Assistant {
+	return &Assistant{client, toolbox, store, make(chan struct{}, 1), "system"}
+}
+
+// Answer takes a turn, and calls working before each wait.
+func (a *Assistant) Answer(ctx context.Context, key wire.ModelKey, skills []wire.Skill, question string, working func(string)) (string, error) {
+	working("thinking")
+	select {
+	case a.turn <- struct{}{}:
+		defer func() { <-a.turn }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	if at := slices.IndexFunc(skills, func(skill wire.Skill) bool { return skill.On && skill.Name == a.likely }); at >= 0 {
+		go a.toolbox.Load(ctx, skills[at])
+	}
+	messages := a.history(ctx)
+	earlier, tools := len(messages), offered(skills)
+	messages = append(messages, model.Message{Role: "user", Content: question})
+	for range maxSteps {
+		message, err := a.client.Next(ctx, key, messages, tools)
+		if err != nil {
+			return "", err
+		}
+		message.ToolCalls = message.ToolCalls[:min(len(message.ToolCalls), maxCallsPerStep)]
+		messages = append(messages, message)
+		if len(message.ToolCalls) == 0 {
+			if strings.TrimSpace(message.Content) == "" {
+				return "", errors.New("the model gave an empty answer; ask again, or in other words")
+			}
+			a.remember(ctx, messages[earlier:])
+			return message.Content, nil
+		}
+		for _, call := range message.ToolCalls {
+			messages = append(messages, model.Message{Role: "tool", ToolCallID: call.ID, Content: a.use(ctx, skills, call, working)})
+		}
+		working("thinking")
+	}
+	return "", fmt.Errorf("the model had no answer after %d steps, so I stopped it; ask something narrower", maxSteps)
+}
+
+// offered names each tool SKILL_TOOL. A skill's name has no underscore, so that can be undone.
+func offered(skills []wire.Skill) (tools []model.Tool) {
+	for _, skill := range skills {
+		for _, tool := range skill.Offer.Tools {
+			if skill.On {
+				tools = append(tools, model.Tool{Name: skill.Name + "_" + tool.Name, Description: tool.Summary, Parameters: tool.Input})
+			}
+		}
+	}
+	return tools
+}
+
+// use calls a tool. A failure too goes to the model, which can often find another way.
+func (a *Assistant) use(ctx context.Context, skills []wire.Skill, call model.ToolCall, working func(string)) string {
+	skill, tool, _ := strings.Cut(call.Function.Name, "_")
+	working(fmt.Sprintf("looking (%.30s %.30s)", skill, tool))
+	reply, err := a.toolbox.CallTool(ctx, skills, wire.ToolCall{Skill: skill, Tool: tool, Input: json.RawMessage(strings.TrimSpace(call.Function.Arguments))})
+	if err != nil {
+		return asData("The tool failed: " + err.Error())
+	}
+	a.likely = skill
+	return asData(toolbox.Words(reply))
+}
+
+// history and remember only log a failure: on a full disk an answer matters more than a memory.
+func (a *Assistant) history(ctx context.Context) []model.Message {
+	messages := []model.Message{{Role: "system", Content: instructions}}
+	turns, err := a.store.RecentTurns(ctx, historyBytes)
+	for _, encoded := range turns {
+		var turn []model.Message
+		err = errors.Join(err, json.Unmarshal(encoded, &turn))
+		messages = append(messages, turn...)
+	}
+	if err != nil {
+		log.Printf("the history cannot be read: %v", err)
+	}
+	return messages
+}
+
+func (a *Assistant) remember(ctx context.Context, turn []model.Message) {
+	encoded, err := json.Marshal(turn)
+	if err == nil && len(encoded) > historyBytes/2 {
+		// Its evidence would crowd out all else, or the turn itself. What was said is enough.
+		encoded, err = json.Marshal([]model.Message{turn[0], turn[len(turn)-1]})
+	}
+	if err == nil {
+		err = a.store.AddTurn(ctx, encoded)
+	}
+	if err != nil {
+		log.Printf("the history cannot be saved: %v", err)
+	}
+}

@@ -1,0 +1,123 @@
+package chat
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"aromba/internal/wire"
+	"aromba/worker/toolbox"
+)
+
+// A command is typed after a slash, and needs no model.
+type command struct {
+	wire.Command
+	run func(words []string) (string, error)
+}
+
+// commands lists every command once. The Worker's own come before any skill's claim to a name.
+func (e exchange) commands() []command {
+	status := command{wire.Command{Name: "status", Summary: "How the server and Aromba are",
+		Topics: []string{"status", "health", "ok", "wrong", "uptime", "slow"}}, e.status}
+	last := []command{
+		{wire.Command{Name: "skills", Summary: "What Aromba can do, and may see",
+			Topics: []string{"skill", "tool", "permission", "abilit"}}, e.listSkills},
+		{wire.Command{Name: "fence", Usage: "[PATH]", Summary: "Put a path out of Aromba's reach",
+			Topics: []string{"fence", "protect", "never", "touch", "private", "hide"}}, e.fence},
+		{wire.Command{Name: "help", Summary: "This list"}, e.help},
+	}
+	commands := []command{status}
+	for _, skill := range e.skills {
+		for _, offered := range skill.Offer.Commands {
+			taken := func(other command) bool { return other.Name == offered.Name }
+			if !slices.ContainsFunc(commands, taken) && !slices.ContainsFunc(last, taken) {
+				commands = append(commands, command{offered, func(words []string) (string, error) {
+					return e.runSkill(skill, offered.Name, words)
+				}})
+			}
+		}
+	}
+	return append(commands, last...)
+}
+
+func (e exchange) runSkill(skill wire.Skill, command string, words []string) (string, error) {
+	e.working("looking")
+	reply, err := e.Toolbox.CallCommand(e.ctx, skill, command, words)
+	return toolbox.Words(reply), err
+}
+
+// status lets each skill that has a status command speak, and then speaks for Aromba.
+func (e exchange) status([]string) (string, error) {
+	var parts []string
+	for _, skill := range e.skills {
+		if slices.ContainsFunc(skill.Offer.Commands, func(offered wire.Command) bool { return offered.Name == "status" }) {
+			part, err := e.runSkill(skill, "status", nil)
+			if err != nil {
+				part = sentence(err.Error())
+			}
+			parts = append(parts, part)
+		}
+	}
+	status, err := wire.Status.Send(e.ctx, e.Warden, wire.None{})
+	model := "no model"
+	if name := e.Model().Name; name != "" {
+		model = "model " + name
+	}
+	parts = append(parts, fmt.Sprintf("Aromba %s: %s on, %s, %s", status.Version, count(status.SkillsOn, "skill"), count(status.Fences, "fence"), model))
+	return strings.Join(parts, "\n\n"), err
+}
+
+func (e exchange) listSkills([]string) (string, error) {
+	if len(e.skills) == 0 {
+		return "No skill is installed, so I can tell you nothing about the server.", nil
+	}
+	var parts []string
+	for _, skill := range e.skills {
+		parts = append(parts, skill.String())
+	}
+	return strings.Join(parts, "\n\n"), nil
+}
+
+// shownFences keeps the list within a message.
+const shownFences = 30
+
+func (e exchange) fence(words []string) (string, error) {
+	if len(words) == 0 {
+		fences, err := wire.Fences.Send(e.ctx, e.Warden, wire.None{})
+		answer := "Nothing is fenced yet."
+		if len(fences) > 0 {
+			answer = "Fenced:\n" + strings.Join(fences[:min(len(fences), shownFences)], "\n")
+		}
+		if len(fences) > shownFences {
+			answer += fmt.Sprintf("\nand %d more, which \"aromba fence\" lists", len(fences)-shownFences)
+		}
+		return answer + "\n\nWhat must never be touched? Send /fence and its path.", err
+	}
+	if slices.Contains([]string{"remove", "rm", "delete", "off"}, strings.ToLower(words[0])) {
+		return `A fence can be removed only in a terminal on the server: "aromba fence remove PATH".`, nil
+	}
+	// Each path begins with a slash, so a word that does not belongs to the path before it.
+	var answers []string
+	for i, path := range strings.Split(strings.Join(words, " "), " /") {
+		if i > 0 {
+			path = "/" + path
+		}
+		fence, err := wire.AddFence.Send(e.ctx, e.Warden, wire.Path{Path: strings.TrimSuffix(path, ",")})
+		if err != nil {
+			fence.Message = sentence(err.Error())
+		}
+		answers = append(answers, fence.Message)
+	}
+	return strings.Join(answers, "\n"), nil
+}
+
+func offerFence(path string) string {
+	return fmt.Sprintf("If %s must never be touched, fence it:\n/fence %[1]s\n\nSend /help for what else I can do with a path.", path)
+}
+
+func count(number int, noun string) string {
+	if number == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", number, noun)
+}

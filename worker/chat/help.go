@@ -1,0 +1,43 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const maxSuggestions = 3
+
+func (e exchange) help([]string) (string, error) {
+	if e.Model().URL == "" {
+		return describe(e.commands()) + "\n\n" + addModel, nil
+	}
+	return describe(e.commands()) + "\n\nOr just ask, in your own words.", nil
+}
+
+// suggest names the commands that share most words with a message.
+func (e exchange) suggest(message string) string {
+	words := strings.FieldsFunc(strings.ToLower(message), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	fit := map[string]int{}
+	commands := slices.DeleteFunc(e.commands(), func(c command) bool {
+		for _, word := range words {
+			if slices.ContainsFunc(append([]string{c.Name}, c.Topics...), func(topic string) bool { return strings.HasPrefix(word, topic) }) {
+				fit[c.Name]++
+			}
+		}
+		return fit[c.Name] == 0
+	})
+	if len(commands) == 0 {
+		return "Try /status, or /help for all the commands."
+	}
+	slices.SortStableFunc(commands, func(a, b command) int { return fit[b.Name] - fit[a.Name] })
+	return "This may fit:\n" + describe(commands[:min(len(commands), maxSuggestions)])
+}
+
+func describe(commands []command) string {
+	var lines []string
+	for _, command := range commands {
+		lines = append(lines, strings.TrimSpace("/"+command.Name+" "+command.Usage)+" – "+command.Summary)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,146 @@
+// Package model talks to a language model by OpenAI's chat completions protocol, which most
+// providers and local servers also speak.
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"aromba/internal/wire"
+)
+
+const (
+	// patience is long because a local model on a small server is slow.
+	patience = 5 * time.Minute
+	maxReply = 4 << 20
+)
+
+// A Message is one step of a conversation with a model.
+type Message struct {
+	Role       string     `json:"role"`
+	Content    string     `json:"content"`
+	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+}
+
+// A ToolCall is a model's wish to use a tool.
+type ToolCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	// Extra is the provider's own, and must be sent back as it came.
+	Extra json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// A Tool is offered to a model.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+// A Client reaches models through one way out.
+type Client struct{ http http.Client }
+
+// NewClient returns a client whose every connection is made by dial.
+func NewClient(dial func(ctx context.Context, address string) (net.Conn, error)) *Client {
+	return &Client{http.Client{
+		Timeout: patience,
+		Transport: &http.Transport{
+			DialContext:         func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, address) },
+			TLSHandshakeTimeout: 20 * time.Second,
+			IdleConnTimeout:     30 * time.Second,
+		},
+		// The key is for one address, and the gate opens for no other.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// Next returns the model's next message. An error is in words for the owner.
+func (c *Client) Next(ctx context.Context, model wire.ModelKey, messages []Message, tools []Tool) (Message, error) {
+	type offer struct {
+		Type     string `json:"type"`
+		Function Tool   `json:"function"`
+	}
+	ask := struct {
+		Model    string    `json:"model"`
+		Messages []Message `json:"messages"`
+		Tools    []offer   `json:"tools,omitempty"`
+	}{Model: model.Name, Messages: messages}
+	for _, tool := range tools {
+		ask.Tools = append(ask.Tools, offer{"function", tool})
+	}
+	body, err := json.Marshal(ask)
+	if err != nil {
+		return Message{}, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, model.URL+"/chat/completions", bytes.NewReader(body))
+	if err != nil {
+		return Message{}, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if model.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+model.Key)
+	}
+	response, err := c.http.Do(request)
+	if err == nil {
+		defer response.Body.Close()
+		body, err = io.ReadAll(io.LimitReader(response.Body, maxReply))
+	}
+	if err != nil {
+		if failure, ok := errors.AsType[*url.Error](err); ok {
+			err = failure.Err
+		}
+		return Message{}, fmt.Errorf("the model at %s did not answer (%w); check that it is up, or set another with \"aromba key\"", request.URL.Host, err)
+	}
+	return decode(response.StatusCode, body)
+}
+
+func decode(status int, body []byte) (Message, error) {
+	var reply struct {
+		Choices []struct{ Message Message }
+		Error   struct{ Message string }
+	}
+	err := json.Unmarshal(body, &reply)
+	if status != http.StatusOK || reply.Error.Message != "" {
+		return Message{}, refusal(status, reply.Error.Message)
+	}
+	if err != nil || len(reply.Choices) == 0 {
+		return Message{}, errors.New("the reply is not a chat completion; give \"aromba key\" a --url that speaks OpenAI's protocol, which usually ends in /v1")
+	}
+	message := reply.Choices[0].Message
+	message.Role = "assistant"
+	for i, call := range message.ToolCalls {
+		message.ToolCalls[i].ID, message.ToolCalls[i].Type = cmp.Or(call.ID, "call_"+rand.Text()), "function"
+	}
+	return message, nil
+}
+
+func refusal(status int, theirWords string) error {
+	cause, next := "failed", "try again in a while"
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		cause, next = "refused the key", `set a right one with "aromba key"`
+	case http.StatusPaymentRequired, http.StatusTooManyRequests:
+		cause, next = "is over its limit or out of credit", "wait, or check your account with the provider"
+	case http.StatusNotFound, http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		cause, next = "has no such model at that address", `check the --model and --url given to "aromba key"`
+	}
+	if theirWords != "" {
+		theirWords = fmt.Sprintf(": %q", theirWords)
+	}
+	return fmt.Errorf("the model's provider %s (HTTP %d%s); %s", cause, status, theirWords, next)
+}

@@ -1,0 +1,83 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"aromba/internal/layout"
+	"aromba/internal/redact"
+	"aromba/internal/wire"
+)
+
+// secrets holds what only the Worker knows, and so only the Worker can redact.
+type secrets struct {
+	path     string
+	mutex    sync.Mutex
+	saved    secretsFile
+	redactor *redact.Redactor
+}
+
+type secretsFile struct {
+	Model wire.ModelKey `toml:"model"`
+}
+
+func loadSecrets(path string) (*secrets, error) {
+	s := &secrets{path: path}
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	// The parser's own words are left out, since they could quote the key.
+	if toml.Unmarshal(content, &s.saved) != nil {
+		return nil, fmt.Errorf("%s is not valid TOML; remove it, then run \"aromba key\" again", path)
+	}
+	s.redactor = redact.New(s.saved.Model.Key)
+	return s, nil
+}
+
+func (s *secrets) model() wire.ModelKey {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.saved.Model
+}
+
+func (s *secrets) setModel(model wire.ModelKey) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	content, err := toml.Marshal(secretsFile{model})
+	if err == nil {
+		err = layout.Save(s.path, content, 0o600)
+	}
+	if err == nil {
+		s.saved.Model, s.redactor = model, redact.New(model.Key)
+	}
+	return err
+}
+
+func (s *secrets) current() *redact.Redactor {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.redactor
+}
+
+func (s *secrets) cleanText(text string) string {
+	text, _ = s.current().String(text)
+	return text
+}
+
+func (s *secrets) cleanReply(reply wire.Reply) (wire.Reply, int) {
+	redactor := s.current()
+	text, inText := redactor.String(string(reply.Text))
+	data, inData := redactor.JSON(reply.Data)
+	clean := wire.Reply{Data: data, Text: []byte(text)}
+	if reply.Error != nil {
+		clean.Error = &wire.Error{Kind: reply.Error.Kind, Message: s.cleanText(reply.Error.Message)}
+	}
+	// Text and data are two views of one answer.
+	return clean, max(inText, inData)
+}
