@@ -1,14 +1,15 @@
 # Every program is linked statically: the Worker's cell holds no libraries.
 export CGO_ENABLED = 0
 
-BIN ?= bin
+BIN = bin
+export AROMBA_BIN = $(abspath $(BIN))
 SKILLS = $(notdir $(wildcard skills/*))
 
 # What the tools and the tests run, as PROGRAM:PACKAGE.
 RUN_NEEDS = ps:procps ss:iproute2
-TEST_NEEDS = $(RUN_NEEDS) wat2wasm:wabt
+TEST_NEEDS = $(RUN_NEEDS) wat2wasm:wabt setpriv:util-linux
 
-.PHONY: build programs $(SKILLS) run test test-system bench clean
+.PHONY: build programs $(SKILLS) run test bench clean
 
 build: programs $(SKILLS)
 
@@ -27,16 +28,13 @@ run: build
 	@-.ci/install $(RUN_NEEDS)
 	@$(BIN)/aromba try
 
-test:
+# Many tests run the built programs, whose changes Go's cache of results cannot see.
+test: build
 	@.ci/install $(TEST_NEEDS)
-	go test ./...
-
-test-system:
-	@.ci/install $(TEST_NEEDS)
-	go test -tags system -run '^TestSystem' ./...
+	go test -count=1 ./...
 
 bench: build
-	@AROMBA_BIN=$(abspath $(BIN)) go run -C cmd/bench . $(ONLY)
+	@go run -C cmd/bench . $(ONLY)
 
 clean:
 	rm -rf bin dist

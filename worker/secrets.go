@@ -69,15 +69,3 @@ func (s *secrets) cleanText(text string) string {
 	text, _ = s.current().String(text)
 	return text
 }
-
-func (s *secrets) cleanReply(reply wire.Reply) (wire.Reply, int) {
-	redactor := s.current()
-	text, inText := redactor.String(string(reply.Text))
-	data, inData := redactor.JSON(reply.Data)
-	clean := wire.Reply{Data: data, Text: []byte(text)}
-	if reply.Error != nil {
-		clean.Error = &wire.Error{Kind: reply.Error.Kind, Message: s.cleanText(reply.Error.Message)}
-	}
-	// Text and data are two views of one answer.
-	return clean, max(inText, inData)
-}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"aromba/internal/redact"
 	"aromba/internal/wire"
 	"aromba/worker/model"
 	"aromba/worker/store"
@@ -28,6 +29,8 @@ type Assistant struct {
 	client  *model.Client
 	toolbox *toolbox.Toolbox
 	store   *store.Store
+	// redactor knows the Worker's own secrets, which a provider could put into an answer.
+	redactor func() *redact.Redactor
 
 	turn chan struct{}
 	// likely is the skill that was used last, which is loaded while the model thinks.
@@ -35,8 +38,8 @@ type Assistant struct {
 }
 
 // New returns an assistant whose history is in store.
-func New(client *model.Client, toolbox *toolbox.Toolbox, store *store.Store) *Assistant {
-	return &Assistant{client, toolbox, store, make(chan struct{}, 1), "system"}
+func New(client *model.Client, toolbox *toolbox.Toolbox, store *store.Store, redactor func() *redact.Redactor) *Assistant {
+	return &Assistant{client, toolbox, store, redactor, make(chan struct{}, 1), "system"}
 }
 
 // Answer takes a turn, and calls working before each wait.
@@ -122,6 +125,7 @@ func (a *Assistant) remember(ctx context.Context, turn []model.Message) {
 		encoded, err = json.Marshal([]model.Message{turn[0], turn[len(turn)-1]})
 	}
 	if err == nil {
+		encoded, _ = a.redactor().JSON(encoded)
 		err = a.store.AddTurn(ctx, encoded)
 	}
 	if err != nil {

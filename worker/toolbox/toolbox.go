@@ -15,6 +15,7 @@ import (
 
 	"aromba/host"
 	"aromba/internal/layout"
+	"aromba/internal/redact"
 	"aromba/internal/wire"
 )
 
@@ -26,12 +27,12 @@ type Toolbox struct {
 	warden  *wire.Client
 	host    *host.Host
 	running *running
-	// clean removes what only the Worker knows to be secret, and counts it.
-	clean func(wire.Reply) (wire.Reply, int)
+	// redactor knows the Worker's own secrets, which the Warden cannot recognize.
+	redactor func() *redact.Redactor
 }
 
 // Open returns a toolbox, after telling the Warden of any skill that the last Worker went down in.
-func Open(ctx context.Context, home layout.Home, warden *wire.Client, clean func(wire.Reply) (wire.Reply, int)) (*Toolbox, error) {
+func Open(ctx context.Context, home layout.Home, warden *wire.Client, redactor func() *redact.Redactor) (*Toolbox, error) {
 	running, suspects, err := openRunning(home.RunningSkills())
 	if err != nil {
 		return nil, err
@@ -45,7 +46,7 @@ func Open(ctx context.Context, home layout.Home, warden *wire.Client, clean func
 	if err != nil {
 		return nil, err
 	}
-	return &Toolbox{warden, host, running, clean}, nil
+	return &Toolbox{warden, host, running, redactor}, nil
 }
 
 // Close marks the Worker's end as orderly, so that no skill is blamed for it.
@@ -121,8 +122,13 @@ func (t *Toolbox) call(ctx context.Context, skill wire.Skill, name string, call 
 	if err != nil {
 		reply = wire.Reply{Error: wire.AsError(err)}
 	}
-	line := wire.WorkerLine{Tool: skill.Name + " " + name}
-	if reply, line.Redactions = t.clean(reply); reply.Error != nil {
+	redactor := t.redactor()
+	text, inText := redactor.String(string(reply.Text))
+	data, inData := redactor.JSON(reply.Data)
+	// Text and data are two views of one answer.
+	line := wire.WorkerLine{Tool: skill.Name + " " + name, Redactions: max(inText, inData)}
+	if reply.Error != nil {
+		reply.Error.Message, _ = redactor.String(reply.Error.Message)
 		// A module chooses its own error's kind, and must not choose the journal's words with it.
 		if !slices.Contains(wire.ErrorKinds, reply.Error.Kind) {
 			reply.Error.Kind = wire.Failed
@@ -135,7 +141,7 @@ func (t *Toolbox) call(ctx context.Context, skill wire.Skill, name string, call 
 	if reply.Error != nil {
 		return wire.Reply{}, reply.Error
 	}
-	return reply, nil
+	return wire.Reply{Data: data, Text: []byte(text)}, nil
 }
 
 func (t *Toolbox) module(skill wire.Skill) host.Module {

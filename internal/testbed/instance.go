@@ -1,0 +1,96 @@
+package testbed
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"aromba/internal/layout"
+)
+
+// An Instance is a private Aromba.
+type Instance struct {
+	Release layout.Release
+	Home    layout.Home
+	// User, if set, is an ordinary user who runs every command.
+	User *syscall.Credential
+
+	up *exec.Cmd
+}
+
+// Command returns an aromba command for this instance.
+func (i *Instance) Command(arguments ...string) *exec.Cmd {
+	command := exec.Command(filepath.Join(string(i.Release), "aromba"), arguments...)
+	command.Env = append(os.Environ(), "AROMBA_HOME="+string(i.Home))
+	command.Dir = "/"
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: i.User, Pdeathsig: syscall.SIGKILL}
+	return command
+}
+
+// Up starts the instance, and waits until it is ready.
+func (i *Instance) Up() error {
+	i.up = i.Command("up")
+	i.up.Stderr = os.Stderr
+	stdout, err := i.up.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := i.up.Start(); err != nil {
+		return err
+	}
+	if line, _ := bufio.NewReader(stdout).ReadString('\n'); line != "ready\n" {
+		return fmt.Errorf("aromba up printed %q: %v", line, i.Stop(syscall.SIGKILL))
+	}
+	return nil
+}
+
+// Stop signals the Warden, and waits for it to end.
+func (i *Instance) Stop(signal syscall.Signal) error {
+	if i.up == nil {
+		return nil
+	}
+	up := i.up
+	i.up = nil
+	up.Process.Signal(signal)
+	return up.Wait()
+}
+
+// Warden returns the Warden's process id.
+func (i *Instance) Warden() int { return i.up.Process.Pid }
+
+// Worker returns the Worker's process id, or zero while there is none.
+func (i *Instance) Worker() int {
+	for _, child := range Children(i.Warden()) {
+		if program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", child)); filepath.Base(program) == filepath.Base(i.Release.Worker()) {
+			return child
+		}
+	}
+	return 0
+}
+
+// Children returns the ids of a process's children.
+func Children(parent int) (children []int) {
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	for _, process := range processes {
+		if id, _ := strconv.Atoi(filepath.Base(process)); ProcessField(id, "status", "PPid") == strconv.Itoa(parent) {
+			children = append(children, id)
+		}
+	}
+	return children
+}
+
+// ProcessField returns the first word after "name:" in one of a process's files in /proc.
+func ProcessField(process int, file, name string) string {
+	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", process, file))
+	for line := range strings.Lines(string(content)) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == name+":" {
+			return fields[1]
+		}
+	}
+	return ""
+}

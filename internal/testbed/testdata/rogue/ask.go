@@ -1,0 +1,5 @@
+//go:build !wasm
+
+package main
+
+func ask(string, string) string { panic("only the module has a host") }
