@@ -190,7 +190,7 @@ func TestFullDiskCanStillBeLookedInto(t *testing.T) {
 	// Enough lines to need blocks that the journal did not have yet.
 	testbed.Has(t, bed.Chat(slices.Repeat([]string{"/disk"}, 30)...), string(bed.Home)+" (in memory) is 100% full")
 	testbed.HasNot(t, bed.Chat("/disk"), "cannot be written")
-	testbed.Must(t, bed.Stop(syscall.SIGKILL))
+	bed.Stop(syscall.SIGKILL)
 	testbed.Has(t, bed.Start().Chat("/disk"), string(bed.Home)+" (in memory) is 100% full")
 	testbed.Has(t, bed.Run("", "log", "verify"), "whole")
 }

@@ -41,8 +41,8 @@ func CopyRelease(folder string) (layout.Release, error) {
 	return layout.Release(folder), os.CopyFS(folder, os.DirFS(string(built)))
 }
 
-// AddSkill puts a skill into a release. If source is not empty, it names the Go package, from the
-// top of the checkout, that the skill's module is built from.
+// AddSkill puts a skill into a release. If source is not empty, it names the folder, from the top
+// of the checkout, that the skill's module is built from.
 func AddSkill(release layout.Release, name, manifest, source string) error {
 	folder := filepath.Join(release.Skills(), name)
 	files := map[string][]byte{layout.SkillManifest: fmt.Appendf(nil, "name = %q\nversion = \"1.0.0\"\nsummary = \"For tests\"\n%s", name, manifest)}
@@ -50,13 +50,14 @@ func AddSkill(release layout.Release, name, manifest, source string) error {
 		return err
 	}
 	if source != "" {
+		source = filepath.Join(Repository(), source)
 		module := filepath.Join(folder, layout.SkillModule)
-		build := exec.Command("go", "build", "-C", Repository(), "-trimpath", "-buildmode=c-shared", "-o", module, source)
+		build := exec.Command("go", "build", "-C", source, "-trimpath", "-buildmode=c-shared", "-o", module)
 		build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
 		var built, read, listed error
 		built = quietly(build)
 		files[layout.SkillModule], read = os.ReadFile(module)
-		files[layout.SkillOffer], listed = exec.Command("go", "run", "-C", Repository(), "-trimpath", source).Output()
+		files[layout.SkillOffer], listed = exec.Command("go", "run", "-C", source, "-trimpath", ".").Output()
 		if err := errors.Join(built, read, listed); err != nil {
 			return err
 		}
