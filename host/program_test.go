@@ -78,7 +78,7 @@ func TestAGoModuleAnswersAsOnPlainWazero(t *testing.T) {
 	wantAsPlain(t, module, warden,
 		toolCall("work", `{"path":"/var/log/syslog","count":3000}`), toolCall("work", `{"path":"/etc/shadow"}`),
 		toolCall("work", `{"path":"/etc/hosts","count":1}`), toolCall("work", `{"unknown":1}`), toolCall("absent", `{}`),
-		toolCall("remember", `{"count":10}`), toolCall("remember", `{"count":100000}`),
+		toolCall("resume", `{}`), toolCall("remember", `{"count":10}`), toolCall("remember", `{"count":100000}`),
 		toolCall("remember", `{"count":9000000}`), toolCall("remember", `{}`))
 }
 

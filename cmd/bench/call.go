@@ -17,9 +17,9 @@ import (
 )
 
 // Both sides run the same Go function, compiled beforehand, with the request answered in this
-// process. Calls follow each other with no pause. Our host builds the next instance and unmaps
-// the last one on other goroutines, so with a second core that work is off the timed path,
-// unless it falls behind.
+// process. Calls follow each other with no pause. Our figure includes rewinding the instance.
+// An instance whose memory grew, as in the large workload, is unmapped and replaced on another
+// goroutine instead, and only that is off the timed path.
 //
 // Extism gets a fresh instance, a timeout and a cap on memory, or as "unguarded" none of them.
 // Our figure has all of its guards in both rows.
@@ -27,7 +27,7 @@ func init() {
 	for _, size := range []struct {
 		name         string
 		lines, calls int
-	}{{"small", 20, 60}, {"medium", 200, 20}, {"large", 2000, 5}} {
+	}{{"small", 20, 25}, {"medium", 200, 11}, {"large", 2000, 3}} {
 		for _, guarded := range []bool{true, false} {
 			name := "call/" + size.name
 			if !guarded {
@@ -55,16 +55,15 @@ func compareCalls(lines, calls int, guarded bool) (ours, peer float64, err error
 		return 0, 0, err
 	}
 	defer closePeer()
-	return alternate(w, calls, ourCall, peerCall)
+	return alternate(w, 20, calls, ourCall, peerCall)
 }
 
 // A caller makes one call of the workload and returns its answer.
 type caller func() ([]byte, error)
 
-// alternate lets two callers take turns, so that other load on the machine falls on both.
-// It returns the median turn of each, where a turn is the median of its calls, in microseconds.
-func alternate(w workload, calls int, first, second caller) (float64, float64, error) {
-	const turns = 15
+// alternate lets two callers take turns, and times a turn by the median of its calls. It returns
+// the best turn of each in microseconds, since other load on the machine only ever adds time.
+func alternate(w workload, turns, calls int, first, second caller) (float64, float64, error) {
 	var times [2][]float64
 	for range turns {
 		for side, call := range []caller{first, second} {
@@ -83,9 +82,7 @@ func alternate(w workload, calls int, first, second caller) (float64, float64, e
 			times[side] = append(times[side], float64(elapsed)/float64(time.Microsecond))
 		}
 	}
-	slices.Sort(times[0])
-	slices.Sort(times[1])
-	return times[0][turns/2], times[1][turns/2], nil
+	return slices.Min(times[0]), slices.Min(times[1]), nil
 }
 
 func hostCaller(w workload) (call caller, release func(), err error) {

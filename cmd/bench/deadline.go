@@ -30,7 +30,7 @@ func init() {
 		if err != nil {
 			return 0, 0, err
 		}
-		return alternate(w, 40, checked, unchecked)
+		return alternate(w, 150, 11, checked, unchecked)
 	}})
 }
 

@@ -1,6 +1,7 @@
 package rewrite
 
 const (
+	opUnreachable  = 0
 	opBlock        = 0x02
 	opLoop         = 0x03
 	opIf           = 0x04

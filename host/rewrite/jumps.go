@@ -6,6 +6,7 @@ package rewrite
 //
 // Every jump sets $next to a constant and branches to the loop.
 type dispatcher struct {
+	table  int // the place of its branch table in the code
 	depth  int // of the loop
 	open   int // how many of its blocks have not ended yet
 	blocks int
@@ -23,26 +24,30 @@ func shortenJumps(code []instruction) {
 		case in.opensBlock():
 			depth++
 			if in.opcode == opLoop && d.open == 0 {
-				d = dispatcherAt(code[i:], depth)
+				d = dispatcherAt(code, i, depth)
 			}
 		case in.opcode == opEnd:
 			depth--
 			d.open = max(0, min(d.open, depth-d.depth))
 		case in.opcode == opBranch && d.open > 0 && depth-int(in.operand) == d.depth:
-			constant, set := code[i-2], code[i-1]
-			if constant.opcode != opI32Const || set.opcode != opLocalSet || set.operand != d.local {
-				continue
-			}
-			label := d.labels[min(int(constant.operand), len(d.labels)-1)]
-			if block := d.blocks - int(label); block >= 1 && block <= d.open {
+			label, known := d.target(code, i)
+			if block := d.blocks - int(label); known && block >= 1 && block <= d.open {
 				code[i].operand -= uint32(block)
 			}
 		}
 	}
 }
 
-// dispatcherAt returns the dispatcher that the loop at code[0] is, or one with no open blocks.
-func dispatcherAt(code []instruction, depth int) dispatcher {
+// target returns the label that the table will pick after the branch at code[i], if that is certain.
+func (d dispatcher) target(code []instruction, i int) (label uint32, known bool) {
+	constant, set := code[i-2], code[i-1]
+	known = constant.opcode == opI32Const && set.opcode == opLocalSet && set.operand == d.local
+	return d.labels[min(int(constant.operand), len(d.labels)-1)], known
+}
+
+// dispatcherAt returns the dispatcher that a loop is, or one with no open blocks.
+func dispatcherAt(code []instruction, loop, depth int) dispatcher {
+	code = code[loop:]
 	plain := func(in instruction, opcode uint16) bool { return in.opcode == opcode && in.bytes[1] == typeEmpty }
 	blocks := 0
 	for plain(code[1+blocks], opBlock) {
@@ -58,5 +63,5 @@ func dispatcherAt(code []instruction, depth int) dispatcher {
 	for i := range labels {
 		labels[i] = table.unsigned()
 	}
-	return dispatcher{depth: depth, open: blocks, blocks: blocks, local: get.operand, labels: labels}
+	return dispatcher{table: loop + 2 + blocks, depth: depth, open: blocks, blocks: blocks, local: get.operand, labels: labels}
 }

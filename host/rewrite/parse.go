@@ -44,6 +44,7 @@ type source struct {
 	references map[uint32]uint32
 	// resultTypes maps a function type to the added type that has only its results.
 	resultTypes map[uint32]uint32
+	fromKnownGo bool
 	usesData    bool
 	names       vector
 }
@@ -61,8 +62,11 @@ func parse(original []byte) (*source, error) {
 		mark := r.rest
 		id, section := r.byte(), reader{rest: r.bytes()}
 		if id == customSection {
-			if string(section.bytes()) == "name" {
+			switch string(section.bytes()) {
+			case "name":
 				names = section.rest
+			case "producers":
+				s.fromKnownGo = bytes.Contains(section.rest, []byte(knownGo))
 			}
 			continue
 		}

@@ -8,7 +8,7 @@
 //   - counts the stack, and reports every growth of a table;
 //   - lifts out the data segments and the start function, so that a new instance does no work;
 //   - exports the mutable globals;
-//   - shortens the jumps in code from Go.
+//   - straightens the jumps in code from Go, which makes it faster than the original.
 package rewrite
 
 import (
@@ -21,7 +21,7 @@ import (
 )
 
 // Version must change whenever the result does, since results are cached on disk.
-const Version = 2
+const Version = 3
 
 // PageBytes is the unit in which a module's memory grows.
 const PageBytes = 64 << 10
@@ -100,7 +100,9 @@ func rewrite(original []byte, appendCode func(*source, []byte, meter, function, 
 	var body []byte
 	for _, f := range s.functions {
 		code = (&reader{rest: f.code}).instructions(code)
-		shortenJumps(code)
+		if shortenJumps(code); s.fromKnownGo {
+			closeEntrances(code)
+		}
 		body = appendCode(s, append(body[:0], f.locals...), meter, f, code)
 		s.vectors[codeSection].add(appendBytes(nil, body))
 	}

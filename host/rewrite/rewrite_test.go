@@ -58,7 +58,7 @@ var goStyle = []byte{
 }
 
 // varied has every section, and everything that the rewrite treats specially.
-var varied = build(sections{
+var varied = append(build(sections{
 	importSection:    repeated(1, 1, 'm', 1, 'f', kindFunction, 0),
 	tableSection:     repeated(1, typeFuncref, 0, 1),
 	globalSection:    repeated(1, typeI64, 1, opI64Const, 5, opEnd),
@@ -72,14 +72,14 @@ var varied = build(sections{
 	})...),
 	dataSection:   {2, 0, opI32Const, 3, opEnd, 2, 'h', 'i', 1, 1, '!'},
 	customSection: slices.Concat(appendBytes(nil, "name"), []byte{functionNames, 4, 1, 1, 1, 'n'}),
-})
+}), appendBytes([]byte{customSection}, append(appendBytes(nil, "producers"), knownGo...))...)
 
 func TestAChangedResultNeedsANewVersion(t *testing.T) {
 	module, err := Rewrite(varied)
 	if err != nil {
 		t.Fatal(err)
 	}
-	const want = "2 8cf221545314a66a"
+	const want = "3 20489785606847b4"
 	if got := fmt.Sprintf("%d %.8x", Version, sha256.Sum256(fmt.Append(nil, *module))); got != want {
 		t.Errorf("got %q, want %q; raise Version, so that caches are rebuilt, and then update this test", got, want)
 	}
@@ -97,6 +97,28 @@ func TestOnlyForwardJumpsAreShortened(t *testing.T) {
 	// The first is now the second block. The other is still the loop.
 	if !slices.Equal(labels, []uint32{0, 0}) {
 		t.Errorf("the jumps go to labels %v", labels)
+	}
+}
+
+func TestOnlyUnusedEntrancesAreClosed(t *testing.T) {
+	call := []byte{opCall, 0}
+	parts := [][]byte{
+		nil, // the start
+		append(bytes.Repeat([]byte{1}, 20), call...),
+		nil, // after a call
+		slices.Concat([]byte{opLocalGet, 0, opIf, typeEmpty}, call, []byte{opEnd}),
+		nil,  // after a call inside a block, which Go never resumes
+		call, // a bare call
+		nil,  // after a call
+		nil,  // the target of the backward jump
+		{opI32Const, 7, opLocalSet, 0, opBranch, 0},
+	}
+	encoded := slices.Concat([]byte{opLoop, typeEmpty}, bytes.Repeat([]byte{opBlock, typeEmpty}, len(parts)),
+		[]byte{opLocalGet, 0, opBranchTable, 8, 0, 1, 2, 3, 4, 5, 6, 7, 8, opEnd}, bytes.Join(parts, []byte{opEnd}), []byte{opEnd, opEnd})
+	code := (&reader{rest: encoded}).instructions(nil)
+	closeEntrances(code)
+	if got, want := code[len(parts)+2].bytes, []byte{opBranchTable, 8, 2, 0, 4, 0, 0, 7, 8, 9, 0}; !bytes.Contains(got, want) {
+		t.Errorf("the table is %v, want %v", got, want)
 	}
 }
 

@@ -8,9 +8,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash/maphash"
+	"iter"
 	old "math/rand"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"regexp"
 	"runtime"
 	"slices"
@@ -42,6 +44,7 @@ func init() {
 		order[i] = true
 	}
 	sdk.Tool("work", "work", work)
+	tool("resume", resume)
 	tool("remember", remember)
 	tool("random", random)
 	tool("clock", clock)
@@ -90,6 +93,44 @@ func work(server *sdk.Server, in input) (map[string]any, error) {
 	})
 	group.Wait()
 	return map[string]any{"words": len(words), "sum": sha256.Sum256(packed.Bytes()), "depth": depth, "recovered": recovered}, nil
+}
+
+// resume uses each way in which the runtime enters a function other than at its start.
+func resume(_ *sdk.Server, in input) (events []string) {
+	note := func(event any) { events = append(events, fmt.Sprint(event)) }
+	rescue := func() { note(recover()) }
+	func() {
+		defer rescue()
+		var missing *input
+		note(missing.Count)
+	}()
+	func() {
+		for range 2 { // a defer in a loop takes another path through the runtime
+			defer rescue()
+		}
+		note(1 / in.Count)
+	}()
+	func() {
+		for range slices.Values([]int{1, 2}) {
+			defer rescue()
+			defer panic("again")
+		}
+		panic("in a range over a function")
+	}()
+	next, stop := iter.Pull(strings.FieldsSeq("a coroutine"))
+	defer stop()
+	for text, more := next(); more; text, more = next() {
+		note(text)
+	}
+	done := make(chan bool)
+	go func() {
+		defer close(done)
+		runtime.Gosched()
+		note(reflect.ValueOf(descend).Call([]reflect.Value{reflect.ValueOf(2000)})[0])
+		runtime.Goexit()
+	}()
+	<-done
+	return events
 }
 
 // remember reports what earlier calls left behind, and leaves something itself.
