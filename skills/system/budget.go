@@ -56,9 +56,10 @@ func reversed(lines []string) []string {
 	return lines
 }
 
-// shorten cuts a very long line. If that would lose the text searched for, it cuts the middle.
+// shorten makes a line fit to quote, and cuts a very long one. If that would lose the text searched
+// for, it cuts the middle.
 func shorten(line, focus string) string {
-	if len(line) <= longestLine {
+	if line = visible(line); len(line) <= longestLine {
 		return line
 	}
 	const opening, lead = longestLine / 3, 30

@@ -161,3 +161,9 @@ func TestUnrotated(t *testing.T) {
 		same(t, name, unrotated(name), want)
 	}
 }
+
+func TestControlCharactersAreShown(t *testing.T) {
+	machine := withLogFiles()
+	machine.File("/var/log/dpkg.log", "\x1b[1;31mfailed\x1b[0m\tcafé\rall is well\x1b[2J\x00\u009b\u202e\r\n")
+	answers(t, machine, "/logs dpkg", "Last lines in /var/log/dpkg.log\nfailed\tcafé"+`\rall is well\x1b[2J\x00\u009b\u202e`)
+}

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"aromba/sdk"
 )
 
 // A moment is a time as someone typed it.
@@ -57,7 +59,7 @@ func parseMoment(text string, now time.Time) (found moment, ok bool, err error) 
 		return moment{start.Add(clock), rest == ""}, ok || rest == "", nil
 	}
 	if strings.Count(text, "/") == 2 && strings.Trim(text, "0123456789/") == "" {
-		return moment{}, false, invalid("%s does not say which is the day and which the month; write it like %s", text, now.Format(time.DateOnly))
+		return moment{}, false, sdk.Errorf(sdk.ErrInvalid, "%s does not say which is the day and which the month; write it like %s", text, now.Format(time.DateOnly))
 	}
 	return moment{}, false, nil
 }

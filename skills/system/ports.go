@@ -37,7 +37,7 @@ func portsCommand(server *sdk.Server, words []string) (any, error) {
 	}
 	port, err := strconv.Atoi(strings.TrimPrefix(words[0], ":"))
 	if err != nil {
-		return nil, invalid("%q is not a port; give a number, as in /ports 443", words[0])
+		return nil, sdk.Errorf(sdk.ErrInvalid, "%q is not a port; give a number, as in /ports 443", words[0])
 	}
 	return ports(server, portsInput{port})
 }

@@ -43,7 +43,7 @@ func processes(server *sdk.Server, input processesInput) (ranking, error) {
 	by := cmp.Or(input.By, "cpu")
 	order, known := map[string]string{"cpu": "--sort=-pcpu", "memory": "--sort=-rss"}[by]
 	if !known {
-		return ranking{}, invalid("processes cannot be ranked by %q; use cpu or memory", by)
+		return ranking{}, sdk.Errorf(sdk.ErrInvalid, "processes cannot be ranked by %q; use cpu or memory", by)
 	}
 	// The extra lines are the header, ps itself, and one to show that there are more.
 	filter := sdk.Filter{Head: mostProcesses + 3}

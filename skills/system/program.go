@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"aromba/sdk"
-	"aromba/sdk/abi"
 )
 
 // unavailable says why a part of the machine cannot be asked. That is an answer, not a fault:
@@ -75,7 +74,7 @@ func run(server *sdk.Server, filter sdk.Filter, command ...string) (sdk.Output, 
 }
 
 func failure(program string, status int, message string) error {
-	return fmt.Errorf("%s failed with status %d: %s", program, status, cut(strings.TrimSpace(message), longestLine))
+	return fmt.Errorf("%s failed with status %d: %s", program, status, shorten(strings.Join(strings.Fields(message), " "), ""))
 }
 
 // printed returns all that a command printed.
@@ -89,9 +88,4 @@ func printed(server *sdk.Server, command ...string) (string, error) {
 func isName(text string) bool {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	return text != "" && len(text) <= 255 && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+`_.:@\-`) == ""
-}
-
-// invalid is an error in what the model or the owner wrote.
-func invalid(format string, values ...any) error {
-	return &abi.Error{Kind: sdk.ErrInvalid, Message: fmt.Sprintf(format, values...)}
 }

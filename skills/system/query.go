@@ -41,9 +41,9 @@ func (input logsInput) query(now time.Time) (q query, err error) {
 	}
 	switch {
 	case q.since.After(now):
-		return q, invalid("%s is in the future; on the server it is now %s", input.Since, now.Format("2006-01-02 15:04 -07:00"))
+		return q, sdk.Errorf(sdk.ErrInvalid, "%s is in the future; on the server it is now %s", input.Since, now.Format("2006-01-02 15:04 -07:00"))
 	case !q.until.IsZero() && !q.until.After(q.since):
-		return q, invalid("there is no time from %s until %s; give both a date and a time of day", clockOrDate(q.since, now), clockOrDate(q.until, now))
+		return q, sdk.Errorf(sdk.ErrInvalid, "there is no time from %s until %s; give both a date and a time of day", clockOrDate(q.since, now), clockOrDate(q.until, now))
 	}
 	return q, nil
 }
@@ -54,9 +54,9 @@ func timeOf(text string, now time.Time) (time.Time, error) {
 		return found.Time, err
 	}
 	if _, err := strconv.Atoi(text); err == nil {
-		return time.Time{}, invalid("%s has no unit; write %[1]s min, %[1]sh or %[1]s days", text)
+		return time.Time{}, sdk.Errorf(sdk.ErrInvalid, "%s has no unit; write %[1]s min, %[1]sh or %[1]s days", text)
 	}
-	return time.Time{}, invalid("%q is not a time; write it like 1h, yesterday, 14:30 or %s", text, now.Format(time.DateOnly))
+	return time.Time{}, sdk.Errorf(sdk.ErrInvalid, "%q is not a time; write it like 1h, yesterday, 14:30 or %s", text, now.Format(time.DateOnly))
 }
 
 // parseLogWords picks times, "errors" and "50 lines" out of what follows /logs, in any order,

@@ -36,7 +36,7 @@ func searchCommand(server *sdk.Server, words []string) (any, error) {
 
 func search(server *sdk.Server, input searchInput) (matches, error) {
 	if input.Text == "" {
-		return matches{}, invalid("there is nothing to look for; give some text")
+		return matches{}, sdk.Errorf(sdk.ErrInvalid, "there is nothing to look for; give some text")
 	}
 	found, err := server.Search(sdk.Search{Path: input.Path, Contains: input.Text, Most: mostMatches})
 	if err != nil {

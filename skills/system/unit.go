@@ -20,7 +20,7 @@ type unitStatus struct {
 
 func describeUnit(server *sdk.Server, name string) (unitStatus, error) {
 	if !isName(name) {
-		return unitStatus{}, invalid("%q is not a unit's name; give one such as nginx or backup.timer", name)
+		return unitStatus{}, sdk.Errorf(sdk.ErrInvalid, "%q is not a unit's name; give one such as nginx or backup.timer", name)
 	}
 	const noSuchUnit = 4
 	output, err := run(server, sdk.Filter{}, "systemctl", "status", "--full", name)
