@@ -1,7 +1,11 @@
 package journal
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,9 +17,12 @@ type link struct {
 	Hash   string `json:"hash"`
 }
 
-// An anchor holds both ends of the chain.
+// An anchor holds the chain's key and both of its ends.
 type anchor struct {
 	file *os.File
+	Key  []byte `json:"key"`
+	// Unkeyed is the number of the last line whose key was lost with an earlier anchor.
+	Unkeyed int64 `json:"unkeyed"`
 	// Forgotten is the last line that was removed for its age.
 	Forgotten link `json:"forgotten"`
 	Last      link `json:"last"`
@@ -29,9 +36,17 @@ func openAnchor(path string) (*anchor, error) {
 	anchor := &anchor{file: file}
 	if err := json.NewDecoder(file).Decode(anchor); err != nil && err != io.EOF {
 		file.Close()
-		return nil, fmt.Errorf("%s is damaged (%w); remove it to go on, at the price of not knowing whether the journal's ends were cut", path, err)
+		return nil, fmt.Errorf("%s is damaged (%w); remove it to go on, at the price that the journal's lines so far cannot be verified", path, err)
 	}
 	return anchor, nil
+}
+
+// chain returns the hash of a line whose text before hashKey is body.
+func (a *anchor) chain(previous string, body []byte) string {
+	hash := hmac.New(sha256.New, a.Key)
+	io.WriteString(hash, previous)
+	hash.Write(body)
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // save overwrites one sector in place, which cannot tear and needs no free space.
@@ -42,3 +57,6 @@ func (a *anchor) save() error {
 	}
 	return err
 }
+
+// commit is save for a change that must outlast a power cut.
+func (a *anchor) commit() error { return errors.Join(a.save(), a.file.Sync()) }

@@ -1,18 +1,18 @@
 // Package journal keeps the record of all that the Warden was asked and did: a line of JSON for
 // each action, a file for each day.
 //
-// Each line's hash covers the line before it, so an edit or a gap breaks the chain. A chain
-// cannot show that its own ends were cut off, so both ends are also kept in an anchor file that
-// only root can read.
+// Each line's hash covers the line before it, so an edit or a gap breaks the chain. The hash is
+// keyed, so that a forger can neither mend the chain nor extend it. A chain cannot show that its
+// own ends were cut off, so both are kept, with the key, in an anchor file that only root can read.
 package journal
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,6 +27,7 @@ import (
 
 const (
 	keptDays = 30
+	dayName  = time.DateOnly + ".jsonl"
 	// reserve is kept allocated past the end of the newest file, so that a full disk can still
 	// be looked into. It is some 15,000 lines.
 	reserve = 4 << 20
@@ -41,7 +42,6 @@ type Journal struct {
 
 	mutex    sync.Mutex
 	file     *os.File // the newest day
-	size     int64
 	reserved int64
 	anchor   *anchor
 }
@@ -62,29 +62,52 @@ func Open(folder, anchorPath string, group int) (*Journal, error) {
 
 // resume finds where the chain ends after a stop, a crash or a power cut.
 func (j *Journal) resume() error {
-	days, err := j.days()
-	if err != nil || len(days) == 0 {
-		return err
-	}
-	if err := j.openDay(days[len(days)-1]); err != nil {
-		return err
-	}
-	tail, err := readTail(j.file, j.size, 1)
+	pages, err := j.pages()
 	if err != nil {
 		return err
 	}
-	// A line without its end was never acknowledged, so nothing was done on its word.
-	if torn := len(tail) - (bytes.LastIndexByte(tail, '\n') + 1); torn > 0 {
-		if err := j.cutTo(j.size - int64(torn)); err != nil {
+	defer pages.close()
+	if len(pages) > 0 {
+		if err := j.reopen(&pages[len(pages)-1]); err != nil {
+			return err
+		}
+	}
+	last, err := pages.last(1)
+	if err != nil {
+		return err
+	}
+	var end link
+	if len(last) == 1 {
+		end = link{last[0].Number, last[0].Hash}
+	}
+	if j.anchor.Key == nil {
+		j.anchor.Key, j.anchor.Unkeyed, j.anchor.Last = []byte(rand.Text()), end.Number, end
+		if err := errors.Join(j.anchor.commit(), layout.SyncFolder(filepath.Dir(j.anchor.file.Name()))); err != nil {
 			return err
 		}
 	}
 	// The anchor is not synced, so it may lag. If it is ahead, lines were cut, and it stays to prove it.
-	last, err := j.Last(1)
-	if len(last) == 1 && last[0].Number > j.anchor.Last.Number {
-		j.anchor.Last = link{last[0].Number, last[0].Hash}
+	if end.Number > j.anchor.Last.Number {
+		if genuine := j.anchor.walk(pages...).genuine; genuine.Number > j.anchor.Last.Number {
+			j.anchor.Last = genuine
+		}
 	}
-	return err
+	return j.forget(time.Now().UTC()) // a crash may have left a file that was being forgotten
+}
+
+// reopen goes on in the newest page. A line without its end is dropped: it was never acknowledged,
+// so nothing was done on its word.
+func (j *Journal) reopen(newest *page) error {
+	tail, err := newest.tail(1)
+	if err := errors.Join(err, j.openDay(newest.Name())); err != nil {
+		return err
+	}
+	torn := len(tail) - (bytes.LastIndexByte(tail, '\n') + 1)
+	if torn == 0 {
+		return nil
+	}
+	newest.size -= int64(torn)
+	return j.cutTo(newest.size)
 }
 
 // Add gives the line its number, time and hash, and returns once it is on disk.
@@ -105,56 +128,47 @@ func (j *Journal) Add(line wire.JournalLine) error {
 	if err != nil {
 		return err
 	}
+	size, err := j.file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
 	body := encoded[:len(encoded)-1]
-	hash := chain(j.anchor.Last.Hash, body)
-	encoded = fmt.Appendf(body, "%s%s\"}\n", hashKey, hash)
-	j.keepReserve()
-	if _, err = j.file.Write(encoded); err == nil {
+	hash := j.anchor.chain(j.anchor.Last.Hash, body)
+	j.keepReserve(size)
+	if _, err = j.file.Write(fmt.Appendf(body, "%s%s\"}\n", hashKey, hash)); err == nil {
 		err = unix.Fdatasync(int(j.file.Fd()))
 	}
 	if err != nil {
-		return errors.Join(err, j.cutTo(j.size))
+		return errors.Join(err, j.cutTo(size))
 	}
-	j.size += int64(len(encoded))
 	j.anchor.Last = link{line.Number, hash}
 	return j.anchor.save()
 }
 
 const hashKey = `,"hash":"`
 
-// chain returns the hash of a line whose text before hashKey is body.
-func chain(previous string, body []byte) string {
-	sum := sha256.Sum256(append([]byte(previous), body...))
-	return hex.EncodeToString(sum[:])
-}
-
 func (j *Journal) dayFile(moment time.Time) string {
-	return filepath.Join(j.folder, moment.Format(time.DateOnly)+".jsonl")
-}
-
-// days returns the journal's files, oldest first.
-func (j *Journal) days() ([]string, error) {
-	entries, err := os.ReadDir(j.folder)
-	var days []string
-	for _, entry := range entries {
-		if _, err := time.Parse(time.DateOnly+".jsonl", entry.Name()); err == nil {
-			days = append(days, filepath.Join(j.folder, entry.Name()))
-		}
-	}
-	return days, err
+	return filepath.Join(j.folder, moment.Format(dayName))
 }
 
 // turnPage starts today's file. After the clock is set back it stays in the newest one, so that
 // the order of the files is the order of the lines.
 func (j *Journal) turnPage(now time.Time) error {
 	today := j.dayFile(now)
-	if j.file != nil && j.file.Name() >= today {
-		return nil
+	if j.file == nil || j.file.Name() < today {
+		if err := j.openDay(today); err != nil {
+			return err
+		}
+		return j.forget(now)
 	}
-	if err := j.openDay(today); err != nil {
-		return err
+	// If the file was removed or replaced, lines written to the old one would be lost.
+	held, err := j.file.Stat()
+	if named, _ := os.Stat(j.file.Name()); err == nil && !os.SameFile(held, named) {
+		lost := j.file
+		j.file = nil
+		return errors.Join(lost.Close(), j.openDay(lost.Name()))
 	}
-	return j.forget(j.dayFile(now.AddDate(0, 0, -keptDays)))
+	return err
 }
 
 func (j *Journal) openDay(path string) error {
@@ -162,8 +176,7 @@ func (j *Journal) openDay(path string) error {
 	if err != nil {
 		return err
 	}
-	info, err := file.Stat()
-	if err = errors.Join(err, file.Chown(-1, j.group), file.Chmod(0o640), layout.SyncFolder(j.folder)); err != nil {
+	if err = errors.Join(file.Chown(-1, j.group), file.Chmod(0o640), layout.SyncFolder(j.folder)); err != nil {
 		file.Close()
 		return err
 	}
@@ -171,17 +184,19 @@ func (j *Journal) openDay(path string) error {
 		if err := allocate(file, 0); errors.Is(err, unix.ENOSPC) {
 			return errors.Join(err, file.Close(), os.Remove(path))
 		}
-		j.cutTo(j.size) // gives back the old reserve
+		if size, err := j.file.Seek(0, io.SeekEnd); err == nil {
+			j.cutTo(size) // gives back the old reserve
+		}
 		j.file.Close()
 	}
-	j.file, j.size, j.reserved = file, info.Size(), 0
+	j.file, j.reserved = file, 0
 	return nil
 }
 
-func (j *Journal) keepReserve() {
+func (j *Journal) keepReserve(size int64) {
 	// Where this fails, the disk is full or keeps no reserves, and the write itself will tell.
-	if j.reserved < j.size+reserve/2 && allocate(j.file, j.size) == nil {
-		j.reserved = j.size + reserve
+	if j.reserved < size+reserve/2 && allocate(j.file, size) == nil {
+		j.reserved = size + reserve
 	}
 }
 
@@ -190,28 +205,31 @@ func allocate(file *os.File, from int64) error {
 }
 
 func (j *Journal) cutTo(size int64) error {
-	j.size, j.reserved = size, 0
+	j.reserved = 0
 	return j.file.Truncate(size)
 }
 
-// forget removes the files that sort before oldest, and moves the anchor's start past them.
-func (j *Journal) forget(oldest string) error {
-	days, err := j.days()
-	for _, day := range days {
-		if day >= oldest {
-			break
-		}
-		last, err := lastLines(day, 1)
+// forget removes the files that have had their days, and moves the anchor's start past them.
+func (j *Journal) forget(now time.Time) error {
+	all, err := j.pages()
+	defer all.close()
+	oldest := j.dayFile(now.AddDate(0, 0, -keptDays))
+	for i := 0; i < len(all)-1 && all[i].Name() < oldest; i++ {
+		last, err := all[i : i+1].last(1)
 		if err != nil {
 			return err
 		}
-		if len(last) == 1 {
-			j.anchor.Forgotten = link{last[0].Number, last[0].Hash}
+		// Only a genuine line's age counts, or a file could be done away with by renaming it.
+		if end := j.anchor.walk(all[i]).genuine; len(last) == 1 && end == (link{last[0].Number, last[0].Hash}) {
+			if j.dayFile(last[0].Time) >= oldest {
+				break
+			}
+			j.anchor.Forgotten = end
 		}
-		if err := errors.Join(j.anchor.save(), j.anchor.file.Sync()); err != nil {
+		if err := j.anchor.commit(); err != nil {
 			return err
 		}
-		if err := os.Remove(day); err != nil {
+		if err := os.Remove(all[i].Name()); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"strconv"
 
@@ -17,47 +17,47 @@ const maxFaults = 20
 // Lines may be added meanwhile.
 func (j *Journal) Verify() (wire.JournalVerdict, error) {
 	j.mutex.Lock()
-	walk := walk{at: j.anchor.Forgotten, start: j.anchor.Forgotten, end: j.anchor.Last}
-	days, err := j.days()
+	anchor := *j.anchor
+	pages, err := j.pages()
 	j.mutex.Unlock()
 	if err != nil {
 		return wire.JournalVerdict{}, err
 	}
-	for _, day := range days {
-		if err := walk.day(day); err != nil {
-			return wire.JournalVerdict{}, err
-		}
-	}
-	switch {
-	case walk.at.Number < walk.end.Number:
-		walk.fault("%s missing from the end", span(walk.at.Number+1, walk.end.Number))
-	case walk.at != walk.end:
-		walk.fault("the last line is not the one that the Warden wrote: the chain was rewritten")
+	defer pages.close()
+	walk := anchor.walk(pages...)
+	if walk.highest < anchor.Last.Number {
+		walk.fault("%s missing from the end", span(walk.highest+1, anchor.Last.Number))
 	}
 	return walk.JournalVerdict, nil
 }
 
 type walk struct {
 	wire.JournalVerdict
-	at, start, end link
+	anchor  *anchor
+	at      link
+	highest int64
+	// genuine is the highest line that only the key could have made.
+	genuine link
 }
 
-func (w *walk) day(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
+// walk follows the chain from its start through the given pages.
+func (a *anchor) walk(pages ...page) *walk {
+	w := &walk{anchor: a, at: a.Forgotten, highest: a.Forgotten.Number}
+	if a.Unkeyed > a.Forgotten.Number {
+		w.fault("the journal's key was lost, so an edit up to line %d would not show; this passes when those lines are %d days old", a.Unkeyed, keptDays)
 	}
-	defer file.Close()
-	lines := bufio.NewScanner(file)
-	for row := 1; w.at.Number < w.end.Number && lines.Scan(); row++ {
-		if fault := w.step(lines.Bytes()); fault != "" {
-			w.fault("%s, row %d: %s", filepath.Base(path), row, fault)
+	for _, page := range pages {
+		name, lines := filepath.Base(page.Name()), bufio.NewScanner(io.NewSectionReader(page, 0, page.size))
+		for row := 1; lines.Scan(); row++ {
+			if fault := w.step(lines.Bytes()); fault != "" {
+				w.fault("%s, row %d: %s", name, row, fault)
+			}
+		}
+		if err := lines.Err(); err != nil {
+			w.fault("%s cannot be read to its end: %v", name, err)
 		}
 	}
-	if err := lines.Err(); err != nil {
-		w.fault("%s cannot be read to its end: %v", filepath.Base(path), err)
-	}
-	return nil
+	return w
 }
 
 // step takes each line's own word for where the chain stands, so that one fault is named once.
@@ -69,20 +69,21 @@ func (w *walk) step(text []byte) (fault string) {
 	if err != nil || !closed {
 		return "this is not a line that the Warden wrote"
 	}
-	// A crash may leave a file that was about to be forgotten.
-	if w.Lines == 0 && number <= w.start.Number {
-		return ""
-	}
 	w.Lines++
 	before := w.at
-	w.at = link{number, string(hash)}
+	w.at, w.highest = link{number, string(hash)}, max(w.highest, number)
+	sealed := number <= w.anchor.Unkeyed || w.anchor.chain(before.Hash, body) == w.at.Hash
 	switch {
-	case number > before.Number+1:
-		return span(before.Number+1, number-1) + " missing before it"
 	case number <= before.Number:
 		return fmt.Sprintf("line %d is repeated or out of order", number)
-	case chain(before.Hash, body) != w.at.Hash:
+	case !sealed && number > w.anchor.Last.Number:
+		return fmt.Sprintf("line %d was not written by the Warden", number)
+	case number > before.Number+1:
+		return span(before.Number+1, number-1) + " missing before it"
+	case !sealed:
 		return fmt.Sprintf("line %d was edited", number)
+	case number > w.genuine.Number:
+		w.genuine = w.at
 	}
 	return ""
 }
