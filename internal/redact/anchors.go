@@ -25,6 +25,11 @@ func allRules() []rule {
 		{"eyj", findWebToken},
 		{"bearer", findBearer},
 		{"identified ", findIdentified},
+		{"?code=", findGrant},
+		{"&code=", findGrant},
+	}
+	for _, sign := range pipedTo {
+		rules = append(rules, rule{sign, findEchoed})
 	}
 	for _, s := range shapes {
 		rules = append(rules, rule{s.prefix, s.find})
@@ -73,7 +78,9 @@ func (r *Redactor) findAnchored(found []span, line string, opened *block) []span
 				found = append(found, span{start, start + len(value.sought)})
 			}
 		}
-		for _, rule := range buckets[*r.filter.slot(line, at)] {
+		bucket := buckets[*r.filter.slot(line, at)]
+		for i := range bucket {
+			rule := &bucket[i]
 			start, anchor := at-rule.offset, rule.sought.anchor
 			if start < 0 || furthest.start <= start && start < furthest.end || !hasPrefixFold(line[start:], anchor) {
 				continue

@@ -7,6 +7,10 @@ var indentation = newAlphabet(" \t-#;")
 // findValue finds what is assigned to the name, in whichever syntax.
 func (n name) findValue(line string) (span, block) {
 	at := n.end
+	if byteAt(line, at) == escape { // a log in colour
+		at += len(colour.run(line, at+1, longestColour)) + 1
+		at += leading(line[at:], "m")
+	}
 	quote := quoteAt(line, at)
 	at += len(quote)
 	at += leading(line[at:], "]", "%5d")
@@ -31,12 +35,12 @@ func (n name) findValue(line string) (span, block) {
 		}
 	case rest[0] == '(' && n.password && quoteAt(line, at+1) != "":
 		return n.findAssigned(line, at+1, '=')
-	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
+	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"), before == '{' && leading(rest, ":?", ":-}") > 0:
 	case leading(rest, assigning...) > 0:
 		return n.findAssigned(line, at+leading(rest, assigning...), '=')
 	case leading(rest, ":", "%3a") > 0:
-		if before == '/' {
-			return nothing() // /etc/passwd: Permission denied
+		if before == '/' || architectures.has(alphanumeric.run(line, at+1, longestName)) {
+			return nothing() // "/etc/passwd: Permission denied", and dpkg's "passwd:amd64"
 		}
 		return n.findAssigned(line, at+leading(rest, ":", "%3a"), ':')
 	case gap != "" && before != '/':
@@ -44,6 +48,8 @@ func (n name) findValue(line string) (span, block) {
 	}
 	return nothing()
 }
+
+var architectures = newVocabulary(`amd64 arm64 armhf i386`)
 
 var assigning = []string{"=>", ":=", "== ", "=", "%3d", `\u003d`}
 

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"math"
+	"strings"
+)
 
 const filterBits = 15
 
@@ -14,15 +17,19 @@ type keyed[T any] struct {
 	offset int
 }
 
-// rarestThree returns the offset of the three bytes that are least likely in a log, so that "rootpw"
-// does not stop the search at every "root".
+// rarestThree returns the offset of the three bytes that are least likely in a log, so that "sudo -S"
+// does not stop the search at every "sudo".
 func rarestThree(anchor string) (offset int) {
 	const byFrequency = "zqjxkwvybfgh_mpu-dc.l/rnsiaot0e "
-	least := 3 * len(byFrequency)
+	const everyday = "sudo docker login openssh applewebkit pam_unix( added machine signal sha256 %2f"
+	least := math.MaxInt
 	for at := 0; at+3 <= len(anchor); at++ {
 		frequency := 0
 		for i := range 3 {
-			frequency += strings.IndexByte(byFrequency, lower(anchor[at+i]))
+			frequency += strings.IndexByte(byFrequency, folded[anchor[at+i]])
+		}
+		if strings.Contains(everyday, strings.ToLower(anchor[at:at+3])) {
+			frequency += 3 * len(byFrequency)
 		}
 		if frequency < least {
 			offset, least = at, frequency

@@ -29,6 +29,8 @@ type stream struct {
 	// out already, and are there for the rules to look back on.
 	carry string
 	sent  int
+	// bordered is whether the text at hand may hold a border of PEM, which spares each line the search.
+	bordered bool
 }
 
 // memory is what a line hands to the next. It is taken from the line once that is clean, so a second
@@ -46,11 +48,27 @@ func (r *Redactor) stream() stream {
 // says how many bytes it used. It copies nothing until something changes.
 func (s *stream) clean(text string, final bool) (clean string, used int) {
 	var out strings.Builder
-	copied := 0
+	copied, firstWhole := 0, 0
+	if s.carry != "" {
+		rest, _, _ := strings.Cut(text, "\n")
+		firstWhole = min(len(rest)+1, len(text))
+	}
+	var keyLines []span
+	if s.bordered = s.carry != "" || indexDashes(text) < len(text); s.bordered {
+		keyLines = findAboveBorders(text, firstWhole, final)
+	}
+	if !final {
+		text = text[:waiting(text, firstWhole)]
+	}
 	for used < len(text) || final && s.carry != "" {
 		raw := text[used:min(used+window, len(text))]
 		newline := strings.IndexByte(raw, '\n')
 		switch {
+		case len(keyLines) > 0 && keyLines[0].end <= used+newline:
+			raw = raw[:newline+1]
+			clean = s.line(raw[:keyLines[0].start-used] + Mark + raw[keyLines[0].end-used:])
+			keyLines = keyLines[1:]
+			s.count++
 		case newline >= 0:
 			raw = raw[:newline+1]
 			clean = s.line(raw)
@@ -117,7 +135,7 @@ func (s *stream) piece(raw string) string {
 		s.carry = "\x00" + s.carry[1:] // no rule may take this for the start of a line
 		// A block begins with its line, so it has ended. A header of PEM may lie across the cut.
 		s.block = block{}
-		s.armor.find(nil, text[:cut-s.sent+sample])
+		s.armor.find(nil, text[:cut-s.sent+sample], s.bordered)
 	}
 	return text[sent:cut]
 }
@@ -129,7 +147,7 @@ func (s *stream) settle(line string, margin int) (clean string, open span, next 
 	for pass := 0; ; pass++ {
 		next = s.memory
 		found := next.block.find(nil, line)
-		found = next.armor.find(found, line)
+		found = next.armor.find(found, line, s.bordered)
 		found = s.redactor.findAnchored(found, line, &next.block)
 		// The one thing that a clean line no longer shows. It only ever adds marks to the next line.
 		inKey = inKey || next.armor.mayEnd

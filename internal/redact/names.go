@@ -30,7 +30,7 @@ type word struct {
 
 var (
 	notPasswords = newVocabulary(`no ask use using has is empty prohibit without require requires change reset forgot show ch g`)
-	owners       = newVocabulary(`require db my pg sql mysql ssh smtp mail ftp user admin root store key bind redis`)
+	owners       = newVocabulary(`require db my pg sql mysql ssh smtp mail ftp user admin root store key bind redis control`)
 )
 
 var words = []word{
@@ -61,6 +61,7 @@ var words = []word{
 	{text: "sessionid", weight: weak, parameter: true},
 	{text: "sessid", weight: weak, parameter: true},
 	{text: "signature", weight: ordinary, parameter: true},
+	{text: "pw=", weight: ordinary, short: true, parameter: true},
 	{text: "sig=", weight: ordinary, short: true, parameter: true},
 }
 
@@ -71,7 +72,7 @@ var (
 		length len size bits count limit min max ttl age days seconds timeout lifetime expiry expires expire expired
 		expiration interval rotation time at date changed updated last used usage enabled disabled required policy
 		authentication reset prompt field header prefix label version fingerprint error status helper check query
-		attempts issuer audience scope domain secure`)
+		attempts issuer maps audience scope domain secure`)
 	// renaming words leave the name that of a secret, even after a short word or a hyphen.
 	renaming = newVocabulary(`base data value hash string plain confirm confirmation`)
 )
@@ -103,7 +104,7 @@ func (w word) find(line string, anchor span) (span, block) {
 
 // name finds and weighs the name around an occurrence of the word.
 func (w word) name(line string, at span) name {
-	plural := lower(byteAt(line, at.end)) == 's' && !continues(line, at.end+1)
+	plural := folded[byteAt(line, at.end)] == 's' && !continues(line, at.end+1)
 	if plural {
 		at.end++
 	} else if continues(line, at.end) {
@@ -168,11 +169,11 @@ func (n name) findNearby(line string) span {
 	for range wordsBetween + 1 {
 		gap := betweenWords.run(line, at, longestName)
 		at += len(gap)
-		next := anyBase64.run(line, at, sample)
-		if label, value, _ := strings.Cut(next, "="); strings.Trim(value, "=") != "" {
-			next = label
+		if gap == "" || strings.HasSuffix(gap, `\`) {
+			break
 		}
-		if gap == "" || strings.HasSuffix(gap, `\`) || strings.Contains(next, dashes) || identifying.has(next) || strings.HasSuffix(next, "_id") {
+		next := unpadded.run(line, at, sample)
+		if indexDashes(next) < len(next) || identifying.has(next) || strings.HasSuffix(next, "_id") {
 			break
 		}
 		// OpenPGP names a key by 40 hexadecimal digits in capitals.

@@ -10,13 +10,17 @@ const (
 	patience = 8
 	// narrowest is the width of the body's lines in PEM. OpenSSH makes them 70 wide, base64 76.
 	narrowest = 64
+	widest    = 76
 )
 
 // armor follows PEM blocks. Their lines may each have a log's prefix, or be escaped into one line,
-// and the text may begin or end inside a block.
+// and the text may run backwards, or begin or end inside a block.
 type armor struct {
-	inside blockClass
-	idle   uint8 // lines since the last that was part of the block
+	inside   blockClass
+	backward bool  // a footer opened the block
+	filled   bool  // some of its body has come
+	prefix   uint8 // words before the border that opened it
+	idle     uint8 // lines since the last that was part of it
 	// mayEnd is set where the short last line of a key with no header could come: at the start of
 	// the text, and after a full line.
 	mayEnd bool
@@ -30,16 +34,29 @@ const (
 	public
 )
 
-// find adds the parts of private keys in a line, and follows its headers and footers.
-func (a *armor) find(found []span, line string) []span {
+// A border is the header or the footer of a block.
+type border struct {
+	span
+	class  blockClass
+	footer bool
+}
+
+// find adds the parts of private keys in a line, and follows its borders, if it may have any.
+func (a *armor) find(found []span, line string, bordered bool) []span {
 	mayEnd := a.mayEnd
 	a.mayEnd = false
 	for at := 0; ; {
-		border, inside := nextBorder(line, at)
+		border := border{span: span{len(line), len(line)}}
+		if bordered {
+			border = nextBorder(line, at)
+		}
 		before := len(found)
 		switch a.inside {
 		case private:
 			found = findBody(found, line, span{at, border.start})
+			if word := loneWord(line); at == 0 && word.start < word.end && prefixWords(line, word.start) == a.prefix {
+				found = append(found, word)
+			}
 		case outside:
 			found = findFullLines(found, line[:border.start], at)
 			a.mayEnd = a.mayEnd || len(found) > before
@@ -47,18 +64,37 @@ func (a *armor) find(found []span, line string) []span {
 				found = findLastLine(found, line[:border.start], at)
 			}
 		}
+		a.filled = a.filled || a.inside != outside && a.isFedBy(line[at:border.start])
 		if border.start == len(line) {
 			return found
 		}
-		a.inside, a.idle, a.mayEnd, mayEnd, at = inside, 0, false, false, border.end
+		// A border that completes no block opens one: a footer comes first in a log read backwards.
+		if a.filled && a.inside == border.class && a.backward != border.footer {
+			*a = armor{}
+		} else {
+			*a = armor{inside: border.class, backward: border.footer, prefix: prefixWords(line, border.start)}
+		}
+		mayEnd, at = false, border.end
 	}
+}
+
+// isFedBy reports whether clean text holds some of the block's body.
+func (a *armor) isFedBy(clean string) bool {
+	switch {
+	case a.inside == public:
+		return base64.longest(clean) >= narrowest
+	case a.backward:
+		// The footer may have been the end of a key's tail, and the marks after it needless.
+		return strings.HasSuffix(throughMessage(clean), Mark)
+	}
+	return strings.Contains(clean, Mark)
 }
 
 // age ends a block whose lines have stopped coming.
 func (a *armor) age(clean string) {
 	switch {
 	case a.inside == outside:
-	case a.inside == private && strings.Contains(clean, Mark), a.inside == public && base64.longest(clean) >= narrowest:
+	case a.isFedBy(clean):
 		a.idle = 0
 	case a.idle == patience:
 		*a = armor{mayEnd: a.mayEnd}
@@ -67,31 +103,43 @@ func (a *armor) age(clean string) {
 	}
 }
 
-// nextBorder finds the next header or footer, or else the end of the line, and says what follows it.
-func nextBorder(line string, at int) (span, blockClass) {
-	for {
-		offset := strings.Index(line[at:], dashes)
-		if offset < 0 {
-			return span{len(line), len(line)}, outside
-		}
-		start := at + offset
-		at = start + 1
-		if leading(line[start:], begin, dashes+"END ") == 0 {
+// indexDashes returns the place of the first five dashes, or else the length of the text. Dates make
+// one dash common, so it probes for two, which any five have at every fourth place.
+func indexDashes(text string) int {
+	for at := 0; at < len(text)-4; at += 4 {
+		if text[at+3:at+5] != "--" {
 			continue
 		}
-		end := start + len(dashes) + len(dotted.run(line, start+len(dashes), len("BEGIN")))
-		title := line[end:min(len(line), end+longestName)]
-		title, _, complete := strings.Cut(title, dashes)
-		border := span{start, end + len(title) + len(dashes)}
-		switch {
-		case !complete || strings.ContainsAny(title, `\"`):
-		case !strings.HasPrefix(line[start:], begin):
-			return border, outside
-		case strings.Contains(title, "PRIVATE"), strings.Contains(title, "SECRET"), strings.Contains(title, "Static key"):
-			return border, private
-		default:
-			return border, public
+		if offset := strings.Index(text[at:min(len(text), at+3+len(dashes))], dashes); offset >= 0 {
+			return at + offset
 		}
+	}
+	return len(text)
+}
+
+// nextBorder finds the next border, or else the end of the line.
+func nextBorder(line string, at int) border {
+	for {
+		start := at + indexDashes(line[at:])
+		if start == len(line) {
+			return border{span: span{start, start}}
+		}
+		at = len(line) - len(strings.TrimLeft(line[start:], "-"))
+		start = at - len(dashes)
+		opening := leading(line[start:], begin, dashes+"END ")
+		if opening == 0 {
+			continue
+		}
+		title := line[start+opening : min(len(line), start+opening+longestName)]
+		title, _, complete := strings.Cut(title, dashes)
+		if !complete || strings.ContainsAny(title, `\"`) {
+			continue
+		}
+		found := border{span{start, start + opening + len(title) + len(dashes)}, public, opening != len(begin)}
+		if strings.Contains(title, "PRIVATE") || strings.Contains(title, "SECRET") || strings.Contains(title, "Static key") {
+			found.class = private
+		}
+		return found
 	}
 }
 
@@ -148,12 +196,18 @@ func findBody(found []span, line string, part span) []span {
 // mayBeBody tells a short line of a key from the last word of another program's message.
 func mayBeBody(line string, w span) bool {
 	text := line[w.start:w.end]
-	if !startsMessage(line, w.start) || byteAt(line, w.end+1) == ':' {
+	// A name is followed by its value: "log": in JSON, and msg=" in logfmt.
+	if !startsMessage(line, w.start) || byteAt(line, w.end+1) == ':' || line[w.end-1] == '=' && quoteAt(line, w.end) != "" && !endsQuoted(line, w) {
 		return false
 	}
 	// An OpenVPN key is 32 hexadecimal digits a line.
 	return len(text) >= 20 && !strings.HasPrefix(text, "/") ||
 		len(text) >= 4 && (uppers.count(text[1:]) > 0 || strings.ContainsAny(text, "+=") || len(text)%4 == 0 && looksMade(text))
+}
+
+// endsQuoted reports whether the quote after a word closes a string, since one was opened before it.
+func endsQuoted(line string, w span) bool {
+	return strings.Count(line[max(0, w.start-longestKeyLine):w.start], quoteAt(line, w.end))%2 == 1
 }
 
 // nextWord returns the next run of base64, in which JSON may have escaped the slashes.
@@ -191,7 +245,7 @@ func findFullLines(found []span, line string, at int) []span {
 		if at > 0 && lineBreak(line, at-1) > 0 {
 			w = nextWord(line, at-1) // the n of \n is not part of it
 		}
-		if width := w.end - w.start; (width == narrowest || width == 70 || width == 76) && isBodyLine(line, w) && looksRandom(line[w.start:w.end]) {
+		if width := w.end - w.start; (width == narrowest || width == 70 || width == widest) && isBodyLine(line, w) && looksRandom(line[w.start:w.end]) {
 			found = append(found, w)
 		}
 		at = max(at+1, w.end)
@@ -205,7 +259,7 @@ func findLastLine(found []span, line string, at int) []span {
 		text := strings.TrimRight(line[w.start:w.end], "=")
 		width := w.end - w.start
 		// In one line of JSON among others, only a newline of its own sets it apart from an id.
-		if width%2 != 0 || width > 76 || strings.Contains(text, "=") || !isBodyLine(line, w) || quoteAt(line, w.end) != "" ||
+		if width%2 != 0 || width > widest || strings.Contains(text, "=") || !isBodyLine(line, w) || quoteAt(line, w.end) != "" ||
 			byteAt(line, w.start-2) == '=' {
 			continue
 		}

@@ -8,6 +8,8 @@ type program struct {
 	// joined is a flag with the password right after it. apart are those that a space may follow.
 	joined string
 	apart  []string
+	// skip is how many arguments come between the flag and the password. With no flags, it counts from the name.
+	skip int
 	// after, if set, ends a user's name that comes before the password.
 	after string
 }
@@ -29,14 +31,30 @@ var programs = []program{
 	{name: "ipmitool", apart: []string{"-P"}},
 	{name: "smbclient", apart: []string{"-U", "--user"}, after: "%"},
 	{name: "openssl", apart: []string{"-passin", "-passout"}},
+	{name: "openssl enc", apart: []string{"-k", "-K"}},
+	{name: "lftp", apart: []string{"-u"}, after: ","},
+	{name: "zip", apart: []string{"-P"}},
+	{name: "unzip", apart: []string{"-P"}},
+	{name: "7z a", joined: "-p"},
+	{name: "7z x", joined: "-p"},
+	{name: "htpasswd", apart: []string{"-nb", "-nbB", "-Bbn"}, skip: 1},
+	{name: "htpasswd", apart: []string{"-b", "-bc", "-cb", "-bB", "-Bb"}, skip: 2},
+	{name: "rabbitmqctl", apart: []string{"add_user", "change_password"}, skip: 1},
 	{name: "useradd", apart: []string{"-p"}},
 	{name: "usermod", apart: []string{"-p"}},
 	{name: "machine", apart: []string{"password"}}, // a line of .netrc
+	{name: "stats auth", after: ":"},               // HAProxy
+	{name: "rocommunity"},                          // SNMP
+	{name: "rwcommunity"},
+	{name: "password is generated for", skip: 1}, // MySQL's first start
 }
 
 // relatives are the endings that make the name of another program with the same flags.
 var relatives = newVocabulary(`dump -dump admin -admin check import show binlog sh restore export
 	pub sub search add modify delete passwd whoami`)
+
+// dataFolders hold a folder that is named after a program, as in /var/lib/mysql.
+var dataFolders = newVocabulary(`lib log etc run backup backups`)
 
 // betweenArguments parts the arguments of a command, also where they are listed as JSON.
 var betweenArguments = newAlphabet(" \t,\"'\\\x00")
@@ -45,6 +63,15 @@ func (p program) find(line string, anchor span) (span, block) {
 	ending := base64URL.run(line, anchor.end, longestName)
 	if !startsWord(line, anchor.start) || ending != "" && !relatives.has(ending) {
 		return nothing()
+	}
+	if slash := anchor.start - 1; byteAt(line, slash) == '/' && dataFolders.has(line[dotted.back(line, slash, longestName):slash]) {
+		return nothing()
+	}
+	if p.joined == "" && p.apart == nil {
+		if !blanks.has(line, anchor.end) {
+			return nothing()
+		}
+		return p.password(line, blanks.skip(line, anchor.end)), block{}
 	}
 	limit := min(len(line), anchor.end+reach/2)
 	for at := anchor.end + len(ending); at < limit && betweenArguments[line[at]]; {
@@ -84,7 +111,7 @@ func (p program) valueAfterFlag(line string, at int) (start int, ok bool) {
 			start = blanks.skip(line, start+1)
 			return start, byteAt(line, start) != '-'
 		}
-		if len(flag) == len("-p") {
+		if len(flag) == len("-p") && p.skip == 0 {
 			return start, true
 		}
 	}
@@ -92,6 +119,13 @@ func (p program) valueAfterFlag(line string, at int) (start int, ok bool) {
 }
 
 func (p program) password(line string, start int) span {
+	for range p.skip {
+		length := strings.IndexAny(line[start:min(len(line), start+sample)], " \t")
+		if length < 0 {
+			return span{}
+		}
+		start = blanks.skip(line, start+length)
+	}
 	secret := argumentAt(line, start)
 	if p.after != "" {
 		// Some services take their key in the place of the user's name.
@@ -100,10 +134,37 @@ func (p program) password(line string, start int) span {
 			secret.start = secret.end - len(password)
 		}
 	}
-	if isReference(line[secret.start:secret.end]) {
+	if text := line[secret.start:secret.end]; isReference(text) || isPublishedPort(text) {
 		return span{}
 	}
 	return secret
+}
+
+var portBytes = newAlphabet(digitBytes + ".:")
+
+// isPublishedPort tells the -p of "docker run --name mongo -p 27017:27017" from mongo's own.
+func isPublishedPort(text string) bool {
+	return len(text) <= len("255.255.255.255:65535:65535") && portBytes.all(text) && strings.Contains(text, ":")
+}
+
+// pipedTo are the signs that a command reads a password from its standard input.
+var pipedTo = []string{"chpasswd", "-password-stdin", "passwd --stdin", "sudo -S"}
+
+// findEchoed finds the password in "echo password | command".
+func findEchoed(line string, anchor span) (span, block) {
+	from := max(0, anchor.start-2*sample)
+	pipe := strings.LastIndexByte(line[from:anchor.start], '|')
+	echo := strings.LastIndex(line[from:from+max(0, pipe)], "echo ")
+	if echo < 0 {
+		return nothing()
+	}
+	line = line[:from+pipe]
+	start := blanks.skip(line, from+echo+len("echo "))
+	secret := argumentAt(line, start+leading(line[start:], "-n ", "-e "))
+	if isReference(line[secret.start:secret.end]) {
+		return nothing()
+	}
+	return secret, block{}
 }
 
 // findIdentified finds the password in SQL's IDENTIFIED [WITH plugin] BY 'password'.

@@ -76,7 +76,7 @@ func TestInvariantsHoldForScrapsOfExamples(t *testing.T) {
 	examples := rapid.SampledFrom(allExamples())
 	scrap := rapid.OneOf(
 		examples,
-		rapid.SampledFrom([]string{"\n", "\n  ", "\r\n", " ", `"`, "'", `\`, "=", ": ", Mark, "open sesame"}),
+		rapid.SampledFrom([]string{"\n", "\n  ", "\r\n", "\ndone\n", " ", `"`, "'", `\`, "=", ": ", Mark, "open sesame"}),
 		rapid.Custom(func(t *rapid.T) string {
 			text := examples.Draw(t, "example")
 			text = text[rapid.IntRange(0, len(text)).Draw(t, "start"):]

@@ -9,13 +9,14 @@ import (
 // firstRead keeps a Reader cheap for a small source. Its buffer grows to a window as reads fill it.
 const firstRead = 512
 
-// A Reader yields its source without the secrets, each line as soon as it is complete. The result
-// is that of [Redactor.String], however the source is chunked. If the source fails, its unfinished
-// line is withheld, since half a key cannot be recognized.
+// A Reader yields its source without the secrets, each line as soon as it is complete, or, if it
+// could be the last of a private key, as soon as the lines below it tell. The result is that of
+// [Redactor.String], however the source is chunked. If the source fails, what is unfinished or
+// waiting is withheld, since half a key cannot be recognized.
 type Reader struct {
 	source io.Reader
 	stream stream
-	raw    []byte // read, and waiting for the end of its line
+	raw    []byte // read, and waiting for the end of its line or for the lines below
 	ready  string // clean, and waiting to be read
 	err    error
 }

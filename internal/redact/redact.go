@@ -4,7 +4,8 @@
 // (anchors.go, filter.go), and each rule then looks around its anchor. The rules are tables: keys known by
 // their shape (shapes.go), names whose value is secret (names.go), and programs that take a
 // password as an argument (programs.go). Private keys (pem.go) and values that go on below their
-// name (blocks.go) are the only things remembered from one line to the next.
+// name (blocks.go) are the only things remembered from one line to the next, and a key's
+// lines that come before its border (waiting.go) the only ones judged by what follows.
 //
 // Newlines are neither added nor removed, and cleaning a clean text changes nothing. The exception is
 // a line long enough to be cleaned in pieces: where broken syntax lies across a border, a second
@@ -71,6 +72,10 @@ func New(exact ...string) *Redactor {
 
 // String returns text without its secrets, and how many marks took their place.
 func (r *Redactor) String(text string) (clean string, count int) {
+	// Most fields of a journal or a reply are too short for a key's line, and hold no anchor.
+	if len(text) < narrowest && r.filter.next(text, 0) == len(text) && indexDashes(text) == len(text) && !strings.Contains(text, "\n") {
+		return text, 0
+	}
 	s := r.stream()
 	clean, _ = s.clean(text, true)
 	return clean, s.count

@@ -120,7 +120,7 @@ func TestPrivateKeysWhereverTheTextIsCut(t *testing.T) {
 		key := armored("RSA PRIVATE"+" KEY", seed, 4*48+12+int(seed))
 		for _, layout := range layouts {
 			for cut := range key {
-				expect(t, New(), lay(layout, key[cut:])+lay(layout, []string{"done"}))
+				expect(t, New(), lay(layout, key[cut:])+lay(layout, []string{"all done"}))
 				expect(t, New(), lay(layout, key[:cut])+"app: listening on port 80\n")
 			}
 		}
@@ -211,23 +211,5 @@ func TestRealTextSurvives(t *testing.T) {
 	}
 	if lines < 10_000 {
 		t.Errorf("only %d lines were found", lines)
-	}
-}
-
-// BenchmarkHostile repeats what sets off a rule without ever satisfying it, or without ever ending.
-// A rule that is not linear stands out by orders of magnitude.
-func BenchmarkHostile(b *testing.B) {
-	for _, unit := range []string{
-		"password=", "password ", "password=a ", "password=/a/", "token:error:", "token_", "key=", "key ", `"token">`, "<token><",
-		"sk-", "eyJ-", "://a:", "://a:b", "@tcp(", "curl ", "curl -s ", "curl,-u", "mysql mariadb curl mongo ", "cookie:", "-", `\`,
-		begin + "PRIVATE KEY" + dashes, encoding.StdEncoding.EncodeToString(randomBytes(0, 3000)),
-	} {
-		text := strings.Repeat(unit, 1<<20/len(unit))
-		b.Run(unit[:min(len(unit), 16)], func(b *testing.B) {
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				New().String(text)
-			}
-		})
 	}
 }

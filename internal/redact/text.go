@@ -32,6 +32,7 @@ var (
 	base64       = newAlphabet(plainBytes + "+/=")
 	base64URL    = newAlphabet(plainBytes + "-_")
 	anyBase64    = newAlphabet(plainBytes + "+/=-_")
+	unpadded     = newAlphabet(plainBytes + "+/-_")
 	dotted       = newAlphabet(plainBytes + "-_.")
 )
 
@@ -89,19 +90,22 @@ func byteAt(text string, at int) byte {
 
 func isAny(b byte, members string) bool { return strings.IndexByte(members, b) >= 0 }
 
-func lower(b byte) byte {
-	if 'A' <= b && b <= 'Z' {
-		return b + 'a' - 'A'
+// folded has each byte in lower case.
+var folded = func() (table [256]byte) {
+	for b := range table {
+		if table[b] = byte(b); uppers[b] {
+			table[b] += 'a' - 'A'
+		}
 	}
-	return b
-}
+	return table
+}()
 
 func hasPrefixFold(text, prefix string) bool {
 	if len(text) < len(prefix) {
 		return false
 	}
 	for i := range len(prefix) {
-		if lower(text[i]) != lower(prefix[i]) {
+		if folded[text[i]] != folded[prefix[i]] {
 			return false
 		}
 	}
@@ -118,26 +122,22 @@ func leading(text string, prefixes ...string) int {
 	return 0
 }
 
-// A vocabulary is a set of words, in any letter case.
-type vocabulary map[string]bool
+// A vocabulary is a set of words, in any letter case. They are filed by length, which rules out most
+// of them sooner than a hash could be made.
+type vocabulary [][]string
 
-func newVocabulary(words string) vocabulary {
-	v := vocabulary{}
+func newVocabulary(words string) (v vocabulary) {
 	for word := range strings.FieldsSeq(words) {
-		v[word] = true
+		for len(v) <= len(word) {
+			v = append(v, nil)
+		}
+		v[len(word)] = append(v[len(word)], word)
 	}
 	return v
 }
 
 func (v vocabulary) has(word string) bool {
-	var folded [24]byte
-	if len(word) > len(folded) {
-		return false
-	}
-	for i := range len(word) {
-		folded[i] = lower(word[i])
-	}
-	return v[string(folded[:len(word)])]
+	return len(word) < len(v) && leading(word, v[len(word)]...) > 0
 }
 
 // escapes counts the backslashes that text ends with.
@@ -148,14 +148,19 @@ func escapes(text string) int { return len(text) - len(strings.TrimRight(text, `
 func startsWord(line string, at int) bool {
 	return !alphanumeric.has(line, at-1) || byteAt(line, at-2) == '\\' || byteAt(line, at-3) == '%' ||
 		byteAt(line, at-4) == '\\' || byteAt(line, at-4) == '#' || byteAt(line, at-6) == '\\' ||
-		line[at-1] == 'm' && byteAt(line, colour.back(line, at-1, 16)-1) == 0x1b
+		line[at-1] == 'm' && byteAt(line, colour.back(line, at-1, longestColour)-1) == escape
 }
+
+const escape, longestColour = 0x1b, 16
 
 var colour = newAlphabet(digitBytes + "[;")
 
 // looksRandom tells base64 from words and paths: it has both letter cases in number, and keeps
 // changing between them and digits.
 func looksRandom(text string) bool {
+	if 8*uppers.count(text) < len(text) || 8*lowers.count(text) < len(text) {
+		return false
+	}
 	changes := 0
 	for i := 1; i < len(text); i++ {
 		a, b := text[i-1], text[i]
@@ -163,7 +168,7 @@ func looksRandom(text string) bool {
 			changes++
 		}
 	}
-	return 4*changes >= len(text) && 8*uppers.count(text) >= len(text) && 8*lowers.count(text) >= len(text)
+	return 4*changes >= len(text)
 }
 
 // looksMade reports whether text is one word with both letters and digits, as few real words are.

@@ -17,6 +17,7 @@ var webhooks = []string{
 
 var (
 	webhookPath = newAlphabet(plainBytes + "-_/@")
+	grant       = newAlphabet(plainBytes + "-_./%")
 	userName    = newAlphabet(plainBytes + "-_.~%+@$!*=")
 )
 
@@ -71,4 +72,12 @@ func findDatabasePassword(line string, anchor span) (span, block) {
 		return nothing()
 	}
 	return only(anchor.start-len(password), anchor.start)
+}
+
+// findGrant finds the code that OAuth sends back. Most other codes in a query are short.
+func findGrant(line string, anchor span) (span, block) {
+	if !looksEncoded(grant.run(line, anchor.end, sample)) {
+		return nothing()
+	}
+	return only(anchor.end, grant.skip(line, anchor.end))
 }

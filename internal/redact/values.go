@@ -122,9 +122,9 @@ func phraseEnd(line string, start int, spaced bool) int {
 // findKeyLike finds the value at at if it looks like a key, whatever it is called.
 func findKeyLike(line string, at int) span {
 	at += len(quoteAt(line, at))
-	value := anyBase64.run(line, at, sample)
+	value := unpadded.run(line, at, sample)
 	end := at + len(value)
-	partOfMore := isAny(byteAt(line, end), ".:@") && alphanumeric.has(line, end+1)
+	partOfMore := isAny(byteAt(line, end), ".:@=") && alphanumeric.has(line, end+1)
 	if looksEncoded(value) || looksMade(value) && !partOfMore && !identifying.has(value) {
 		return span{at, anyBase64.skip(line, at)}
 	}
@@ -179,6 +179,7 @@ func (n name) isHarmless(value string) bool {
 func isReference(value string) bool {
 	if inner, ok := strings.CutPrefix(value, "${"); ok {
 		inner, ok = strings.CutSuffix(inner, "}")
+		inner, _, _ = strings.Cut(strings.TrimSuffix(inner, ":-"), ":?") // no default, or a message
 		return ok && dotted.all(inner)
 	}
 	inner, ok := strings.CutPrefix(value, "$")
