@@ -3,6 +3,7 @@ package sdk
 import (
 	"encoding/json"
 	"reflect"
+	"runtime"
 	"unsafe"
 
 	"aromba/sdk/abi"
@@ -22,6 +23,10 @@ func hostFinish(reply unsafe.Pointer, length uint32)
 
 //go:wasmexport aromba_warm
 func moduleWarm() {
+	// Leave room in the heap, since the host can only reuse an instance whose memory has not
+	// grown. Pages that no call touches cost nothing.
+	runtime.KeepAlive(make([]byte, 2<<20))
+	runtime.GC()
 	findGenerators()
 	warmJSON()
 }

@@ -17,9 +17,9 @@ import (
 )
 
 // Both sides run the same Go function, compiled beforehand, with the request answered in this
-// process. Calls follow each other with no pause. Our figure includes rewinding the instance.
-// An instance whose memory grew, as in the large workload, is unmapped and replaced on another
-// goroutine instead, and only that is off the timed path.
+// process. Calls follow each other with no pause. Our figure includes rewinding the instance to
+// its snapshot, so nothing that a call needs is off the timed path. (An instance whose memory
+// grew would be replaced on another goroutine, but these workloads fit the SDK's heap.)
 //
 // Extism gets a fresh instance, a timeout and a cap on memory, or as "unguarded" none of them.
 // Our figure has all of its guards in both rows.
