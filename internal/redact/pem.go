@@ -64,7 +64,7 @@ func (a *armor) find(found []span, line string, bordered bool) []span {
 				found = findLastLine(found, line[:border.start], at)
 			}
 		}
-		a.filled = a.filled || a.inside != outside && a.isFedBy(line[at:border.start])
+		a.filled = a.filled || a.inside != outside && (len(found) > before || a.isFedBy(line[at:border.start]))
 		if border.start == len(line) {
 			return found
 		}

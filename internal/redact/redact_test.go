@@ -132,7 +132,7 @@ func TestPrivateKeysInOneLine(t *testing.T) {
 	header, footer := key[0], key[len(key)-1]
 	for _, newline := range []string{`\n`, `\r\n`, `\\n`, " ", "#012"} {
 		body := "«" + strings.NewReplacer("«", "", "»", "").Replace(strings.Join(key[1:len(key)-1], newline)) + "»"
-		expect(t, New(), `{"private_key":"`+header+newline+body+newline+footer+`\n","id":"shop"}`)
+		expect(t, New(), `{"private_key":"`+header+newline+body+newline+footer+`\n","id":"SHOP"}`)
 		expect(t, New(), `{"log":"`+header+newline+body+`","id":"shop"}`)
 	}
 	expect(t, New(), `"`+strings.Join(key[2:], `\n`)+`"`)

@@ -36,6 +36,7 @@ func BenchmarkHostile(b *testing.B) {
 	for _, unit := range []string{
 		"password=", "password ", "password=a ", "password=/a/", "token:error:", "token_", "key=", "key ", `"token">`, "<token><",
 		"sk-", "eyJ-", "://a:", "://a:b", "@tcp(", "curl ", "curl -s ", "curl,-u", "mysql mariadb curl mongo ", "cookie:", "-", `\`,
+		"chpasswd ", "?code=", "htpasswd -b,", "done\n", dashes + "END PRIVATE KEY" + dashes + "\n",
 		begin + "PRIVATE KEY" + dashes, encoding.StdEncoding.EncodeToString(randomBytes(0, 3000)),
 	} {
 		text := strings.Repeat(unit, 1<<20/len(unit))

@@ -73,9 +73,12 @@ func (a *alphabet) count(text string) (members int) {
 
 // longest returns the length of the longest run of members.
 func (a *alphabet) longest(text string) (length int) {
-	for at := 0; at < len(text); at++ {
-		end := a.skip(text, at)
-		length, at = max(length, end-at), end
+	run := 0
+	for i := range len(text) {
+		if run++; !a[text[i]] {
+			run = 0
+		}
+		length = max(length, run)
 	}
 	return length
 }
