@@ -5,16 +5,9 @@
 package excerpt
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"io"
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
 	"time"
-	"unicode/utf8"
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
@@ -22,9 +15,7 @@ import (
 
 const (
 	// MaxText is the most text in one excerpt.
-	MaxText = 1 << 20
-	// maxLine is where a line is cut.
-	maxLine    = 64 << 10
+	MaxText    = 1 << 20
 	maxPattern = 1 << 10
 )
 
@@ -38,14 +29,11 @@ type Lines struct {
 type Sieve struct {
 	filter   wire.Filter
 	redactor *redact.Redactor
-	contains []byte
-	pattern  *regexp.Regexp
-	lowered  []byte
+	matcher
 }
 
 // NewSieve checks a filter and prepares it.
 func NewSieve(filter wire.Filter, redactor *redact.Redactor) (*Sieve, error) {
-	sieve := &Sieve{filter: filter, redactor: redactor, contains: []byte(strings.ToLower(filter.Contains))}
 	switch {
 	case filter.Skip < 0 || filter.Head < 0 || filter.Tail < 0:
 		return nil, wire.Errorf(wire.Invalid, "skip, head and tail count lines, so none can be negative")
@@ -53,21 +41,27 @@ func NewSieve(filter wire.Filter, redactor *redact.Redactor) (*Sieve, error) {
 		return nil, wire.Errorf(wire.Invalid, "tail picks the last lines, so leave out head and skip")
 	case len(filter.Pattern) > maxPattern || len(filter.Contains) > maxPattern:
 		return nil, wire.Errorf(wire.Limit, "the text to look for is over the limit of %d bytes; shorten it", maxPattern)
-	case filter.Pattern != "":
-		var err error
-		if sieve.pattern, err = regexp.Compile(filter.Pattern); err != nil {
-			// The cause is left out because it quotes the pattern, which the journal must not hold.
-			return nil, wire.Errorf(wire.Invalid, "the pattern is not a regular expression in RE2's syntax; mend it, or look for plain text")
-		}
 	}
-	return sieve, nil
+	matcher, err := newMatcher(filter.Contains, filter.Pattern)
+	if err != nil {
+		// The cause is left out because it quotes the pattern, which the journal must not hold.
+		return nil, wire.Errorf(wire.Invalid, "the pattern is not a regular expression in RE2's syntax; mend it, or look for plain text")
+	}
+	return &Sieve{filter, redactor, matcher}, nil
 }
 
 // Stream picks lines from source, which it reads no further than it must.
 // When ctx ends, it returns what it has.
 func (s *Sieve) Stream(ctx context.Context, source io.Reader) (Lines, error) {
-	picked := pile{filter: s.filter, most: MaxText}
-	_, err := s.pick(ctx, source, 0, &picked)
+	picked, dated := s.pile(), false
+	err := s.pick(ctx, source, 0, &picked, func(stamp time.Time) {
+		// Lines above the first time were let in on trust, and now share its fate.
+		if !dated && !s.inRange(stamp) {
+			picked = s.pile()
+		}
+		dated = true
+	})
+	picked.Undated = s.timed() && !dated && picked.Lines > 0
 	return picked.lines(), err
 }
 
@@ -78,113 +72,31 @@ func (s *Sieve) Each(ctx context.Context, source io.Reader, found func(number in
 	})
 }
 
-// pick adds the matching lines of source to a pile, but for the first few, which only give context.
-// It returns the first time that it saw.
-func (s *Sieve) pick(ctx context.Context, source io.Reader, contextLines int, picked *pile) (first time.Time, err error) {
-	since, until := s.filter.Since, s.filter.Until
-	timed := !since.IsZero() || !until.IsZero()
-	var stamp time.Time
-	now := time.Now()
-	inRange := func() bool { return !stamp.Before(since) && (until.IsZero() || !stamp.After(until)) }
-	err = s.scan(ctx, source, func(number int, line []byte) bool {
+// pick adds the matching lines of source to a pile, but for the first few, which only redaction sees.
+// If the filter has a range of time, it calls sawTime before it judges a line that has one.
+func (s *Sieve) pick(ctx context.Context, source io.Reader, contextLines int, picked *pile, sawTime func(time.Time)) error {
+	timed, clock := s.timed(), clock{now: time.Now()}
+	onTrust, inRange := timed, true
+	err := s.scan(ctx, source, func(number int, line []byte) bool {
+		if number <= contextLines {
+			return true
+		}
 		if timed {
-			if written, ok := timeIn(line, now); ok {
-				stamp = written
-				if first.IsZero() {
-					// Lines above the first time were let in on trust, and now share its fate.
-					if first = stamp; !inRange() {
-						picked.clear()
-					}
-				}
-			}
-			if !stamp.IsZero() && !inRange() {
-				return true
+			if stamp, ok := clock.timeIn(line); ok {
+				onTrust, inRange = false, s.inRange(stamp)
+				sawTime(stamp)
 			}
 		}
-		return number <= contextLines || !s.matches(line) || picked.add(line)
+		return !inRange || !s.matches(line) || picked.add(line) || onTrust
 	})
-	picked.Undated = timed && first.IsZero() && picked.Lines > 0
 	if ctx.Err() != nil {
 		picked.Partial, err = true, nil
 	}
-	return first, err
+	return err
 }
 
-var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, maxLine) }}
+func (s *Sieve) timed() bool { return !s.filter.Since.IsZero() || !s.filter.Until.IsZero() }
 
-// scan passes each redacted line to visit, without its ending, until that returns false.
-func (s *Sieve) scan(ctx context.Context, source io.Reader, visit func(number int, line []byte) bool) error {
-	reader := readers.Get().(*bufio.Reader)
-	reader.Reset(s.redactor.Reader(untilDone{ctx, source}))
-	defer func() {
-		reader.Reset(nil)
-		readers.Put(reader)
-	}()
-	for number := 1; ; number++ {
-		line, err := readLine(reader)
-		if err != nil && (err != io.EOF || len(line) == 0) {
-			if err == io.EOF {
-				return nil
-			}
-			return err
-		}
-		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
-		if number == 1 {
-			line = bytes.TrimPrefix(line, []byte("\ufeff"))
-		}
-		if !visit(number, line) || ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-}
-
-func readLine(reader *bufio.Reader) (line []byte, err error) {
-	// A log that was emptied under its writer begins with a hole, which reads as zeros.
-	for line, err = reader.ReadSlice('\n'); len(line) > 0 && line[0] == 0; line, err = reader.ReadSlice('\n') {
-		if line = bytes.TrimLeft(line, "\x00"); len(line) > 0 || err != bufio.ErrBufferFull {
-			break
-		}
-	}
-	if err != bufio.ErrBufferFull {
-		return line, err
-	}
-	line = slices.Concat(line, []byte("…"))
-	for err == bufio.ErrBufferFull {
-		_, err = reader.ReadSlice('\n')
-	}
-	return line, err
-}
-
-func (s *Sieve) matches(line []byte) bool {
-	if len(s.contains) > 0 && !bytes.Contains(s.lower(line), s.contains) {
-		return false
-	}
-	return s.pattern == nil || s.pattern.Match(line)
-}
-
-// lower is bytes.ToLower without an allocation for each line of a large log.
-func (s *Sieve) lower(line []byte) []byte {
-	s.lowered = append(s.lowered[:0], line...)
-	for i, b := range s.lowered {
-		if b >= utf8.RuneSelf {
-			return bytes.ToLower(line)
-		}
-		if b-'A' < 26 {
-			s.lowered[i] += 'a' - 'A'
-		}
-	}
-	return s.lowered
-}
-
-// untilDone fails once its context ends, so that even a line without end is given up on time.
-type untilDone struct {
-	ctx    context.Context
-	source io.Reader
-}
-
-func (u untilDone) Read(into []byte) (int, error) {
-	if err := u.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return u.source.Read(into)
+func (s *Sieve) inRange(stamp time.Time) bool {
+	return !stamp.Before(s.filter.Since) && (s.filter.Until.IsZero() || !stamp.After(s.filter.Until))
 }

@@ -7,14 +7,15 @@ import (
 	"aromba/internal/wire"
 )
 
-// A pile keeps the first or the last of the matching lines, within a number of bytes.
+// A pile keeps the first or the last of the matching lines, up to MaxText.
 type pile struct {
 	wire.Excerpt
 	filter  wire.Filter
-	most    int
 	skipped int
 	text    []byte
 }
+
+func (s *Sieve) pile() pile { return pile{filter: s.filter} }
 
 // add reports whether later lines are still of interest.
 func (p *pile) add(line []byte) bool {
@@ -27,13 +28,13 @@ func (p *pile) add(line []byte) bool {
 		line = bytes.ToValidUTF8(line, []byte("\ufffd"))
 	}
 	fromEnd := p.filter.Tail > 0
-	if !fromEnd && (p.filter.Head > 0 && p.Lines == p.filter.Head || len(p.text)+len(line) >= p.most) {
+	if !fromEnd && (p.More || p.filter.Head > 0 && p.Lines == p.filter.Head || len(p.text)+len(line) >= MaxText) {
 		p.More = true
 		return false
 	}
 	p.text = append(append(p.text, line...), '\n')
 	p.Lines++
-	for fromEnd && (p.Lines > p.filter.Tail || len(p.text) > p.most) {
+	for fromEnd && (p.Lines > p.filter.Tail || len(p.text) > MaxText) {
 		p.text = p.text[bytes.IndexByte(p.text, '\n')+1:]
 		p.Lines--
 		p.More = true
@@ -41,6 +42,15 @@ func (p *pile) add(line []byte) bool {
 	return true
 }
 
-func (p *pile) clear() { *p = pile{filter: p.filter, most: p.most} }
+// then returns the tail of this pile's lines followed by those of a later one.
+func (p pile) then(later pile) pile {
+	if later.More {
+		return later
+	}
+	for line := range bytes.Lines(later.text) {
+		p.add(line[:len(line)-1])
+	}
+	return p
+}
 
 func (p *pile) lines() Lines { return Lines{p.Excerpt, p.text} }

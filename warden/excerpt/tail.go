@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"time"
 
 	"aromba/internal/redact"
 )
@@ -15,45 +16,77 @@ const (
 
 // File is Stream for a file of a known size. It finds a Tail from the end backwards, in growing
 // stretches, so that the last lines of a huge log cost no more than those of a small one.
+//
+// It takes a log to be roughly in order, and stops at a stretch whose times are all before Since.
 func (s *Sieve) File(ctx context.Context, file io.ReaderAt, size int64) (Lines, error) {
 	if s.filter.Tail == 0 {
 		return s.Stream(ctx, io.NewSectionReader(file, 0, size))
 	}
-	all := pile{filter: s.filter, most: MaxText}
-	dated := false
+	// The waiting lines lie just above those kept, and go by a time that is further up still.
+	kept, waiting := s.pile(), s.pile()
+	var topmost time.Time
+	partial := false
 	// The lines from end onward have been looked at. No line begins between from and end.
-	for end, from, stretch := size, size, int64(firstStretch); from > 0; stretch = min(2*stretch, longestStretch) {
+	for end, from, length := size, size, int64(firstStretch); from > 0 && !kept.More; length = min(2*length, longestStretch) {
 		limit := from
-		from = max(0, from-stretch)
+		from = max(0, from-length)
 		start, lead, err := lineStart(file, from, limit)
 		if err != nil {
 			return Lines{}, err
 		}
-		if all.Partial = ctx.Err() != nil; all.Partial {
+		if partial = ctx.Err() != nil; partial {
 			break
 		}
-		if start >= end || start < 0 {
+		if start < 0 || start >= end {
 			continue
 		}
-		earlier := pile{filter: s.filter, most: MaxText}
-		source := io.MultiReader(bytes.NewReader(lead), io.NewSectionReader(file, start, end-start))
-		first, err := s.pick(ctx, source, bytes.Count(lead, []byte{'\n'}), &earlier)
+		found, err := s.stretch(ctx, lead, io.NewSectionReader(file, start, end-start))
 		if err != nil {
 			return Lines{}, err
 		}
-		if all.Partial = earlier.Partial; all.Partial {
+		if partial = found.lines.Partial; partial {
 			break // what it found does not join on to the later lines
 		}
-		for line := range bytes.Lines(all.text) {
-			earlier.add(line[:len(line)-1])
+		switch end = start; {
+		case !s.timed():
+			kept = found.lines.then(kept)
+		case found.first.IsZero():
+			waiting = found.lines.then(waiting)
+		default:
+			if s.inRange(found.last) {
+				kept = waiting.then(kept)
+			}
+			kept, waiting, topmost = found.lines.then(kept), found.undated, found.first
 		}
-		all, end, dated = earlier, start, dated || !first.IsZero()
-		if all.More || !first.IsZero() && first.Before(s.filter.Since) {
+		if !found.first.IsZero() && found.newest.Before(s.filter.Since) {
 			break
 		}
 	}
-	all.Undated = !dated && all.Lines > 0 && !(s.filter.Since.IsZero() && s.filter.Until.IsZero())
-	return all.lines(), nil
+	if topmost.IsZero() || s.inRange(topmost) {
+		kept = waiting.then(kept)
+	}
+	kept.Partial, kept.Undated = partial, s.timed() && topmost.IsZero() && kept.Lines > 0
+	return kept.lines(), nil
+}
+
+// A stretch is what was picked from a part of a file, and the times written there.
+type stretch struct {
+	// undated are the lines above the first time, if there is one, and lines are the rest.
+	undated, lines      pile
+	first, last, newest time.Time
+}
+
+func (s *Sieve) stretch(ctx context.Context, lead []byte, source io.Reader) (found stretch, err error) {
+	found.lines = s.pile()
+	err = s.pick(ctx, io.MultiReader(bytes.NewReader(lead), source), bytes.Count(lead, []byte{'\n'}), &found.lines, func(stamp time.Time) {
+		if found.first.IsZero() {
+			found.first, found.undated, found.lines = stamp, found.lines, s.pile()
+		}
+		if found.last = stamp; stamp.After(found.newest) {
+			found.newest = stamp
+		}
+	})
+	return found, err
 }
 
 // lineStart returns where the first line that begins in from..limit does, or -1. The lead is the

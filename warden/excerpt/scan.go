@@ -1,0 +1,104 @@
+package excerpt
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"sync"
+)
+
+// maxLine is where a line is cut.
+const maxLine = 64 << 10
+
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, maxLine) }}
+
+// scan passes each redacted line to visit, without its ending, until that returns false.
+func (s *Sieve) scan(ctx context.Context, source io.Reader, visit func(number int, line []byte) bool) error {
+	reader := readers.Get().(*bufio.Reader)
+	reader.Reset(s.redactor.Reader(&intake{ctx: ctx, source: source}))
+	defer func() {
+		reader.Reset(nil)
+		readers.Put(reader)
+	}()
+	for number := 1; ; number++ {
+		line, err := readLine(reader)
+		if err == io.EOF && len(line) == 0 {
+			return nil
+		} else if err != nil && err != io.EOF {
+			return err
+		}
+		line = bytes.TrimRight(line, "\r\n")
+		if bytes.IndexByte(line, '\r') >= 0 {
+			line = withoutRedraws(line)
+		}
+		if !visit(number, line) || ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+}
+
+func readLine(reader *bufio.Reader) (line []byte, err error) {
+	if line, err = reader.ReadSlice('\n'); err != bufio.ErrBufferFull {
+		return line, err
+	}
+	line = slices.Concat(line, []byte("…"))
+	for err == bufio.ErrBufferFull {
+		_, err = reader.ReadSlice('\n')
+	}
+	return line, err
+}
+
+// withoutRedraws keeps only the last state of a counter that is drawn over itself, as apt's is.
+// Other text before a carriage return stays, since a terminal's view could be used to hide it.
+func withoutRedraws(line []byte) []byte {
+	var shown [][]byte
+	for part := range bytes.SplitSeq(line, []byte{'\r'}) {
+		if last := len(shown) - 1; last >= 0 && bytes.HasPrefix(part, bytes.TrimRight(shown[last], " .%0123456789")) {
+			shown = shown[:last]
+		}
+		shown = append(shown, part)
+	}
+	return bytes.Join(shown, []byte{' '})
+}
+
+// An intake feeds redaction. It drops what only seems to begin a line, and would hide the true start
+// from the rules: a byte order mark, and the zeros of a log that was emptied under its writer.
+// It fails once its context ends, so that even a line without end is given up on time.
+type intake struct {
+	ctx           context.Context
+	source        io.Reader
+	begun, inLine bool
+}
+
+func (i *intake) Read(into []byte) (length int, err error) {
+	for length == 0 && err == nil {
+		if err := i.ctx.Err(); err != nil {
+			return 0, err
+		}
+		length, err = i.source.Read(into)
+		if !i.begun && bytes.HasPrefix(into[:length], byteOrderMark) {
+			length = copy(into, into[len(byteOrderMark):length])
+		}
+		i.begun = true
+		length = i.closeHoles(into[:length])
+	}
+	return length, err
+}
+
+var byteOrderMark = []byte("\ufeff")
+
+func (i *intake) closeHoles(text []byte) (length int) {
+	if len(text) > 0 && bytes.IndexByte(text, 0) < 0 {
+		i.inLine = text[len(text)-1] != '\n'
+		return len(text)
+	}
+	for _, b := range text {
+		if b != 0 || i.inLine {
+			text[length], i.inLine = b, b != '\n'
+			length++
+		}
+	}
+	return length
+}
