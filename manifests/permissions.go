@@ -2,9 +2,11 @@ package manifests
 
 import (
 	"fmt"
+	"net"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -24,7 +26,7 @@ var (
 )
 
 // check also brings each value into its one spelling.
-func (p *Permissions) check() error {
+func (p *Permissions) check() (place []string, err error) {
 	for _, list := range []struct {
 		key    string
 		values []string
@@ -38,15 +40,18 @@ func (p *Permissions) check() error {
 	} {
 		for i, value := range list.values {
 			var err error
-			if list.values[i], err = list.clean(strings.TrimSpace(value)); err != nil {
-				return fmt.Errorf("%s: %w", list.key, err)
+			list.values[i], err = list.clean(strings.TrimSpace(value))
+			if err == nil && strings.ContainsAny(value, "*?") {
+				err = fmt.Errorf("%q has a wildcard; name the folder, which covers all that is in it", value)
+			} else if err == nil && !IsLine(list.values[i]) {
+				err = fmt.Errorf("%q has a control character, which could hide it from the owner; remove that", value)
 			}
-			if strings.ContainsAny(value, "*?") {
-				return fmt.Errorf("%s: %q has a wildcard; name the folder, which covers all that is in it", list.key, value)
+			if err != nil {
+				return []string{list.key, strconv.Itoa(i)}, err
 			}
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // CleanPath returns the one spelling of a path, which must be absolute and have no "..".
@@ -83,6 +88,11 @@ func cleanCommand(command string) (string, error) {
 func cleanHost(host string) (string, error) {
 	if host = strings.ToLower(host); !hostPattern.MatchString(host) {
 		return "", fmt.Errorf(`%q is not a host; write it like "api.example.com", with no scheme, path or wildcard`, host)
+	}
+	if _, port, err := net.SplitHostPort(host); err == nil {
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+			return "", fmt.Errorf("%s is not a port; use one from 1 to 65535", port)
+		}
 	}
 	return host, nil
 }

@@ -27,14 +27,14 @@ const (
 
 const maxSettingValues = 64
 
-func (s Setting) check() error {
+func (s Setting) check() (key string, err error) {
 	if !slices.Contains([]string{TextSetting, NumberSetting, PathSetting, URLSetting}, s.Kind) {
-		return fmt.Errorf("%q is not a kind; use text, number, path or url", s.Kind)
+		return "kind", fmt.Errorf("%q is not a kind; use text, number, path or url", s.Kind)
 	}
 	if s.Summary != "" {
-		return checkSummary(s.Summary)
+		return "summary", checkSummary(s.Summary)
 	}
-	return nil
+	return "", nil
 }
 
 // Check refuses values that do not fit the setting.
@@ -44,7 +44,7 @@ func (s Setting) Check(values []string) error {
 		most = maxSettingValues
 	}
 	if len(values) > most {
-		return fmt.Errorf("it holds at most %d, and %d values were given", most, len(values))
+		return fmt.Errorf("it holds at most %d, and %d values were given; give fewer", most, len(values))
 	}
 	for _, value := range values {
 		if err := s.checkValue(value); err != nil {
@@ -55,7 +55,7 @@ func (s Setting) Check(values []string) error {
 }
 
 func (s Setting) checkValue(value string) error {
-	if len(value) > 1024 || !isLine(value) {
+	if len(value) > 1024 || !IsLine(value) {
 		return fmt.Errorf("%.40q is not one line of up to 1,024 bytes", value)
 	}
 	switch s.Kind {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/mod/semver"
@@ -94,65 +95,76 @@ func ParseSkill(content []byte) (*Skill, error) {
 	if err := decodeTOML(content, &skill); err != nil {
 		return nil, err
 	}
-	if err := skill.check(); err != nil {
-		return nil, err
+	if place, err := skill.check(); err != nil {
+		return nil, faultAt(content, place, err)
 	}
 	return &skill, nil
 }
 
-func (s *Skill) check() error {
+// check returns the first fault, and the path of keys to it. It also brings each value into its one spelling.
+func (s *Skill) check() (place []string, err error) {
 	if err := CheckName(s.Name); err != nil {
-		return fmt.Errorf("name: %w", err)
+		return []string{"name"}, err
 	}
 	if semver.Canonical("v"+s.Version) != "v"+s.Version {
-		return fmt.Errorf(`version: %q is not a version; write it like "1.0.0"`, s.Version)
+		return []string{"version"}, fmt.Errorf(`%q is not a version; write it like "1.0.0"`, s.Version)
 	}
 	if err := checkSummary(s.Summary); err != nil {
-		return fmt.Errorf("summary: %w", err)
+		return []string{"summary"}, err
 	}
 	if s.Limits.Time.Duration > MaxTime {
-		return fmt.Errorf("limits.time: a call may take at most %s; ask for less", MaxTime)
+		return []string{"limits", "time"}, fmt.Errorf("a call may take at most %s; ask for less", MaxTime)
 	}
 	if s.Limits.Memory.Bytes > MaxMemory {
-		return fmt.Errorf("limits.memory: a call may take at most %s; ask for less", humanize.IBytes(MaxMemory))
+		return []string{"limits", "memory"}, fmt.Errorf("a call may take at most %s; ask for less", humanize.IBytes(MaxMemory))
 	}
-	if err := s.Permissions.check(); err != nil {
-		return fmt.Errorf("permissions.%w", err)
+	if place, err := s.Permissions.check(); err != nil {
+		return append([]string{"permissions"}, place...), err
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
-		if err := errors.Join(CheckKey(name), s.Settings[name].check()); err != nil {
-			return fmt.Errorf("settings.%s: %w", name, err)
+		setting := s.Settings[name]
+		setting.Kind = strings.ToLower(setting.Kind)
+		s.Settings[name] = setting
+		if err := CheckKey(name); err != nil {
+			return []string{"settings", name}, err
+		} else if key, err := setting.check(); err != nil {
+			return []string{"settings", name, key}, err
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Secrets)) {
-		if err := errors.Join(CheckKey(name), s.checkSecret(s.Secrets[name])); err != nil {
-			return fmt.Errorf("secrets.%s: %w", name, err)
+		secret := s.Secrets[name]
+		secret.Host = strings.ToLower(secret.Host)
+		s.Secrets[name] = secret
+		if err := CheckKey(name); err != nil {
+			return []string{"secrets", name}, err
+		} else if key, err := s.checkSecret(secret); err != nil {
+			return []string{"secrets", name, key}, err
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-func (s *Skill) checkSecret(secret Secret) error {
+func (s *Skill) checkSecret(secret Secret) (key string, err error) {
 	switch {
-	case !slices.Contains(s.Permissions.Hosts, strings.ToLower(secret.Host)) && s.Settings[secret.Host].Kind != URLSetting:
-		return fmt.Errorf("its host %q is neither in permissions.hosts nor the name of a url setting; add it there", secret.Host)
+	case !slices.Contains(s.Permissions.Hosts, secret.Host) && s.Settings[secret.Host].Kind != URLSetting:
+		return "host", fmt.Errorf("%q is neither in permissions.hosts nor the name of a url setting; add it there", secret.Host)
 	case !headerPattern.MatchString(secret.Header):
-		return fmt.Errorf(`%q is not the name of a header; write it like "Authorization"`, secret.Header)
-	case secret.Format != "" && (strings.Count(secret.Format, "{}") != 1 || !isLine(secret.Format)):
-		return errors.New(`its format must be one line with {} in it once, like "Bearer {}"`)
+		return "header", fmt.Errorf(`%q is not the name of a header; write it like "Authorization"`, secret.Header)
+	case secret.Format != "" && (strings.Count(secret.Format, "{}") != 1 || !IsLine(secret.Format)):
+		return "format", errors.New(`write it as one line with {} in it once, like "Bearer {}"`)
 	}
-	return nil
+	return "", nil
 }
 
 func checkSummary(summary string) error {
-	if strings.TrimSpace(summary) == "" || len(summary) > 200 || !isLine(summary) {
-		return errors.New("say what it does in one line of up to 200 bytes")
+	if strings.TrimSpace(summary) == "" || utf8.RuneCountInString(summary) > 200 || !IsLine(summary) {
+		return errors.New("say what it does in one line of up to 200 characters")
 	}
 	return nil
 }
 
-// isLine reports whether text can be shown to the owner without moving or hiding other text.
-func isLine(text string) bool {
+// IsLine reports whether text can be shown to the owner without moving or hiding other text.
+func IsLine(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
 		return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 	})

@@ -3,51 +3,190 @@ package manifests
 
 import (
 	"bytes"
+	"encoding"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // MaxSize is the size of the largest manifest.
 const MaxSize = 64 << 10
 
-// decodeTOML fills into, and refuses a key that it has no field for.
+// decodeTOML fills into. It refuses a key that it has no field for, and a value of the wrong kind.
 func decodeTOML(content []byte, into any) error {
 	if len(content) > MaxSize {
 		return fmt.Errorf("it is over the limit of %d KiB; shorten it", MaxSize>>10)
 	}
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(into)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		key := unknown.Errors[0].Key()
-		return fmt.Errorf("line %d: %q is not a known key; %s", line, strings.Join(key, "."), keysNear(reflect.TypeOf(into).Elem(), key))
+	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+		return errors.New("it is not UTF-8 text; save it as UTF-8")
 	}
+	// The decoder takes keys in any letter case, and would let the later of two spellings win unseen.
+	spellings := map[string]string{}
+	for _, entry := range entriesOf(content) {
+		key := strings.Join(entry.place, ".")
+		err := entry.fits(reflect.TypeOf(into).Elem())
+		if earlier, seen := spellings[strings.ToLower(key)]; err == nil && seen && earlier != key {
+			err = fmt.Errorf("it is also given as %q; keep one", earlier)
+		}
+		if spellings[strings.ToLower(key)] = key; err != nil {
+			return entry.fault(err)
+		}
+	}
+	err := toml.NewDecoder(bytes.NewReader(withoutMark(content))).DisallowUnknownFields().Decode(into)
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
-		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(malformed.Error(), "toml: "))
+		message := printable(strings.TrimPrefix(malformed.Error(), "toml: "))
+		if !strings.Contains(message, "; ") {
+			message += `; write each key once, like key = "text", with straight quotes and plain spaces`
+		}
+		return fmt.Errorf("line %d: %s", line, message)
 	}
 	return err
 }
 
-// keysNear lists the keys of the table in which the path to key goes astray.
-func keysNear(table reflect.Type, key []string) string {
-	if table.Kind() == reflect.Map && len(key) > 1 {
-		return keysNear(table.Elem(), key[1:])
+func withoutMark(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\ufeff")) }
+
+// faultAt says where in content a value is at fault. For one that is absent, it names its table's line.
+func faultAt(content []byte, place []string, err error) error {
+	nearest, depth := entry{place: place}, 0
+	for _, entry := range entriesOf(content) {
+		if len(entry.place) > depth && len(entry.place) <= len(place) && slices.EqualFunc(entry.place, place[:len(entry.place)], strings.EqualFold) {
+			nearest.line, depth = entry.line, len(entry.place)
+		}
 	}
-	if table.Kind() != reflect.Struct {
-		return "remove it"
+	return nearest.fault(err)
+}
+
+// An entry is a table, a value or an item of a list, as it was written.
+type entry struct {
+	// place is the path of keys that leads to it. An item's key is its index.
+	place []string
+	kind  unstable.Kind
+	line  int
+}
+
+// entriesOf goes as far as the syntax is right, and leaves it to the decoder to say what is wrong.
+func entriesOf(content []byte) (entries []entry) {
+	var parser unstable.Parser
+	lineOf := func(node *unstable.Node) int { return 1 + bytes.Count(parser.Data()[:node.Raw.Offset], []byte{'\n'}) }
+	var add func(place []string, node *unstable.Node, line int)
+	add = func(place []string, node *unstable.Node, line int) {
+		if node.Raw.Length > 0 {
+			line = lineOf(node)
+		}
+		switch node.Kind {
+		case unstable.Table, unstable.ArrayTable, unstable.KeyValue:
+			for key := node.Key(); key.Next(); {
+				place, line = append(slices.Clip(place), string(key.Node().Data)), lineOf(key.Node())
+			}
+		}
+		if node.Kind == unstable.KeyValue {
+			node = node.Value()
+		}
+		entries = append(entries, entry{place, node.Kind, line})
+		for i, inner := 0, node.Children(); len(place) < maxDepth && inner.Next(); i++ {
+			if node.Kind == unstable.Array {
+				add(append(slices.Clip(place), strconv.Itoa(i)), inner.Node(), line)
+			} else if node.Kind == unstable.InlineTable {
+				add(place, inner.Node(), line)
+			}
+		}
+	}
+	var table []string
+	for parser.Reset(withoutMark(content)); parser.NextExpression() && len(table) < maxDepth; {
+		if node := parser.Expression(); node.Kind == unstable.KeyValue {
+			add(table, node, 0)
+		} else {
+			add(nil, node, 0)
+			table = entries[len(entries)-1].place
+		}
+	}
+	return entries
+}
+
+// maxDepth is beyond any model's, and keeps the paths of a hostile manifest short.
+const maxDepth = 16
+
+// fits follows the entry's keys through a model, and checks the kind of value that it finds there.
+func (e entry) fits(model reflect.Type) (err error) {
+	for _, key := range e.place {
+		if model, err = fieldOf(model, key); err != nil {
+			return err
+		}
+	}
+	if kinds, how := kindsOf(model); !slices.Contains(kinds, e.kind) {
+		return fmt.Errorf("this is the wrong kind of value; write %s", how)
+	}
+	return nil
+}
+
+func fieldOf(model reflect.Type, key string) (reflect.Type, error) {
+	kinds, how := kindsOf(model)
+	switch model = pointee(model); {
+	case model.Kind() == reflect.Map, model.Kind() == reflect.Slice && strings.Trim(key, "0123456789") == "":
+		return model.Elem(), nil
+	case model.Kind() == reflect.Slice && slices.Contains(kinds, unstable.ArrayTable):
+		return fieldOf(model.Elem(), key)
+	case !slices.Contains(kinds, unstable.Table):
+		return nil, fmt.Errorf("there is no table here; write %s", how)
 	}
 	var known []string
-	for field := range table.Fields() {
-		name := field.Tag.Get("toml")
-		if strings.EqualFold(name, key[0]) && len(key) > 1 {
-			return keysNear(field.Type, key[1:])
+	for _, field := range reflect.VisibleFields(model) {
+		if name, _, _ := strings.Cut(field.Tag.Get("toml"), ","); name == "" || name == "-" {
+			continue
+		} else if known = append(known, name); name == strings.ToLower(key) {
+			return field.Type, nil
 		}
-		known = append(known, name)
 	}
-	return "use one of " + strings.Join(known, ", ")
+	return nil, fmt.Errorf("%.40q is not a known key; use one of %s", key, strings.Join(known, ", "))
+}
+
+// kindsOf returns the kinds of value that fill a field, and how to write one.
+func kindsOf(field reflect.Type) (kinds []unstable.Kind, how string) {
+	switch field = pointee(field); {
+	case reflect.PointerTo(field).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return []unstable.Kind{unstable.String}, "text in quotes, with its unit"
+	case field.Kind() == reflect.String:
+		return []unstable.Kind{unstable.String}, "text in quotes"
+	case field.Kind() == reflect.Bool:
+		return []unstable.Kind{unstable.Bool}, "true or false, without quotes"
+	case field.Kind() == reflect.Struct, field.Kind() == reflect.Map:
+		return []unstable.Kind{unstable.Table, unstable.InlineTable}, "a [table] with its keys below it"
+	case field.Kind() == reflect.Slice:
+		if items, _ := kindsOf(field.Elem()); slices.Contains(items, unstable.Table) {
+			return []unstable.Kind{unstable.Array, unstable.ArrayTable}, "a [[table]] for each"
+		}
+		return []unstable.Kind{unstable.Array}, `a list, like ["one", "two"]`
+	}
+	return []unstable.Kind{unstable.Integer, unstable.Float}, "a number, without quotes"
+}
+
+func pointee(field reflect.Type) reflect.Type {
+	if field.Kind() == reflect.Pointer {
+		return field.Elem()
+	}
+	return field
+}
+
+func (e entry) fault(err error) error {
+	keys := slices.DeleteFunc(slices.Clone(e.place), func(key string) bool { return strings.Trim(key, "0123456789") == "" })
+	if e.line == 0 {
+		return fmt.Errorf("%s is missing: %w", strings.Join(keys, "."), err)
+	}
+	return fmt.Errorf("line %d: %.100s: %w", e.line, printable(strings.Join(keys, ".")), err)
+}
+
+// printable escapes text from a manifest that could move or hide other text.
+func printable(text string) string {
+	if IsLine(text) {
+		return text
+	}
+	return strconv.Quote(text)
 }
