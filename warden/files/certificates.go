@@ -18,7 +18,7 @@ func (v View) onlyCertificates(name string, h *handle) bool {
 	suspect := false
 	for _, place := range []string{name, h.path} {
 		stem, isPEM := strings.CutSuffix(place, ".pem")
-		if v.Policy.Path(stem, false) != policy.Open {
+		if v.Policy.Path(place, true) != policy.Open || v.Policy.Path(stem, false) != policy.Open {
 			return false
 		}
 		suspect = suspect || isPEM
@@ -36,7 +36,7 @@ func (v View) onlyCertificates(name string, h *handle) bool {
 	for rest = bytes.TrimSpace(rest); err == nil && bytes.HasPrefix(rest, []byte("-----BEGIN CERTIFICATE-----")); blocks++ {
 		block, after := pem.Decode(rest)
 		// Decode passes over a block that it cannot read, so make sure that it took just one.
-		if block == nil || bytes.Count(rest[:len(rest)-len(after)], []byte("-----BEGIN")) != 1 {
+		if block == nil || len(block.Headers) > 0 || bytes.Count(rest[:len(rest)-len(after)], []byte("-----BEGIN")) != 1 {
 			return false
 		}
 		rest = bytes.TrimSpace(after)

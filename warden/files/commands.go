@@ -62,7 +62,9 @@ func (v View) ls(printed *printout, name string, flags *policy.List) error {
 	if err != nil {
 		return err
 	}
-	itself.Name = name
+	if itself.Name != name {
+		itself.Name, itself.Target = name, itself.Name
+	}
 	entries := []wire.Entry{itself}
 	if itself.Kind == "folder" && !flags.Itself {
 		listing, err := v.List(name)
@@ -91,8 +93,7 @@ func (v View) ls(printed *printout, name string, flags *policy.List) error {
 			fmt.Fprintln(printed, oneLine(entry.Name))
 			continue
 		}
-		kind := map[string]string{"file": "-", "folder": "d", "link": "l", "other": "?"}[entry.Kind]
-		fmt.Fprintf(printed, "%s%s %s %s %s %s", kind, fs.FileMode(entry.Mode).Perm().String()[1:], entry.Owner,
+		fmt.Fprintf(printed, "%s %s %s %s %s", modeLetters(entry), entry.Owner,
 			amount(entry.Bytes, 1, flags.Human), entry.Modified.Format("2006-01-02 15:04"), oneLine(entry.Name))
 		if entry.Target != "" {
 			fmt.Fprintf(printed, " -> %s", oneLine(entry.Target))
@@ -100,6 +101,18 @@ func (v View) ls(printed *printout, name string, flags *policy.List) error {
 		printed.WriteByte('\n')
 	}
 	return nil
+}
+
+// modeLetters writes a mode as ls does, where setuid, setgid and sticky share the places of x.
+func modeLetters(entry wire.Entry) []byte {
+	letters := []byte(fs.FileMode(entry.Mode).Perm().String())
+	letters[0] = map[string]byte{"file": '-', "folder": 'd', "link": 'l', "other": '?'}[entry.Kind]
+	for i, special := range []string{"Ss", "Ss", "Tt"} {
+		if entry.Mode&(0o4000>>i) != 0 {
+			letters[3*i+3] = special[entry.Mode>>(6-3*i)&1]
+		}
+	}
+	return letters
 }
 
 func (v View) du(ctx context.Context, printed *printout, flags *policy.Usage) error {
@@ -121,7 +134,7 @@ func (v View) du(ctx context.Context, printed *printout, flags *policy.Usage) er
 		}
 		line(tree.Size)
 		total.Bytes += tree.Bytes
-		printed.partial = printed.partial || tree.Partial || len(tree.BiggestFolders) == maxTop
+		printed.partial = printed.partial || tree.Partial || tree.Unreadable > 0 || len(tree.BiggestFolders) == maxTop
 		return err
 	})
 	if flags.Total {

@@ -32,7 +32,7 @@ func (v View) Measure(ctx context.Context, ask wire.MeasureArguments) (wire.Tree
 	}
 	defer h.close()
 	w := walk{View: v, ctx: ctx, device: h.stat.Dev, depth: cmp.Or(ask.Depth, 1),
-		helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)-1), counted: map[uint64]bool{},
+		helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)-1), counted: map[fileID]bool{},
 		folders: ranking{most: ask.Top}, files: ranking{most: ask.Top}}
 	named := ask.Top > 0 && w.mayName(h.path, &h.stat) && privateFolderOver(h.path) == ""
 	if named {
@@ -66,8 +66,10 @@ type walk struct {
 	folders, files ranking
 
 	mutex   sync.Mutex
-	counted map[uint64]bool // files with several names
+	counted map[fileID]bool // files with several names
 }
+
+type fileID struct{ device, inode uint64 }
 
 type sum struct{ bytes, files, newest int64 }
 
@@ -118,7 +120,7 @@ func (w *walk) folder(parent int, name, fullName string, level int, named bool) 
 		below.add(inner)
 	}
 	err = eachName(w.ctx, fd, func(name string) {
-		if unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT) != nil || stat.Dev != w.device && isFolder(&stat) {
+		if unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT) != nil || stat.Dev != w.device && (isFolder(&stat) || isMount(fd, name)) {
 			return
 		}
 		own := sumOf(&stat)
@@ -132,7 +134,7 @@ func (w *walk) folder(parent int, name, fullName string, level int, named bool) 
 			default:
 				enter(name, own)
 			}
-		} else if stat.Nlink == 1 || w.firstName(stat.Ino) {
+		} else if stat.Nlink == 1 || w.firstName(fileID{stat.Dev, stat.Ino}) {
 			total.add(own)
 			if nameInside && w.files.wants(own.bytes) {
 				w.files.add(path.Join(fullName, name), own.bytes)
@@ -147,11 +149,17 @@ func (w *walk) folder(parent int, name, fullName string, level int, named bool) 
 	return total, err
 }
 
-func (w *walk) firstName(inode uint64) bool {
+// isMount tells a mounted file from one in an overlay, which also names another device than its folder.
+func isMount(folder int, name string) bool {
+	var stat unix.Statx_t
+	return unix.Statx(folder, name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT, 0, &stat) == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
+}
+
+func (w *walk) firstName(file fileID) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	first := !w.counted[inode]
-	w.counted[inode] = true
+	first := !w.counted[file]
+	w.counted[file] = true
 	return first
 }
 

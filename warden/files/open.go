@@ -69,11 +69,11 @@ func land(name string) (*handle, error) {
 		return nil, err
 	}
 	h := &handle{fd: fd}
-	if h.path, err = os.Readlink(handlePath(fd)); err == nil {
-		err = unix.Fstat(fd, &h.stat)
+	if err = unix.Fstat(fd, &h.stat); err == nil {
+		h.path, err = h.settledPath()
 	}
 	// The kernel adds " (deleted)" to the path of a removed file, which would disguise its name.
-	if err == nil && (h.stat.Nlink == 0 || strings.HasSuffix(h.path, " (deleted)")) {
+	if err == nil && strings.HasSuffix(h.path, " (deleted)") {
 		err = unix.ENOENT
 	}
 	if err != nil {
@@ -81,6 +81,21 @@ func land(name string) (*handle, error) {
 		return nil, err
 	}
 	return h, nil
+}
+
+// settledPath returns the handle's path once any removal that has begun is over. The kernel counts
+// a name off before it marks that name as deleted, and in between a hard link to a secret would pass
+// for a file with one harmless name. Reading the folder waits for the lock that a removal holds.
+func (h *handle) settledPath() (string, error) {
+	name, err := os.Readlink(handlePath(h.fd))
+	if err != nil || !isFile(&h.stat) {
+		return name, err
+	}
+	if folder, err := unix.Open(path.Dir(name), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
+		unix.Getdents(folder, make([]byte, 32))
+		unix.Close(folder)
+	}
+	return os.Readlink(handlePath(h.fd))
 }
 
 // Lands returns the path that a clean path leads to, or would if its last parts existed.
@@ -171,7 +186,7 @@ func (v View) judge(name string, h *handle, why purpose) error {
 }
 
 var kernelFilesystems = []int64{unix.PROC_SUPER_MAGIC, unix.SYSFS_MAGIC, unix.DEBUGFS_MAGIC, unix.TRACEFS_MAGIC,
-	unix.SECURITYFS_MAGIC, unix.BPF_FS_MAGIC, unix.PSTOREFS_MAGIC, unix.EFIVARFS_MAGIC, unix.CGROUP2_SUPER_MAGIC}
+	unix.SECURITYFS_MAGIC, unix.BPF_FS_MAGIC, unix.PSTOREFS_MAGIC, unix.EFIVARFS_MAGIC, unix.CGROUP_SUPER_MAGIC, unix.CGROUP2_SUPER_MAGIC}
 
 // isPublic is false for what lies in /etc and is kept from other users. Packages mark their
 // passwords that way, under names that no list could know.
@@ -214,6 +229,8 @@ func failure(name string, err error) error {
 		return wire.Errorf(wire.Missing, "there is no %s; check the spelling, or list its folder", name)
 	case errors.Is(err, unix.EACCES) && os.Geteuid() != 0:
 		return wire.Errorf(wire.Refused, "your user may not read %s; start Aromba with sudo to see it", name)
+	case isDamagedGzip(err):
+		return wire.Errorf(wire.Failed, "%s is a gzip file that is damaged or still being written (%v); try again later, or read another file", name, err)
 	case errors.Is(err, unix.ELOOP):
 		return wire.Errorf(wire.Refused, "%s leads through a loop of links, or into a process; name the file itself", name)
 	}

@@ -2,10 +2,14 @@ package files
 
 import (
 	"bytes"
+	"compress/flate"
 	"compress/gzip"
 	"context"
+	"errors"
 	"io"
 	"os"
+
+	"golang.org/x/sys/unix"
 
 	"aromba/internal/wire"
 	"aromba/warden/excerpt"
@@ -31,7 +35,7 @@ func (v View) Read(ctx context.Context, name string, sieve *excerpt.Sieve) (exce
 	if text.gzipped || h.stat.Size == 0 {
 		lines, err = sieve.Stream(ctx, text)
 	} else {
-		lines, err = sieve.File(ctx, text.file, h.stat.Size)
+		lines, err = sieve.File(ctx, io.NewSectionReader(text.file, text.start, h.stat.Size), h.stat.Size-text.start)
 	}
 	if err != nil {
 		err = failure(name, err)
@@ -43,6 +47,7 @@ func (v View) Read(ctx context.Context, name string, sieve *excerpt.Sieve) (exce
 type text struct {
 	io.Reader
 	file    *os.File
+	start   int64 // past any hole
 	gzipped bool
 }
 
@@ -61,13 +66,19 @@ func (h *handle) text() (_ *text, err error) {
 		}
 	}()
 	t := &text{Reader: file, file: file}
+	// A log that was emptied under its writer begins with a hole, which may be gigabytes long.
+	if h.stat.Size > sniffed {
+		if start, err := file.Seek(0, unix.SEEK_DATA); err == nil {
+			t.start = start
+		}
+	}
 	sample, err := t.peek()
 	if t.gzipped = bytes.HasPrefix(sample, []byte("\x1f\x8b")); t.gzipped {
 		if t.Reader, err = gzip.NewReader(t.Reader); err == nil {
 			sample, err = t.peek()
 		}
 	} else if len(bytes.TrimLeft(sample, "\x00")) == 0 && h.stat.Size > sniffed {
-		// A log that was emptied under its writer begins with a hole, so judge it by its end.
+		// Not every filesystem tells where a hole ends, so judge such a file by its end.
 		sample = make([]byte, sniffed)
 		_, err = file.ReadAt(sample, h.stat.Size-sniffed)
 	}
@@ -78,6 +89,11 @@ func (h *handle) text() (_ *text, err error) {
 		return nil, wire.Errorf(wire.Invalid, "%s is not UTF-8 text, plain or gzipped; only such files are read", h.path)
 	}
 	return t, nil
+}
+
+func isDamagedGzip(err error) bool {
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	return corrupt || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // peek returns the next bytes and leaves them to be read.
