@@ -5,13 +5,15 @@ package programs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
+
+	"golang.org/x/sys/unix"
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
@@ -51,14 +53,15 @@ func Run(ctx context.Context, allowed policy.Command, sieve *excerpt.Sieve, reda
 		return wire.Exit{}, nil, err
 	}
 	if err := command.Start(); err != nil {
-		return wire.Exit{}, nil, err
+		return wire.Exit{}, nil, fmt.Errorf("%s did not start (%w); install it again", allowed.Name, err)
 	}
-	kill := func() {
-		syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
+	// Hanging up comes before any kill. The end of a killed command's output would look like the
+	// end of a line, and half a secret is not recognized.
+	hangUp := func() {
 		stdout.Close()
 		stderr.Close()
 	}
-	defer context.AfterFunc(ctx, kill)()
+	defer context.AfterFunc(ctx, hangUp)()
 	complaint := make(chan string, 1)
 	go func() { complaint <- firstLines(ctx, stderr, redactor) }()
 
@@ -68,29 +71,43 @@ func Run(ctx context.Context, allowed policy.Command, sieve *excerpt.Sieve, reda
 		lines.Partial, err = true, nil
 	}
 	if !output.ended {
-		kill()
+		hangUp()
 	}
 	exit := wire.Exit{Excerpt: lines.Excerpt, Stderr: <-complaint}
-	if status := wait(command); output.ended {
-		exit.Status = status
+	if output.ended {
+		exit.Status, exit.Partial = finish(ctx, command)
+	} else {
+		kill(command)
 	}
 	return exit, lines.Text, err
 }
 
-// wait gives up on a process that the kernel cannot kill yet, such as one on a hung mount.
-func wait(command *exec.Cmd) (status int) {
-	ended := make(chan struct{})
+// finish waits for a command whose output has ended, and leaves none of its group behind.
+func finish(ctx context.Context, command *exec.Cmd) (status int, partial bool) {
+	exited := make(chan struct{})
 	go func() {
-		command.Wait()
-		close(ended)
+		// It is not reaped yet, so its group's number cannot pass to another before the kill.
+		for unix.Waitid(unix.P_PID, command.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
+		}
+		close(exited)
 	}()
 	select {
-	case <-ended:
-		return command.ProcessState.ExitCode()
-	case <-time.After(time.Second):
-		syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
-		return -1
+	case <-exited:
+		<-kill(command)
+		return command.ProcessState.ExitCode(), ctx.Err() != nil
+	case <-ctx.Done():
+		kill(command)
+		return 0, true
 	}
+}
+
+// kill ends a command's whole group. It does not wait, since the kernel cannot yet kill a process
+// that is stuck on a hung mount.
+func kill(command *exec.Cmd) (reaped <-chan error) {
+	syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
+	done := make(chan error, 1)
+	go func() { done <- command.Wait() }()
+	return done
 }
 
 func firstLines(ctx context.Context, source io.Reader, redactor *redact.Redactor) string {
