@@ -20,6 +20,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -52,7 +53,8 @@ func Load(path string) (List, error) {
 
 // With saves and returns a list in which a purpose has the given host, or none if that is zero.
 func (l List) With(path, purpose string, host Host) (List, error) {
-	list := maps.Clone(l)
+	list := List{}
+	maps.Copy(list, l)
 	if list[purpose] = host; host == (Host{}) {
 		delete(list, purpose)
 	}
@@ -69,10 +71,14 @@ func HostOf(ctx context.Context, address string) (Host, error) {
 	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
 		return Host{}, wire.Errorf(wire.Invalid, "that is not an address; write it like https://api.example.com/v1")
 	}
-	if parsed.User != nil || parsed.RawQuery != "" {
-		return Host{}, wire.Errorf(wire.Invalid, "the address has a user, a password or a query in it; leave that out, and give the key when asked")
+	if parsed.User != nil || strings.ContainsAny(address, "?#") {
+		return Host{}, wire.Errorf(wire.Invalid, "the address has a user, a password, a ? or a # in it; leave that out, and give the key when asked")
 	}
 	name, plain := strings.ToLower(parsed.Hostname()), parsed.Scheme == "http"
+	// The Worker would dial such a name in its other spelling, and be denied.
+	if strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return Host{}, wire.Errorf(wire.Invalid, "%q has letters beyond ASCII; write it in its xn-- form", name)
+	}
 	port := cmp.Or(parsed.Port(), map[bool]string{true: "80", false: "443"}[plain])
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
 		return Host{}, wire.Errorf(wire.Invalid, "%s is not a port; use one from 1 to 65535", port)

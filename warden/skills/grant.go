@@ -99,8 +99,7 @@ func throughTrustedLinks(folder string) string {
 			resolved = next
 			continue
 		}
-		var parent unix.Stat_t
-		if hops++; hops > 16 || unix.Lstat(resolved, &parent) != nil || parent.Mode&0o022 != 0 || parent.Uid != 0 && int(parent.Uid) != os.Geteuid() {
+		if hops++; hops > 16 || !onlyOwnerChanges(resolved) {
 			return folder
 		}
 		if rest = append(strings.Split(target, "/"), rest...); path.IsAbs(target) {
@@ -108,4 +107,21 @@ func throughTrustedLinks(folder string) string {
 		}
 	}
 	return resolved
+}
+
+// onlyOwnerChanges reports whether no other user can add to a folder, or swap it or one above it.
+func onlyOwnerChanges(folder string) bool {
+	for at := folder; ; at = path.Dir(at) {
+		var stat unix.Stat_t
+		if unix.Lstat(at, &stat) != nil || stat.Uid != 0 && int(stat.Uid) != os.Geteuid() {
+			return false
+		}
+		// A sticky folder lets others add entries, but not move the owner's.
+		if stat.Mode&0o022 != 0 && (at == folder || stat.Mode&unix.S_ISVTX == 0) {
+			return false
+		}
+		if at == "/" {
+			return true
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -97,7 +98,10 @@ func (s *Shelf) Get(name string) (*Skill, error) {
 	if fresh.Fault = fresh.load(); fresh.Fault != nil {
 		fresh.Manifest, fresh.Offer = nil, wire.Offer{}
 	}
-	s.known[name] = fresh
+	// A failure to read, such as a lack of descriptors, may pass without any file changing.
+	if _, passing := errors.AsType[*fs.PathError](fresh.Fault); !passing {
+		s.known[name] = fresh
+	}
 	return fresh, nil
 }
 
@@ -109,13 +113,15 @@ func (s *Skill) Module() ([]byte, error) { return s.read(layout.SkillModule, max
 
 func (s *Skill) load() error {
 	sums, err := os.ReadFile(filepath.Join(s.folder, layout.SkillSums))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("it has no %s; build or install it again", layout.SkillSums)
+	} else if err != nil {
+		return err
 	}
 	s.sums = map[string]string{}
 	for line := range strings.Lines(string(sums)) {
 		if fields := strings.Fields(line); len(fields) == 2 {
-			s.sums[fields[1]] = fields[0]
+			s.sums[strings.TrimPrefix(fields[1], "*")] = fields[0] // the star is sha256sum's mark of binary mode
 		}
 	}
 	manifest, err := s.read(layout.SkillManifest, manifests.MaxSize)
@@ -158,16 +164,24 @@ func (s *Skill) checkManifest() error {
 
 func (s *Skill) decodeOffer(content []byte) error {
 	if err := wire.Decode(content, &s.Offer); err != nil {
-		return err
+		return fmt.Errorf("it is not a list of tools (%w); build it again", err)
 	}
 	if s.Offer.ABI != wire.ABIVersion {
 		return fmt.Errorf("it was built for ABI %d, and this Aromba has ABI %d; build it again", s.Offer.ABI, wire.ABIVersion)
 	}
 	tools, commands := map[string]bool{}, map[string]bool{}
 	for _, tool := range s.Offer.Tools {
+		// Providers refuse a whole request for one such tool, which would silence the assistant.
+		var schema struct{ Type string }
+		if json.Unmarshal(tool.Input, &schema) != nil || schema.Type != "object" {
+			return fmt.Errorf("the input of the tool %.40q is not the JSON Schema of an object; give it \"type\": \"object\"", tool.Name)
+		}
 		tools[tool.Name] = true
 	}
 	for _, command := range s.Offer.Commands {
+		if !manifests.IsLine(command.Usage + command.Summary) {
+			return fmt.Errorf("the usage or summary of the command %.40q has a control character; make each one plain line", command.Name)
+		}
 		commands[command.Name] = true
 	}
 	if len(tools) < len(s.Offer.Tools) || len(commands) < len(s.Offer.Commands) {
