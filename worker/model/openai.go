@@ -14,8 +14,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
+	"aromba/internal/redact"
 	"aromba/internal/wire"
 )
 
@@ -87,7 +89,7 @@ func (c *Client) Next(ctx context.Context, model wire.ModelKey, messages []Messa
 	if err != nil {
 		return Message{}, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, model.URL+"/chat/completions", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(model.URL, "/")+"/chat/completions", bytes.NewReader(body))
 	if err != nil {
 		return Message{}, err
 	}
@@ -98,7 +100,7 @@ func (c *Client) Next(ctx context.Context, model wire.ModelKey, messages []Messa
 	response, err := c.http.Do(request)
 	if err == nil {
 		defer response.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(response.Body, maxReply))
+		body, err = io.ReadAll(io.LimitReader(response.Body, maxReply+1))
 	}
 	if err != nil {
 		if failure, ok := errors.AsType[*url.Error](err); ok {
@@ -106,25 +108,42 @@ func (c *Client) Next(ctx context.Context, model wire.ModelKey, messages []Messa
 		}
 		return Message{}, fmt.Errorf("the model at %s did not answer (%w); check that it is up, or set another with \"aromba key\"", request.URL.Host, err)
 	}
-	return decode(response.StatusCode, body)
+	if len(body) > maxReply {
+		return Message{}, fmt.Errorf("the model's reply is over the limit of %d MiB; ask for less at once", maxReply>>20)
+	}
+	if complaint := complaintIn(body); complaint != "" || response.StatusCode != http.StatusOK {
+		// Some providers quote the key that they refuse.
+		complaint, _ = redact.New(model.Key).String(complaint)
+		return Message{}, refusal(response.StatusCode, complaint)
+	}
+	return decode(body)
 }
 
-func decode(status int, body []byte) (Message, error) {
-	var reply struct {
-		Choices []struct{ Message Message }
-		Error   struct{ Message string }
+// complaintIn returns a provider's words for an error. Most put them in an object, some in a plain
+// string, and Google puts the whole reply in a list.
+func complaintIn(body []byte) string {
+	var list []json.RawMessage
+	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		body = list[0]
 	}
-	err := json.Unmarshal(body, &reply)
-	if status != http.StatusOK || reply.Error.Message != "" {
-		return Message{}, refusal(status, reply.Error.Message)
-	}
-	if err != nil || len(reply.Choices) == 0 {
+	var usual struct{ Error struct{ Message string } }
+	var plain struct{ Error string }
+	json.Unmarshal(body, &usual)
+	json.Unmarshal(body, &plain)
+	return cmp.Or(usual.Error.Message, plain.Error)
+}
+
+func decode(body []byte) (Message, error) {
+	var reply struct{ Choices []struct{ Message Message } }
+	if json.Unmarshal(body, &reply) != nil || len(reply.Choices) == 0 {
 		return Message{}, errors.New("the reply is not a chat completion; give \"aromba key\" a --url that speaks OpenAI's protocol, which usually ends in /v1")
 	}
 	message := reply.Choices[0].Message
 	message.Role = "assistant"
 	for i, call := range message.ToolCalls {
 		message.ToolCalls[i].ID, message.ToolCalls[i].Type = cmp.Or(call.ID, "call_"+rand.Text()), "function"
+		// Some servers write nothing for a call without arguments, and others refuse that when it is sent back.
+		message.ToolCalls[i].Function.Arguments = cmp.Or(strings.TrimSpace(call.Function.Arguments), "{}")
 	}
 	return message, nil
 }
@@ -134,13 +153,15 @@ func refusal(status int, theirWords string) error {
 	switch status {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		cause, next = "refused the key", `set a right one with "aromba key"`
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		cause, next = "refused the request", `ask again, or give "aromba key" a right key and a --model that can use tools`
 	case http.StatusPaymentRequired, http.StatusTooManyRequests:
 		cause, next = "is over its limit or out of credit", "wait, or check your account with the provider"
 	case http.StatusNotFound, http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
 		cause, next = "has no such model at that address", `check the --model and --url given to "aromba key"`
 	}
 	if theirWords != "" {
-		theirWords = fmt.Sprintf(": %q", theirWords)
+		theirWords = fmt.Sprintf(": %.500q", theirWords)
 	}
 	return fmt.Errorf("the model's provider %s (HTTP %d%s); %s", cause, status, theirWords, next)
 }

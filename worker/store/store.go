@@ -48,7 +48,7 @@ func migrate(db *sql.DB, migrations fs.FS) error {
 	if err := db.QueryRow("PRAGMA user_version").Scan(&applied); err != nil {
 		return err
 	}
-	if applied > len(names) {
+	if applied < 0 || applied > len(names) {
 		return fmt.Errorf("it has had %d migrations, and this Aromba knows %d; use the newer Aromba that wrote it", applied, len(names))
 	}
 	for ; applied < len(names); applied++ {
@@ -56,8 +56,8 @@ func migrate(db *sql.DB, migrations fs.FS) error {
 		if err != nil {
 			return err
 		}
-		if _, err := db.Exec(fmt.Sprintf("BEGIN; %s\nPRAGMA user_version = %d; COMMIT;", script, applied+1)); err != nil {
-			return fmt.Errorf("%s: %w", names[applied], err)
+		if _, err := db.Exec(fmt.Sprintf("BEGIN; %s\n; PRAGMA user_version = %d; COMMIT;", script, applied+1)); err != nil {
+			return fmt.Errorf("%s failed and was undone (%w); the Aromba before this one can still use the database", names[applied], err)
 		}
 	}
 	return nil
