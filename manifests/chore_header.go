@@ -1,0 +1,135 @@
+package manifests
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// ParseChore reads and checks a chore. Its header is the comments above its first line of code.
+func ParseChore(content []byte) (*Chore, error) {
+	if len(content) > MaxSize {
+		return nil, fmt.Errorf("it is over the limit of %d KiB; shorten it", MaxSize>>10)
+	}
+	if !utf8.Valid(content) || slices.Contains(content, 0) {
+		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
+	}
+	script := lineEnd.ReplaceAllString(strings.TrimLeft(string(content), "\ufeff"), "\n")
+	shell, err := shellOf(script)
+	if err != nil {
+		return nil, err
+	}
+	chore := &Chore{MaxFiles: DefaultMaxFiles, MaxBytes: DefaultMaxBytes, Timeout: DefaultTimeout, Shell: shell, Script: []byte(script)}
+	if err := chore.readHeader(strings.Split(script, "\n")); err != nil {
+		return nil, err
+	}
+	return chore, nil
+}
+
+var (
+	lineEnd     = regexp.MustCompile(`\r+\n`)
+	shellLine   = regexp.MustCompile(`^#!\s*(?:/usr)?/bin/(?:env\s+)?(sh|bash)(\s.*)?$`)
+	commentLine = regexp.MustCompile(`^#[\s\pZ]*((?i:max changes)|\pL[\pL\d_-]*)[\s\pZ]*:(.*)$`)
+)
+
+func shellOf(script string) (string, error) {
+	first, _, _ := strings.Cut(strings.TrimSpace(script), "\n")
+	switch parts := shellLine.FindStringSubmatch(strings.TrimSpace(first)); {
+	case !strings.HasPrefix(first, "#!"):
+		return "/bin/sh", nil
+	case parts == nil:
+		return "", fmt.Errorf("the first line is %.60q, but a chore is a shell script; begin it with #!/bin/sh or #!/bin/bash", first)
+	case parts[2] != "":
+		return "", fmt.Errorf(`the first line is %.60q, and its options would be lost; set them below the header, like "set -e"`, first)
+	default:
+		return "/bin/" + parts[1], nil
+	}
+}
+
+func (c *Chore) readHeader(lines []string) error {
+	end := slices.IndexFunc(lines, func(line string) bool {
+		line = strings.TrimSpace(line)
+		return line != "" && line[0] != '#'
+	})
+	if end < 0 {
+		end = len(lines)
+	}
+	seen := map[string][]int{}
+	for i, line := range lines[:end] {
+		name, value := cutField(line)
+		if name == "" {
+			continue
+		}
+		if err := c.readField(name, value, seen[name]); err != nil {
+			return fmt.Errorf("line %d: %.40s: %w", i+1, name, err)
+		}
+		seen[name] = append(seen[name], i+1)
+	}
+	for i, command := range c.Does {
+		if err := c.checkAction(command); err != nil {
+			return fmt.Errorf("line %d: does: %w", seen["does"][i], err)
+		}
+	}
+	for _, field := range choreFields {
+		if !field.required || seen[field.name] != nil {
+			continue
+		}
+		if below := slices.IndexFunc(lines, func(line string) bool { name, _ := cutField(line); return name == field.name }); below >= 0 {
+			return fmt.Errorf("line %d: %s: it stands below line %d, where the code begins and the header ends; move it up", below+1, field.name, end+1)
+		}
+		return fmt.Errorf(`%s is missing; add a line like "# %[1]s: %s" above the code`, field.name, field.example)
+	}
+	return nil
+}
+
+// cutField returns no name for prose, which an address or a licence tag is too.
+func cutField(line string) (name, value string) {
+	parts := commentLine.FindStringSubmatch(strings.TrimSpace(line))
+	if parts == nil || strings.HasPrefix(parts[1], "SPDX-") || strings.HasPrefix(parts[1], "http") && strings.HasPrefix(parts[2], "//") {
+		return "", ""
+	}
+	name = strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(parts[1]))
+	return name, strings.TrimSpace(strings.ReplaceAll(parts[2], "\t", " "))
+}
+
+func (c *Chore) readField(name, value string, earlierLines []int) error {
+	field := slices.MinFunc(choreFields, func(a, b choreField) int {
+		return cmp.Compare(editDistance(name, a.name), editDistance(name, b.name))
+	})
+	switch {
+	case field.name != name:
+		return fmt.Errorf("there is no such field; the nearest is %q, and a remark needs no colon after its first word", field.name)
+	case len(earlierLines) > 0 && !field.repeats:
+		return fmt.Errorf("it is also given on line %d; keep one", earlierLines[0])
+	case len(earlierLines) == maxChoreList:
+		return fmt.Errorf("it is given more than %d times; use fewer", maxChoreList)
+	case value == "":
+		return fmt.Errorf(`it is empty; write it like "# %s: %s"`, name, field.example)
+	case !IsLine(value):
+		return errors.New("it has a control character, which could hide text from the owner; remove that")
+	}
+	return field.read(c, value)
+}
+
+// editDistance counts the bytes to add, drop or change to make one word of the other.
+func editDistance(from, to string) int {
+	row := make([]int, len(to)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(from) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(to) {
+			if from[i] != to[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(to)]
+}
