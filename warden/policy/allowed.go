@@ -151,6 +151,7 @@ var (
 	programFolders = []string{"/usr/bin", "/bin", "/usr/sbin", "/sbin"}
 	// otherFolders are where a program's own installer puts it.
 	otherFolders = map[string][]string{
+		"certbot":         {"/usr/local/bin", "/snap/bin"},
 		"docker":          {"/usr/local/bin", "/snap/bin"},
 		"fail2ban-client": {"/usr/local/bin"},
 	}

@@ -24,8 +24,7 @@ var errNotSimple = errors.New("only one command of plain words runs unasked: no 
 
 // Check judges a line of shell. Only one simple command of literal words can be allowed.
 func (p *Policy) Check(line string) Verdict {
-	line = strings.TrimFunc(line, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' })
-	line = strings.ReplaceAll(line, "\r\n", "\n")
+	line = tidy(line)
 	if denial, ok := unreadable(line); ok {
 		return denial
 	}
@@ -53,6 +52,12 @@ func (p *Policy) CheckArgs(argv []string) Verdict {
 	s := newShell(p)
 	s.run(argv, "")
 	return s.verdict(err)
+}
+
+// tidy removes what an editor or a paste adds to a line.
+func tidy(line string) string {
+	line = strings.TrimFunc(line, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' })
+	return strings.ReplaceAll(line, "\r\n", "\n")
 }
 
 func unreadable(words ...string) (denial Verdict, ok bool) {

@@ -48,10 +48,7 @@ var forms = map[string][]*form{}
 func init() {
 	for _, f := range allowed {
 		program, verb, _ := strings.Cut(f.name, " ")
-		f.program = program
-		for _, folder := range slices.Concat(programFolders, otherFolders[program]) {
-			f.programs = append(f.programs, folder+"/"+program)
-		}
+		f.program, f.programs = program, programPaths(program)
 		for _, verb := range append([]string{verb}, f.also...) {
 			f.verbs = append(f.verbs, strings.Fields(verb))
 		}
@@ -229,4 +226,11 @@ func (p *Policy) command(f *form, r reading) (Command, error) {
 
 func containsAll(words, wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(words, word) })
+}
+
+func programPaths(program string) (paths []string) {
+	for _, folder := range slices.Concat(programFolders, otherFolders[program]) {
+		paths = append(paths, folder+"/"+program)
+	}
+	return paths
 }

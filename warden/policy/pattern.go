@@ -3,6 +3,7 @@ package policy
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -35,6 +36,13 @@ func (set *places) cover(path string) bool {
 		_, rest = cutName(rest)
 	}
 	return false
+}
+
+// lieIn reports whether one of the places that begin at the root is at or below a clean path.
+func (set *places) lieIn(path string) bool {
+	return slices.ContainsFunc(set.patterns, func(pattern string) bool {
+		return pattern[0] == '/' && leads(path[1:], pattern[1:], func(name, want string) bool { return match(want, name) })
+	})
 }
 
 // reached is cover for a path that may hold the shell's wildcards. A lone name such as sshd_config

@@ -23,7 +23,7 @@ func (s Standing) String() string {
 // Secrets are found under any prefix, because homes, chroots, container layers, restored backups
 // and private instances of Aromba can all be anywhere.
 var secretPlaces = newPlaces(
-	"etc/aromba", "var/lib/aromba", "run/aromba",
+	"etc/aromba", "var/lib/aromba", "run/aromba", ".aromba-undo",
 
 	".ssh", ".aws", ".config/gcloud", ".docker/config.json", ".netrc", ".gnupg", ".kube", ".pgpass",
 	".npmrc", ".my.cnf", ".pypirc", ".git-credentials",

@@ -6,6 +6,9 @@
 //   - places.go: secrets, and places that nothing reaches
 //   - allowed.go: the commands that run unasked, read by grammar.go
 //   - denied.go: what not even a yes permits, looked for by shell.go and programs.go
+//   - actions.go: the changes that are made outside a cage, and in services.go what they may not reach
+//   - host.go: programs that cannot work in a cage
+//   - touches.go: what no cage writes, and where a change cannot be taken back
 package policy
 
 import (
@@ -48,6 +51,7 @@ type Command struct {
 	Name        string   // what a manifest's commands must name, such as "systemctl status"
 	Programs    []string // absolute paths, of which the first that exists is used; not to be modified
 	Args        []string // all that follows the program's name
+	Env         []string // the whole environment, which is empty for every allowed command
 	MergeErrors bool     // standard error is part of the answer
 
 	Cat   *Cat

@@ -64,6 +64,7 @@ func (s *shell) run(argv []string, input string) string {
 		s.deny(sendsSecret)
 	}
 	s.checkWord(argv[0], false)
+	s.noteHost(program, args)
 
 	if follow := s.follower(program); follow != nil {
 		return s.nested(func() string { return follow(args, input) })

@@ -19,6 +19,8 @@ func Render() string {
 	p.allowed()
 	p.denied()
 	p.places()
+	p.actions()
+	p.cage()
 	return p.String()
 }
 
@@ -44,6 +46,10 @@ func (p *page) allowed() {
 		p.list(program, otherFolders[program])
 	}
 	p.table("[values]", "What each kind of value must match, as a whole.")
+	p.kinds(kinds)
+}
+
+func (p *page) kinds(kinds map[string]*kind) {
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		fmt.Fprintf(p, "# %s\n%s = '%s'\n", kinds[name].meaning, name, kinds[name].pattern)
 	}
@@ -93,6 +99,45 @@ func (p *page) places() {
 	p.list("dependencies", dependencyPlaces.patterns)
 	p.list("system", systemPlaces.patterns)
 	p.list("not_system", ownersPlaces.patterns)
+}
+
+func (p *page) actions() {
+	for _, f := range actionTable {
+		p.table("[[action]]", "")
+		p.text("command", f.command)
+		p.list("other_spellings", f.also)
+		p.list("ignored", strings.Fields(f.ignored))
+		p.text("operands", f.operands)
+		p.list("forced", strings.Fields(f.forced))
+		p.list("environment", f.env)
+		p.text("time_limit", f.limit.String())
+		p.text("cannot_be_undone", f.lasting)
+	}
+	p.table("[actions]", "Any other package must be installed already.")
+	p.list("new_packages", newPackages)
+	p.list("time_services", timeServices)
+	p.kinds(actionKinds)
+	for _, kept := range keptServices {
+		p.table("[[kept_service]]", "")
+		p.text("because", kept.reason)
+		p.text("from_verb", kept.verbs)
+		p.list("names", strings.Fields(kept.names))
+	}
+}
+
+func (p *page) cage() {
+	p.table("[cage]", "No cage writes these, nor a secret place, a fence or what is unreachable.\n"+
+		"# A one-off command may not name a whole system folder.")
+	p.list("protected", slices.Concat(guardedPlaces.patterns, ownPrograms.patterns, mailSpools.patterns))
+	p.list("system_folders", systemFolders)
+	p.table("[root_trusts]", "A run that touches these, or a folder that holds them, cannot be undone.")
+	for _, trusted := range trustedPlaces {
+		p.list(strconv.Quote(trusted.what), trusted.places.patterns)
+	}
+	p.table("[needs_host]", "These cannot work in a cage, by what they need.")
+	for _, row := range hostPrograms {
+		p.list(strconv.Quote(row.needs), strings.Fields(row.programs))
+	}
 }
 
 func (p *page) table(header, comment string) {

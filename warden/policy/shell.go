@@ -22,6 +22,7 @@ type shell struct {
 
 	nesting, work int
 	denial        *Verdict
+	needsHost     string // a program that cannot work in a cage
 }
 
 // Marks are private-use characters, so they pass through quoting, variables and nested parsing.

@@ -40,7 +40,7 @@ func Run(ctx context.Context, allowed policy.Command, sieve *excerpt.Sieve, reda
 		return wire.Exit{}, nil, wire.Errorf(wire.Missing, "%s is not installed on this machine", program)
 	}
 	command := exec.Command(allowed.Programs[installed], allowed.Args...)
-	command.Dir, command.Env = "/", []string{}
+	command.Dir, command.Env = "/", append([]string{}, allowed.Env...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdout, err := command.StdoutPipe()
 	if err != nil {

@@ -1,0 +1,66 @@
+// Package actions runs the rows of the action table, outside any cage. Whether a chore may ask for
+// one, and whether the owner agreed, is for the caller to know.
+package actions
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"aromba/internal/redact"
+	"aromba/internal/wire"
+	"aromba/warden/excerpt"
+	"aromba/warden/policy"
+	"aromba/warden/programs"
+)
+
+// The end of a program's output is where it says how things went.
+const (
+	keptLines = 20
+	keptBytes = 4 << 10
+)
+
+// Run checks an action again, runs it, and returns the redacted end of what it printed. Once begun,
+// it is stopped only by its own time limit and never by ctx: half an upgrade is worse than a whole one.
+func Run(ctx context.Context, action policy.Action, redactor *redact.Redactor) (said string, err error) {
+	if err := Check(ctx, action); err != nil {
+		return "", err
+	}
+	name := strings.Join(action.Words, " ")
+	if err := ctx.Err(); err != nil {
+		return "", fmt.Errorf("%s was not started: %w", name, err)
+	}
+	command := policy.Command{Name: name, Programs: action.Programs, Args: action.Args, Env: action.Env, MergeErrors: true}
+	exit, said, err := execute(context.WithoutCancel(ctx), command, action.Limit, redactor)
+	if len(said) > keptBytes {
+		said = "…" + strings.ToValidUTF8(said[len(said)-keptBytes:], "")
+	}
+	switch {
+	case err != nil:
+		return said, err
+	case exit.Partial:
+		return said, withLines(fmt.Errorf("%s was stopped, since it ran for over %s or printed without end; see by SSH how far it got", name, action.Limit), said)
+	case exit.Status != 0:
+		return said, withLines(fmt.Errorf("%s failed with status %d", name, exit.Status), said)
+	}
+	return said, nil
+}
+
+func execute(ctx context.Context, command policy.Command, limit time.Duration, redactor *redact.Redactor) (wire.Exit, string, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	sieve, err := excerpt.NewSieve(wire.Filter{Tail: keptLines}, redactor)
+	if err != nil {
+		return wire.Exit{}, "", err
+	}
+	exit, text, err := programs.Run(ctx, command, sieve, redactor)
+	return exit, strings.TrimSpace(string(text)), err
+}
+
+func withLines(err error, lines string) error {
+	if lines == "" {
+		return err
+	}
+	return fmt.Errorf("%w. It said:\n%s", err, lines)
+}
