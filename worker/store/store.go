@@ -26,7 +26,9 @@ func Open(path string) (*Store, error) {
 
 func open(path string, migrations fs.FS) (*Store, error) {
 	// The Worker has no folder for temporary files, and is the database's only user.
-	options := url.Values{"_pragma": {"locking_mode(exclusive)", "journal_mode(wal)", "temp_store(memory)", "cache_size(-256)"}}
+	// The lock must come first, or the log needs an index file that a full disk would refuse.
+	// The driver sorts these by name, and "main." keeps the others behind it.
+	options := url.Values{"_pragma": {"locking_mode(exclusive)", "main.journal_mode(wal)", "main.cache_size(-256)", "temp_store(memory)"}}
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
 	if err != nil {
 		return nil, err

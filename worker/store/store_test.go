@@ -62,6 +62,11 @@ func TestTurns(t *testing.T) {
 	store, err = Open(path)
 	testbed.Must(t, err)
 	defer store.Close()
+	var mode string
+	testbed.Must(t, store.db.QueryRow("PRAGMA journal_mode").Scan(&mode))
+	if _, err := os.Stat(path + "-shm"); err == nil || mode != "wal" {
+		t.Errorf("want a write-ahead log with no index file, which a full disk would refuse; got %s, %v", mode, err)
+	}
 
 	if all, err := store.RecentTurns(t.Context(), 1<<20); err != nil || len(all) != keptTurns || string(all[0]) != "5" {
 		t.Errorf("got %d turns, %v", len(all), err)
