@@ -19,6 +19,9 @@ func ParseChore(content []byte) (*Chore, error) {
 		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
 	}
 	script := lineEnd.ReplaceAllString(strings.TrimLeft(string(content), "\ufeff"), "\n")
+	if strings.Contains(script, "\r#") {
+		return nil, errors.New("a line ends in a carriage return alone, which a shell does not see; save it with Unix line ends")
+	}
 	shell, err := shellOf(script)
 	if err != nil {
 		return nil, err

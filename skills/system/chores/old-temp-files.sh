@@ -1,0 +1,39 @@
+#!/bin/sh
+# name: old-temp-files
+# summary: Deletes temporary files that nothing has read or written for a long time
+# risk: A file that someone parked in /tmp or /var/tmp and still wanted would be gone
+# safety: yellow
+# verb: clean
+# author: aromba
+# touches: /tmp /var/tmp
+# network: no
+# param: days int 10
+# max_changes: 200,000 files, 100GB
+# timeout: 30m
+# takes: a few seconds, or minutes if there are very many files
+# schedule: 10 4 * * *
+set -eu
+
+if [ "$AROMBA_DAYS" -lt 1 ] || [ "$AROMBA_DAYS" -gt 36500 ]; then
+	echo "days must be from 1 to 36500: a file of today may well be in use" >&2
+	exit 1
+fi
+minutes=$((AROMBA_DAYS * 24 * 60))
+
+# Old means neither read nor written. The change time is left out: chmod, chown, a new link and Undo
+# all renew it without the file being used, and no one can set it back. So a file that was just moved
+# here, or unpacked with both of its old times, counts as old.
+#
+# Folders stay, since a running program may expect its own to be there. Lock and pid files stay, since
+# they are in use for as long as their program runs, however old they look. Names such as
+# authorized_keys stay, since no cage may change them, and anyone can put one here to stop the run.
+for folder in /tmp /var/tmp; do
+	[ -d "$folder" ] || continue
+	find "$folder" -xdev -ignore_readdir_race -mindepth 1 \
+		-type d \( -name 'systemd-private-*' -o -name snap-private-tmp -o -name 'snap.*' -o -name '.*-unix' \
+		-o -name lost+found -o -name .aromba-undo -o -ipath '*/opt/aromba' -o ! -readable \) -prune -o \
+		-type f -amin "+$minutes" -mmin "+$minutes" \
+		! -iname '*[._-]lock' ! -iname lock ! -iname '*lockfile' ! -iname '*.lck' ! -name '*.pid' \
+		! -name 'aquota.*' ! -ipath '*/authorized_keys*' ! -ipath '*/sshd_config*' ! -ipath '*/etc/sudoers*' \
+		-exec rm -f -- {} +
+done
