@@ -14,6 +14,7 @@ func TestRender(t *testing.T) {
 			Forced  []string
 		}
 		Deny    []struct{ Because string }
+		Action  []struct{ Command string }
 		Values  map[string]string
 		Secrets struct{ Places, Names []string }
 	}
@@ -23,6 +24,9 @@ func TestRender(t *testing.T) {
 	}
 	if len(page.Allow) != len(allowed) || len(page.Deny) < len(denied) {
 		t.Fatalf("%d allowed and %d denied rows", len(page.Allow), len(page.Deny))
+	}
+	if !slices.EqualFunc(page.Action, actionTable, func(row struct{ Command string }, f actionForm) bool { return row.Command == f.command }) {
+		t.Errorf("actions came out as %q", page.Action)
 	}
 	for i, f := range allowed {
 		if row := page.Allow[i]; row.Command != f.name || !slices.Equal(row.Forced, f.forced) {
