@@ -6,8 +6,8 @@ export AROMBA_BIN = $(abspath $(BIN))
 SKILLS = $(notdir $(wildcard skills/*))
 
 # What the tools and the tests run, as PROGRAM:PACKAGE.
-RUN_NEEDS = ps:procps ss:iproute2
-TEST_NEEDS = $(RUN_NEEDS) wat2wasm:wabt setpriv:util-linux
+RUN_NEEDS = ps:procps ss:iproute2 bwrap:bubblewrap
+TEST_NEEDS = $(RUN_NEEDS) wat2wasm:wabt setpriv:util-linux oathtool:oathtool setfattr:attr python3:python3
 
 .PHONY: build programs $(SKILLS) run test bench clean
 
@@ -20,9 +20,11 @@ programs:
 $(SKILLS):
 	@mkdir -p $(BIN)/skills/$@
 	@GOOS=wasip1 GOARCH=wasm go build -trimpath -buildvcs=false -buildmode=c-shared -o $(BIN)/skills/$@/skill.wasm ./skills/$@
-	@cp skills/$@/skill.toml $(BIN)/skills/$@/
-	@cd $(BIN)/skills/$@ && sha256sum --check --status SHA256SUMS 2>/dev/null || \
-		{ go run -C $(CURDIR) -trimpath ./skills/$@ > tools.json && sha256sum skill.toml skill.wasm tools.json > SHA256SUMS; }
+	@rm -rf $(BIN)/skills/$@/chores
+	@cp -r skills/$@/skill.toml $(wildcard skills/$@/chores) $(BIN)/skills/$@/
+	@cd $(BIN)/skills/$@ && { grep -s ' skill.wasm$$' SHA256SUMS | sha256sum --check --status 2>/dev/null || \
+		go run -C $(CURDIR) -trimpath ./skills/$@ > tools.json; } && \
+		find * -type f ! -name SHA256SUMS | sort | xargs sha256sum > SHA256SUMS
 
 run: build
 	@-.ci/install $(RUN_NEEDS)

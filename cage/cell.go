@@ -1,7 +1,3 @@
-// Package cage starts programs with less of the machine than their parent has.
-//
-// Go cannot run code between fork and exec, so each start goes through a shim, aromba-cage,
-// which arranges the new process and then becomes the program.
 package cage
 
 import (
@@ -38,7 +34,7 @@ func (c Cell) Command(shim string) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := exec.Command(shim, string(plan))
+	command := exec.Command(shim, "cell", string(plan))
 	command.Dir, command.Env = "/", []string{}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if !c.Isolated {

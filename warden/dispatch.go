@@ -26,6 +26,8 @@ const (
 	// cost a line in the journal, so this also bounds how fast a caller can fill the disk.
 	requestBurst = 10_000
 	requestRate  = 100
+	// The Worker may ask for this many cards at once, and then one a second. Each can cost a rehearsal.
+	proposalBurst = 200
 )
 
 // A call is one request on its way through the Warden. A handler returns the reply's data, and
@@ -33,8 +35,11 @@ const (
 type call struct {
 	*Warden
 	*standing
-	ctx   context.Context
-	grant *skills.Grant // set when the caller is a skill
+	ctx  context.Context
+	from caller
+	// progress tells the terminal how a long request is going.
+	progress func(string)
+	grant    *skills.Grant // set when the caller is a skill
 
 	line wire.JournalLine
 	text []byte
@@ -42,6 +47,10 @@ type call struct {
 	change func() error
 	// pipe takes over the connection after the reply.
 	pipe func(wire.Conn)
+	// unheard is called if the reply cannot be delivered.
+	unheard func()
+	// announced is set once a line of the handler's own stands for the request.
+	announced bool
 }
 
 // An entrance is one of the Warden's sockets.
@@ -70,10 +79,21 @@ func (w *Warden) serve(ctx context.Context, from *entrance, conn wire.Conn) {
 			conn.SendReply(wire.Reply{Error: wire.AsError(err)})
 			return
 		}
-		w.resting.Reset(restAfter)
-		c := &call{Warden: w, ctx: ctx}
+		heard, hangUp := context.WithCancel(ctx)
+		c := &call{Warden: w, ctx: heard, progress: func(how string) {
+			how, _ = w.redactor.String(how)
+			step, _ := json.Marshal(wire.Step{Progress: how})
+			// Work stops when the terminal that waits for it has gone.
+			if from.caller == root && conn.SendReply(wire.Reply{Data: step}) != nil {
+				hangUp()
+			}
+		}}
 		reply := c.dispatch(from.caller, envelope, arguments)
-		err = conn.SendReply(reply)
+		hangUp()
+		w.resting.Reset(restAfter)
+		if err = conn.SendReply(reply); err != nil && c.unheard != nil {
+			c.unheard()
+		}
 		if c.pipe != nil {
 			if reply.Error != nil {
 				conn.Close()
@@ -120,7 +140,7 @@ func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) w
 		c.changing.Lock()
 		defer c.changing.Unlock()
 	}
-	c.standing = c.current.Load()
+	c.from, c.standing = from, c.current.Load()
 
 	var reply wire.Reply
 	var err error
@@ -129,8 +149,10 @@ func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) w
 		err = wire.Errorf(wire.Invalid, "there is no request named %.40q", envelope.Name)
 	case row.callers&from == 0:
 		err = wire.Errorf(wire.Denied, "a %s may not ask for %s", from, row.name)
+	case row.effect == acts && from == worker && !c.proposals.Allow():
+		err = wire.Errorf(wire.Limit, "too many cards have been asked for; try again in a minute")
 	default:
-		reply.Data, err = c.handle(row, from, envelope, arguments)
+		reply.Data, err = c.handle(row, envelope, arguments)
 	}
 
 	if err == nil {
@@ -140,10 +162,10 @@ func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) w
 			c.line.Redactions += bytes.Count(reply.Data, []byte(redact.Mark)) + bytes.Count(reply.Text, []byte(redact.Mark))
 		}
 	}
-	if err != nil || row.effect >= reads {
-		if unrecorded := c.record(c.line, err); unrecorded != nil && err == nil {
-			err = fmt.Errorf("the journal cannot be written (%w), so nothing is done; free some space on its disk", unrecorded)
-		}
+	if err != nil {
+		c.record(c.line, err)
+	} else if row.effect >= reads && !c.announced {
+		err = c.announce(c.line)
 	}
 	if err == nil && c.change != nil {
 		if err = c.change(); err != nil {
@@ -156,7 +178,7 @@ func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) w
 	return reply
 }
 
-func (c *call) handle(row row, from caller, envelope wire.Envelope, arguments []byte) (encoded []byte, err error) {
+func (c *call) handle(row row, envelope wire.Envelope, arguments []byte) (encoded []byte, err error) {
 	// A fault in a handler must cost one request, not the guard over everything.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -165,7 +187,7 @@ func (c *call) handle(row row, from caller, envelope wire.Envelope, arguments []
 		}
 	}()
 	limit := usualTime
-	if from == skill {
+	if c.from == skill {
 		if c.grant, err = c.grantOf(envelope.Skill); err != nil {
 			return nil, err
 		}
@@ -175,9 +197,11 @@ func (c *call) handle(row row, from caller, envelope wire.Envelope, arguments []
 		// Stop early enough that the caller can still use a partial answer.
 		limit = min(limit, envelope.Within-min(envelope.Within/5, time.Second))
 	}
-	var cancel context.CancelFunc
-	c.ctx, cancel = context.WithTimeout(c.ctx, limit)
-	defer cancel()
+	if row.effect != acts {
+		var stop context.CancelFunc
+		c.ctx, stop = context.WithTimeout(c.ctx, limit)
+		defer stop()
+	}
 	data, err := row.handle(c, arguments)
 	if err != nil {
 		return nil, err
@@ -200,23 +224,4 @@ func (w *Warden) outward(err error) *wire.Error {
 		outward.Kind = wire.Refused
 	}
 	return outward
-}
-
-// record journals an action with its outcome, and tells the owner if it was denied.
-func (w *Warden) record(line wire.JournalLine, outcome error) error {
-	line.Result = cmp.Or(line.Result, "ok")
-	if failure := wire.AsError(outcome); failure != nil {
-		line.Result, line.Reason = string(failure.Kind), failure.Message
-	}
-	for _, field := range []*string{&line.Actor, &line.Action, &line.Subject, &line.Reason} {
-		*field, _ = w.redactor.String(*field)
-	}
-	if errors.Is(outcome, wire.Denied) {
-		w.tell("Denied a request from %.50q: %.400s", line.Actor, line.Reason)
-	}
-	err := w.journal.Add(line)
-	if err != nil {
-		log.Printf("the journal cannot be written: %v", err)
-	}
-	return err
 }

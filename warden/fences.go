@@ -8,6 +8,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/warden/chore"
 	"aromba/warden/files"
 	"aromba/warden/policy"
 	"aromba/warden/state"
@@ -19,33 +20,51 @@ func (c *call) fences(wire.None) ([]string, error) {
 	return append([]string{}, c.state.Fences...), nil
 }
 
-func (c *call) addFence(ask wire.Path) (wire.Fence, error) {
-	c.line.Subject = ask.Path
-	path, err := ownersPath(ask.Path)
+// planFence returns the fence for a path, and the edit that adds it unless it stands already.
+func (c *call) planFence(name string) (wire.Fence, func(*state.State), error) {
+	c.line.Subject = name
+	path, err := ownersPath(name)
 	if err != nil {
-		return wire.Fence{}, err
+		return wire.Fence{}, nil, err
 	}
 	// The place is fenced, not the name, so that the fence holds however it is reached.
 	path, exists := files.Lands(path)
 	if fence, ok := c.policy.Fence(path); ok {
-		return wire.Fence{Path: fence, Message: fmt.Sprintf("%s is fenced already.", fence)}, nil
+		return wire.Fence{Path: fence, Message: fmt.Sprintf("%s is fenced already.", chore.Shown(fence))}, nil, nil
 	}
 	switch {
 	case path == "/" || c.policy.Path(path, true) == policy.Unreachable:
-		return wire.Fence{}, wire.Errorf(wire.Invalid, "%s cannot be fenced; name the folder or file that holds your data", path)
+		return wire.Fence{}, nil, wire.Errorf(wire.Invalid, "%s cannot be fenced; name the folder or file that holds your data", name)
 	case len(c.state.Fences) >= maxFences:
-		return wire.Fence{}, wire.Errorf(wire.Limit, "there are %d fences already; remove some at the terminal, and fence their parent instead", maxFences)
+		return wire.Fence{}, nil, wire.Errorf(wire.Limit, "there are %d fences already; remove some at the terminal, and fence their parent instead", maxFences)
 	}
 	c.line.Subject = path
-	c.edit(func(s *state.State) {
-		s.Fences = append(s.Fences, path)
-		slices.Sort(s.Fences)
-	})
-	message := fmt.Sprintf("Fenced %s. Nothing in Aromba reads or changes it now.", path)
+	message := fmt.Sprintf("Fenced %s. Nothing in Aromba reads or changes it now.", chore.Shown(path))
 	if !exists {
 		message += " Nothing is there yet, so check the spelling."
 	}
-	return wire.Fence{Path: path, Message: message}, nil
+	return wire.Fence{Path: path, Message: message}, func(s *state.State) {
+		s.Fences = slices.Compact(slices.Sorted(slices.Values(append(s.Fences, path))))
+	}, nil
+}
+
+func (c *call) addFence(ask wire.Path) (wire.Fence, error) {
+	fence, add, err := c.planFence(ask.Path)
+	if add != nil {
+		c.edit(add)
+	}
+	return fence, err
+}
+
+func (c *call) proposeFence(ask wire.Path) (wire.Step, error) {
+	fence, add, err := c.planFence(ask.Path)
+	if add == nil {
+		return c.present(notice("%s", fence.Message), err)
+	}
+	text := fmt.Sprintf("Fence %s?\nNothing in Aromba will read or change it. Only the terminal can lift a fence.", chore.Shown(fence.Path))
+	return c.present(c.ask("fence "+fence.Path, text, choice{Label: "Fence", Act: func(c *call) (wire.Card, error) {
+		return notice("%s", fence.Message), c.commit(string(wire.AddFence), fence.Path, add)
+	}}), nil)
 }
 
 func (c *call) removeFence(ask wire.Path) (wire.Fence, error) {

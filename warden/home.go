@@ -44,6 +44,7 @@ func claimHome(home layout.Home) (users accounts, lock *os.File, err error) {
 	}
 	err = errors.Join(
 		makeFolder(home, home.WardenConfig(), self, 0o700),
+		makeFolder(home, home.Mine(), self, 0o700),
 		makeFolder(home, home.Sockets(), self, 0o755),
 		makeFolder(home, home.Journal(), account{self.uid, users.worker.gid}, 0o750),
 		makeFolder(home, home.WorkerConfig(), users.worker, 0o700),

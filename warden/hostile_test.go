@@ -199,17 +199,19 @@ func TestHostileWorker(t *testing.T) {
 	testbed.Has(t, s.Run("", "skill", "list"), "the asleep skill is off")
 	testbed.HasNot(t, s.Run("", "skill", "list"), "Its folders")
 	testbed.Has(t, s.Run("", "log", "verify"), "whole")
-	testbed.Has(t, s.Chat(), "┃ Warden", "is a secret")
+	testbed.Has(t, s.Chat(), "┃ Denied", "is a secret")
 }
 
 // The expected callers are written out here again, so that widening a row takes two edits.
 func TestEachRequestAnswersOnlyItsCallers(t *testing.T) {
 	expected := map[caller][]string{
-		skill:     {"list", "measure", "read", "run", "search", "stat"},
-		worker:    {"fence.add", "fences", "journal.add", "network.dial", "skill.blame", "skill.module", "skills", "status"},
-		dashboard: {"fence.add", "fences", "journal", "journal.verify", "skills", "status"},
-		root: {"fence.add", "fence.remove", "fences", "journal", "journal.verify", "network.allow", "notices",
-			"skill.set", "skill.switch", "skills", "status"},
+		skill: {"list", "measure", "read", "run", "search", "stat"},
+		worker: {"chore.propose", "chore.save", "chore.switch", "chores", "command.propose", "fence.propose", "fences", "journal.add",
+			"network.dial", "security", "skill.blame", "skill.module", "skills", "status", "undo.propose"},
+		dashboard: {"chores", "fence.add", "fences", "journal", "journal.verify", "runs", "skills", "status"},
+		root: {"card.answer", "cards", "chore.add", "chore.propose", "chore.remove", "chore.switch", "chores", "code.key", "code.remove", "code.save",
+			"command.propose", "fence.add", "fence.remove", "fences", "journal", "journal.verify", "network.allow", "pin.set", "pin.try", "runs",
+			"security", "skill.set", "skill.switch", "skills", "status", "undo.propose"},
 	}
 	s := newSiege(t)
 	for who, want := range expected {

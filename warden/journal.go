@@ -1,12 +1,44 @@
 package warden
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log"
 	"slices"
 
 	"aromba/internal/wire"
 )
 
 const maxJournalLines = 10_000
+
+// record journals an action with its outcome, and tells the owner if it was denied.
+func (w *Warden) record(line wire.JournalLine, outcome error) error {
+	line.Result = cmp.Or(line.Result, "ok")
+	if failure := wire.AsError(outcome); failure != nil {
+		line.Result, line.Reason = string(failure.Kind), failure.Message
+	}
+	for _, field := range []*string{&line.Actor, &line.Action, &line.Subject, &line.Reason} {
+		*field, _ = w.redactor.String(*field)
+	}
+	if errors.Is(outcome, wire.Denied) {
+		w.tell("Denied a request from %.50q: %.400s", line.Actor, line.Reason)
+	}
+	err := w.journal.Add(line)
+	if err != nil {
+		log.Printf("the journal cannot be written: %v", err)
+	}
+	return err
+}
+
+// announce journals what is about to happen. If it cannot, that must not happen.
+func (c *call) announce(line wire.JournalLine) error {
+	c.announced = true
+	if err := c.record(line, nil); err != nil {
+		return fmt.Errorf("the journal cannot be written (%w), so nothing is done; free some space on its disk", err)
+	}
+	return nil
+}
 
 // addLine takes only a tool's name and outcome, so that the Worker cannot pass its line off as
 // the Warden's, or put a question or an answer into it.

@@ -4,36 +4,62 @@ import "aromba/internal/wire"
 
 // requests is all that root can be asked, and by whom. The dispatcher checks the caller, the
 // skill's standing, size and rate, and then redacts and journals. No handler repeats any of that.
-var requests = table(
-	// What a module asks, through the Worker. Its manifest narrows each.
-	request(wire.Run, skill, reads, (*call).run),
-	request(wire.Read, skill, reads, (*call).read),
-	request(wire.Search, skill, reads, (*call).search),
-	request(wire.List, skill, reads, (*call).list),
-	request(wire.Stat, skill, reads, (*call).stat),
-	request(wire.Measure, skill, reads, (*call).measure),
+var requests map[string]row
 
-	// Aromba's own state.
-	request(wire.Status, root|worker|dashboard, tells, (*call).status),
-	request(wire.Notices, root, tells, (*call).notices),
+func init() { // not a declaration, because a chore's asks lead back here
+	requests = table(
+		// What a module asks, through the Worker. Its manifest narrows each.
+		request(wire.Run, skill, reads, (*call).run),
+		request(wire.Read, skill, reads, (*call).read),
+		request(wire.Search, skill, reads, (*call).search),
+		request(wire.List, skill, reads, (*call).list),
+		request(wire.Stat, skill, reads, (*call).stat),
+		request(wire.Measure, skill, reads, (*call).measure),
 
-	request(wire.Fences, root|worker|dashboard, tells, (*call).fences),
-	request(wire.AddFence, root|worker|dashboard, changes, (*call).addFence),
-	request(wire.RemoveFence, root, changes, (*call).removeFence),
+		// Aromba's own state.
+		request(wire.Status, root|worker|dashboard, tells, (*call).status),
 
-	request(wire.Skills, root|worker|dashboard, tells, (*call).skills),
-	request(wire.Module, worker, ships, (*call).module),
-	request(wire.SwitchSkill, root, changes, (*call).switchSkill),
-	request(wire.SetSetting, root, changes, (*call).setSetting),
-	request(wire.BlameSkill, worker, changes, (*call).blameSkill),
+		request(wire.Fences, root|worker|dashboard, tells, (*call).fences),
+		request(wire.AddFence, root|dashboard, changes, (*call).addFence),
+		request(wire.RemoveFence, root, changes, (*call).removeFence),
 
-	request(wire.AllowAddress, root, changes, (*call).allowAddress),
-	request(wire.Dial, worker, reads, (*call).dial),
+		request(wire.Skills, root|worker|dashboard, tells, (*call).skills),
+		request(wire.Module, worker, ships, (*call).module),
+		request(wire.SwitchSkill, root, changes, (*call).switchSkill),
+		request(wire.SetSetting, root, changes, (*call).setSetting),
+		request(wire.BlameSkill, worker, changes, (*call).blameSkill),
 
-	request(wire.AddLine, worker, reads, (*call).addLine),
-	request(wire.Journal, root|dashboard, tells, (*call).journalLines),
-	request(wire.Verify, root|dashboard, tells, (*call).verify),
-)
+		request(wire.Chores, root|worker|dashboard, tells, (*call).chores),
+		request(wire.AddChore, root, changes, (*call).addChore),
+		request(wire.SaveChore, worker, changes, (*call).saveChore),
+		request(wire.RemoveChore, root, changes, (*call).removeChore),
+		request(wire.Runs, root|dashboard, tells, (*call).keptRuns),
+
+		// What ends in a card. The Worker learns only that one was sent.
+		request(wire.ProposeChore, root|worker, acts, (*call).proposeChore),
+		request(wire.ProposeCommand, root|worker, acts, (*call).proposeCommand),
+		request(wire.ProposeSwitch, root|worker, acts, (*call).switchChore),
+		request(wire.ProposeUndo, root|worker, acts, (*call).proposeUndo),
+		request(wire.ProposeFence, worker, acts, (*call).proposeFence),
+		request(wire.Security, root|worker, acts, (*call).security),
+
+		// The owner's own link.
+		request(wire.Cards, root, tells, (*call).cards),
+		request(wire.AnswerCard, root, acts, (*call).answer),
+		request(wire.TryPIN, root, changes, (*call).tryPIN),
+		request(wire.SetPIN, root, changes, (*call).setPIN),
+		request(wire.CodeKey, root, ships, (*call).codeKey),
+		request(wire.SaveCode, root, changes, (*call).saveCode),
+		request(wire.RemoveCode, root, changes, (*call).removeCode),
+
+		request(wire.AllowAddress, root, changes, (*call).allowAddress),
+		request(wire.Dial, worker, reads, (*call).dial),
+
+		request(wire.AddLine, worker, reads, (*call).addLine),
+		request(wire.Journal, root|dashboard, tells, (*call).journalLines),
+		request(wire.Verify, root|dashboard, tells, (*call).verify),
+	)
+}
 
 // A caller is known by the socket that it came through, and by its user.
 type caller uint8
@@ -50,9 +76,10 @@ type effect uint8
 
 const (
 	tells   effect = iota // of Aromba's own state: not journaled
-	ships                 // like tells, but its text is a module, which redaction would corrupt
+	ships                 // like tells, but its text is a module or a new code's key, which redaction would spoil
 	reads                 // journaled before its answer leaves
 	changes               // runs alone, and is journaled before its change is made
+	acts                  // takes as long as it needs, and journals each of its steps before making it
 )
 
 type row struct {

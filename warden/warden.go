@@ -19,11 +19,14 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/warden/approval"
+	"aromba/warden/chore"
 	"aromba/warden/gate"
 	"aromba/warden/journal"
 	"aromba/warden/policy"
 	"aromba/warden/skills"
 	"aromba/warden/state"
+	"aromba/warden/undo"
 )
 
 // restAfter is how long after a request the memory that it took is given back.
@@ -43,6 +46,11 @@ type Warden struct {
 	redactor *redact.Redactor
 	outbox   outbox
 	resting  *time.Timer
+
+	desk      approval.Desk[act]
+	proposals *rate.Limiter
+	turns     chore.Turns
+	runs      *undo.Store
 
 	// changing is held from a change's checks until current shows it.
 	changing sync.Mutex
@@ -68,7 +76,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, ready fu
 	defer stop()
 	w := &Warden{life: ctx, home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
 		shelf: skills.NewShelf(release.Skills()), redactor: redact.New(), outbox: outbox{filled: make(chan struct{})},
-		resting: time.AfterFunc(restAfter, debug.FreeOSMemory)}
+		proposals: rate.NewLimiter(1, proposalBurst), resting: time.AfterFunc(restAfter, debug.FreeOSMemory)}
 	if err := w.load(); err != nil {
 		return err
 	}
@@ -97,6 +105,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, ready fu
 			TurnedAway: func(why error) { w.turnAway(from, why) }}
 		serving.Go(func() { door.Open(ctx) })
 	}
+	serving.Go(func() { w.expireRuns(ctx) })
 	defer os.Remove(home.WorkerForRoot())
 	return w.keepWorker(ctx, ready)
 }
@@ -114,22 +123,42 @@ func (w *Warden) load() error {
 	if w.journal, err = journal.Open(w.home.Journal(), w.home.JournalAnchor(), w.users.worker.gid); err != nil {
 		return err
 	}
-	return w.record(wire.JournalLine{Actor: "warden", Action: "start", Subject: wire.Version}, nil)
+	if err := w.record(wire.JournalLine{Actor: "warden", Action: "start", Subject: wire.Version}, nil); err != nil {
+		return err
+	}
+	return w.openRuns()
+}
+
+// save changes the saved state. Its caller holds c.changing.
+func (c *call) save(edit func(*state.State)) error {
+	c.balanceReserve()
+	now := c.current.Load()
+	saved, err := now.state.Edit(c.home.WardenState(), edit)
+	if err == nil {
+		c.standing = &standing{saved, policy.New(saved.Fences), now.hosts}
+		c.current.Store(c.standing)
+	}
+	return err
 }
 
 // edit makes a change of the saved state this call's change.
 func (c *call) edit(edit func(*state.State)) {
-	c.change = func() error {
-		saved, err := c.state.Edit(c.home.WardenState(), edit)
-		if err == nil {
-			c.current.Store(&standing{saved, policy.New(saved.Fences), c.hosts})
-		}
+	c.change = func() error { return c.save(edit) }
+}
+
+// commit is how a request that acts journals and makes one change of the saved state.
+func (c *call) commit(action, subject string, edit func(*state.State)) error {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: action, Subject: subject}); err != nil {
 		return err
 	}
+	return c.save(edit)
 }
 
 func (c *call) status(wire.None) (wire.WardenStatus, error) {
-	status := wire.WardenStatus{Version: wire.Version, Since: c.since, Root: c.users.root.uid == 0, Isolated: c.isolated, Fences: len(c.state.Fences)}
+	status := wire.WardenStatus{Version: wire.Version, Since: c.since, Root: c.users.root.uid == 0, Isolated: c.isolated, Fences: len(c.state.Fences),
+		PIN: c.state.Guard.HasPIN(), Code: c.state.Guard.HasCode()}
 	for _, skill := range c.shelf.All() {
 		if _, err := skill.Grant(c.state.Skills[skill.Name]); err == nil {
 			status.SkillsOn++

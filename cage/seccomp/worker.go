@@ -26,7 +26,7 @@ func workerRules(self uint32) []rule {
 		all(allow, unix.SYS_MMAP, unix.SYS_MUNMAP, unix.SYS_MREMAP, unix.SYS_MPROTECT, unix.SYS_MADVISE, unix.SYS_MINCORE, unix.SYS_MEMFD_CREATE),
 		// Files.
 		all(allow, unix.SYS_OPENAT, unix.SYS_CLOSE, unix.SYS_READ, unix.SYS_WRITE, unix.SYS_READV, unix.SYS_WRITEV,
-			unix.SYS_PREAD64, unix.SYS_PWRITE64, unix.SYS_LSEEK, unix.SYS_FCNTL, unix.SYS_FLOCK, unix.SYS_FSYNC, unix.SYS_FDATASYNC,
+			unix.SYS_PREAD64, unix.SYS_PWRITE64, unix.SYS_LSEEK, unix.SYS_FLOCK, unix.SYS_FSYNC, unix.SYS_FDATASYNC,
 			unix.SYS_FTRUNCATE, unix.SYS_FALLOCATE, unix.SYS_FSTAT, unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_FACCESSAT,
 			unix.SYS_GETDENTS64, unix.SYS_GETCWD, unix.SYS_READLINKAT, unix.SYS_MKDIRAT, unix.SYS_UNLINKAT,
 			unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_FCHMOD, unix.SYS_UTIMENSAT),
@@ -35,6 +35,10 @@ func workerRules(self uint32) []rule {
 		all(allow, unix.SYS_CONNECT, unix.SYS_ACCEPT4, unix.SYS_SHUTDOWN,
 			unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME, unix.SYS_GETSOCKOPT, unix.SYS_SETSOCKOPT),
 		[]rule{
+			// The owner of a descriptor gets signals, so it could be used to signal another process.
+			{unix.SYS_FCNTL, []test{equals(1, unix.F_SETOWN)}, refuse},
+			{unix.SYS_FCNTL, []test{equals(1, unix.F_SETOWN_EX)}, refuse},
+			{unix.SYS_FCNTL, nil, allow},
 			{unix.SYS_SOCKET, []test{equals(0, unix.AF_UNIX)}, allow},
 			{unix.SYS_CLONE, []test{{0, unix.CLONE_THREAD, unix.CLONE_THREAD}}, allow},
 			{unix.SYS_TGKILL, []test{equals(0, self)}, allow},

@@ -4,13 +4,12 @@ package main
 import (
 	"fmt"
 	"os"
-	"strings"
 
 	"aromba/cage"
 )
 
 func main() {
-	if err := cage.Shim(strings.Join(os.Args[1:], " ")); err != nil {
+	if err := cage.Shim(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "aromba-cage:", err)
 		os.Exit(1)
 	}

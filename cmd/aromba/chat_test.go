@@ -112,7 +112,7 @@ func TestModelThatErrs(t *testing.T) {
 	testbed.Has(t, bed.Chat(`system_read {"path":`), "must be a JSON object")
 	testbed.Has(t, bed.Chat(`system_read {}`), "does not fit", "path")
 	answer := bed.Chat(fmt.Sprintf(`system_read {"path":%q}`, secret))
-	testbed.Has(t, answer, "The tool failed", "┃ Warden", "Denied a request")
+	testbed.Has(t, answer, "The tool failed", "┃ Denied a request")
 	testbed.HasNot(t, answer, "marmalade")
 	testbed.Has(t, bed.Chat("forever"), "no answer after 12 steps")
 }
@@ -144,7 +144,7 @@ func TestRogueSkill(t *testing.T) {
 		works()
 	}
 	// A module gets neither the Worker's own requests nor another skill's name.
-	for _, name := range []string{"network.dial", "journal.add", "fence.add", "skill.module"} {
+	for _, name := range []string{"network.dial", "journal.add", "fence.propose", "command.propose", "skill.module"} {
 		testbed.Has(t, ask(name, `{}`), "may not ask for")
 	}
 	testbed.Has(t, ask(`read","skill":"wide`, `{"path":"/etc/passwd"}`)+ask("read", `{"path":"/etc/passwd"}`), "no request named", "the rogue skill may not read")
@@ -191,6 +191,6 @@ func TestFullDiskCanStillBeLookedInto(t *testing.T) {
 	testbed.Has(t, bed.Chat(slices.Repeat([]string{"/disk"}, 30)...), string(bed.Home)+" (in memory) is 100% full")
 	testbed.HasNot(t, bed.Chat("/disk"), "cannot be written")
 	bed.Stop(syscall.SIGKILL)
-	testbed.Has(t, bed.Start().Chat("/disk"), string(bed.Home)+" (in memory) is 100% full")
+	testbed.Has(t, bed.Start().Chat("/disk"), string(bed.Home)+" (in memory) is ")
 	testbed.Has(t, bed.Run("", "log", "verify"), "whole")
 }

@@ -99,7 +99,7 @@ func TestTryKeepsItsHomeForOtherCommands(t *testing.T) {
 		return string(output)
 	}
 	testbed.Has(t, run("", "fence"), "not running", "aromba try")
-	testbed.Has(t, run("/fence /srv/precious\n", "try"), ".local/state/aromba", "Fenced")
+	testbed.Has(t, run("/fence /srv/precious\nyes\n", "try"), ".local/state/aromba", "Fenced")
 	testbed.Has(t, run("", "fence"), "/srv/precious")
 	testbed.Has(t, run("", "status"), "not running")
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,40 +26,83 @@ func chatCommand() *cli.Command {
 	}
 }
 
-// A session has two links: the Worker's for talk, and the Warden's for its own words.
+// A session has two links: the Worker's for talk, and the Warden's for cards.
 type session struct {
-	*instance
-	screen screen
-	// telling keeps the Warden's notices in order.
-	telling sync.Mutex
+	owner
+	// mutex is held except while the owner is typing.
+	mutex sync.Mutex
+	// current is the card that a typed choice answers. No other takes its place while the owner may
+	// be reading it: those wait their turn.
+	current wire.Card
+	waiting []wire.Card
 }
 
 func chat(ctx context.Context, _ *cli.Command, instance *instance) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	s := &session{instance: instance, screen: openScreen()}
-	if err := s.showNotices(ctx); err != nil {
-		return err
-	}
+	s := &session{owner: owner{instance, openScreen()}}
+	s.mutex.Lock()
 	if s.screen.interactive() {
 		fmt.Fprint(s.screen, "Try /disk or /status. /help lists the commands, and Ctrl-D leaves.\n\n")
 		go s.watchWarden(ctx)
 	}
-	for {
+	for err := s.fetchCards(ctx, wire.Fetch{Open: true}); ; err = s.fetchCards(ctx, wire.Fetch{}) {
+		if err != nil {
+			return err
+		}
+		s.mutex.Unlock()
 		line, err := s.screen.readLine()
+		s.mutex.Lock()
 		if line = strings.TrimSpace(line); err == io.EOF || strings.EqualFold(line, "/quit") || strings.EqualFold(line, "/exit") {
 			return nil
 		}
-		if err == nil && line != "" {
-			err = s.say(ctx, line)
+		if err == nil {
+			err = s.handle(ctx, line)
 		}
-		if err != nil {
+		// Only the loss of the whole instance ends the chat.
+		if errors.Is(err, wire.ErrDown) && !s.running() {
 			return err
+		} else if err != nil {
+			fmt.Fprintf(s.screen, "That did not work: %s.\n\n", plain(s.explain(err).Error()))
 		}
 	}
 }
 
-// say shows the answer to one message. Only the loss of the whole instance ends the chat.
+var pinLike = regexp.MustCompile(`^[0-9]{4,6}$`)
+
+func (s *session) handle(ctx context.Context, line string) error {
+	switch choice := choiceFor(s.current, line); {
+	case choice >= 0:
+		next, err := s.choose(ctx, s.current, choice)
+		// After a wrong PIN the card is still open.
+		if !errors.Is(err, wire.Invalid) && !errors.Is(err, wire.Limit) {
+			s.current = wire.Card{}
+		}
+		if err == nil {
+			s.waiting = slices.Insert(s.waiting, 0, next)
+		}
+		return err
+	case pinLike.MatchString(line):
+		return errors.New("those digits could be your PIN, so they were sent nowhere; choose from a card first, and give it when asked")
+	case line == "" && len(s.waiting) == 0:
+		return nil
+	}
+	// Whatever else is said, a later "yes" is not about this card.
+	switch s.current = (wire.Card{}); strings.ToLower(line) {
+	case "":
+		return nil
+	case "/cards":
+		s.waiting = nil
+		err := s.fetchCards(ctx, wire.Fetch{Open: true})
+		if err == nil && s.current.ID == "" {
+			fmt.Fprint(s.screen, "No card is waiting for an answer.\n\n")
+		}
+		return err
+	}
+	return s.say(ctx, line)
+}
+
+// say shows the Worker's answer to one message.
 func (s *session) say(ctx context.Context, message string) error {
 	turn, stop := ctx, func() {}
 	if s.screen.interactive() {
@@ -70,33 +115,41 @@ func (s *session) say(ctx context.Context, message string) error {
 		answer = event.Text
 		return !event.Done
 	})
-	s.screen.working("")
-	switch {
-	case turn.Err() != nil:
-		answer = "Stopped."
-	case errors.Is(err, wire.ErrDown) && !s.running():
-		return err
-	case err != nil:
-		answer = "That did not work: " + s.explain(err).Error() + "."
+	if s.screen.working(""); turn.Err() != nil {
+		answer, err = "Stopped.", nil
 	}
-	fmt.Fprintf(s.screen, "%s\n\n", plain(strings.TrimRight(answer, "\n")))
-	return s.showNotices(ctx)
+	if answer != "" {
+		fmt.Fprintf(s.screen, "%s\n\n", plain(strings.TrimRight(answer, "\n")))
+	}
+	return err
 }
 
 func (s *session) watchWarden(ctx context.Context) {
 	for {
-		if _, err := wire.Notices.Send(ctx, s.warden, wire.Wait{Wait: true}); err != nil || s.showNotices(ctx) != nil {
+		if _, err := wire.Cards.Send(ctx, s.warden, wire.Fetch{Wait: true}); err != nil {
 			return
 		}
+		s.mutex.Lock()
+		s.fetchCards(ctx, wire.Fetch{})
+		s.mutex.Unlock()
 	}
 }
 
-func (s *session) showNotices(ctx context.Context) error {
-	s.telling.Lock()
-	defer s.telling.Unlock()
-	notices, err := wire.Notices.Send(ctx, s.warden, wire.Wait{})
-	for _, notice := range notices {
-		s.screen.fromWarden(fmt.Sprintf("Warden, %s: %s", notice.Time.Local().Format("15:04"), oneLine(notice.Text)))
+// fetchCards shows what the Warden has to say, but only one card with choices at a time.
+func (s *session) fetchCards(ctx context.Context, fetch wire.Fetch) error {
+	cards, err := wire.Cards.Send(ctx, s.warden, fetch)
+	var later []wire.Card
+	for _, card := range append(s.waiting, cards...) {
+		if len(card.Choices) > 0 && s.current.ID != "" {
+			later = append(later, card)
+			continue
+		}
+		if s.show(card); len(card.Choices) > 0 {
+			s.current = card
+		}
+	}
+	if s.waiting = later; len(later) > 0 && len(cards) > 0 {
+		s.screen.fromWarden("Another card is waiting. Answer the one above, or press Enter to pass it by.")
 	}
 	return err
 }

@@ -43,7 +43,8 @@ func Main(arguments []string) int {
 			Usage: "use the private instance under `DIR`"}},
 		Description: example("aromba try"),
 		Commands: []*cli.Command{tryCommand(), upCommand(), chatCommand(), statusCommand(), keyCommand(),
-			skillCommand(), fenceCommand(), logCommand(), policyCommand(), redactCommand()},
+			skillCommand(), choreCommand(), runCommand(), undoCommand(), pinCommand(), totpCommand(),
+			fenceCommand(), logCommand(), policyCommand(), redactCommand()},
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
 	prepare(root)
@@ -51,7 +52,9 @@ func Main(arguments []string) int {
 	if err == nil {
 		return done
 	}
-	fmt.Fprintln(os.Stderr, "aromba:", plain(err.Error()))
+	if err != errShown {
+		fmt.Fprintln(os.Stderr, "aromba:", plain(err.Error()))
+	}
 	if _, ok := errors.AsType[misuse](err); ok {
 		return misused
 	}

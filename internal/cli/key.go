@@ -89,7 +89,7 @@ func askKey(model wire.Model) (string, error) {
 	} else if ownServer {
 		prompt = "Key (it is not shown; Enter for none): "
 	}
-	key, err := readSecret(prompt)
+	key, err := openScreen().readSecret(prompt)
 	switch {
 	case err != nil:
 		return "", err

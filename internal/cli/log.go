@@ -39,6 +39,12 @@ func showLog(ctx context.Context, command *cli.Command, instance *instance) erro
 		if line.Reason != "" {
 			outcome += ": " + line.Reason
 		}
+		if line.Changes > 0 {
+			outcome += fmt.Sprintf(", %d changed", line.Changes)
+		}
+		if line.Violations > 0 {
+			outcome += ", a violation"
+		}
 		if line.Redactions > 0 {
 			outcome += fmt.Sprintf(", %d redacted", line.Redactions)
 		}

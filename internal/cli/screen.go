@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -15,24 +16,26 @@ type screen struct {
 	io.Writer
 	terminal *term.Terminal
 	lines    *bufio.Reader
+	// reported is when progress was last printed as a line.
+	reported time.Time
 }
 
-func openScreen() screen {
+func openScreen() *screen {
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
-		return screen{Writer: os.Stdout, lines: bufio.NewReader(os.Stdin)}
+		return &screen{Writer: os.Stdout, lines: bufio.NewReader(os.Stdin)}
 	}
 	terminal := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{os.Stdin, os.Stdout}, "> ")
-	return screen{Writer: terminal, terminal: terminal}
+	return &screen{Writer: terminal, terminal: terminal}
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-func (s screen) interactive() bool { return s.terminal != nil }
+func (s *screen) interactive() bool { return s.terminal != nil }
 
-func (s screen) readLine() (string, error) {
+func (s *screen) readLine() (string, error) {
 	if !s.interactive() {
 		return readLine(s.lines)
 	}
@@ -56,7 +59,7 @@ func (s screen) readLine() (string, error) {
 const clearLine = "\r\x1b[K"
 
 // working shows what the owner is waiting for, until it is called with nothing.
-func (s screen) working(what string) {
+func (s *screen) working(what string) {
 	if !s.interactive() {
 		return
 	}
@@ -65,8 +68,20 @@ func (s screen) working(what string) {
 	}
 }
 
+// progress is working for what may take long. Without a terminal it prints a line now and then.
+func (s *screen) progress(how string) {
+	switch s.working(how); {
+	case s.interactive() || how == "":
+	case s.reported.IsZero():
+		s.reported = time.Now()
+	case time.Since(s.reported) > 2*time.Second:
+		s.reported = time.Now()
+		fmt.Fprintln(os.Stderr, how)
+	}
+}
+
 // fromWarden prints with a mark, and in a terminal a colour, that no other text can have.
-func (s screen) fromWarden(text string) {
+func (s *screen) fromWarden(text string) {
 	mark := string(wardenMark)
 	if s.interactive() {
 		mark = clearLine + "\x1b[1;33m" + mark + "\x1b[0m"
@@ -91,9 +106,9 @@ func readLine(reader *bufio.Reader) (string, error) {
 }
 
 // readSecret prompts for a secret without showing it, or reads it as a line of standard input.
-func readSecret(prompt string) (string, error) {
+func (s *screen) readSecret(prompt string) (string, error) {
 	if !isTerminal(os.Stdin) {
-		line, err := readLine(bufio.NewReader(os.Stdin))
+		line, err := readLine(s.lines)
 		if err == io.EOF {
 			err = nil
 		}

@@ -41,6 +41,10 @@ func status(ctx context.Context, command *cli.Command) error {
 	if model.URL != "" {
 		modelText = model.Name + " at " + model.URL
 	}
+	pinText := map[bool]string{true: "set", false: `none; "aromba pin" sets one`}[warden.PIN]
+	if warden.Code {
+		pinText += ", and an authenticator code is set"
+	}
 	if gaps := warden.Gaps(); len(gaps) > 0 {
 		guards = strings.Join(gaps, "\n        ")
 	}
@@ -49,6 +53,6 @@ func status(ctx context.Context, command *cli.Command) error {
 		Home  layout.Home `json:"home"`
 		Model wire.Model  `json:"model,omitzero"`
 	}{warden, instance.home, model}, fmt.Sprintf(
-		"Aromba %s, running since %s\nHome    %s\nGuards  %s\nSkills  %d on\nFences  %d\nModel   %s",
-		warden.Version, warden.Since.Local().Format("2 Jan 15:04"), instance.home, guards, warden.SkillsOn, warden.Fences, modelText))
+		"Aromba %s, running since %s\nHome    %s\nGuards  %s\nSkills  %d on\nFences  %d\nPIN     %s\nModel   %s",
+		warden.Version, warden.Since.Local().Format("2 Jan 15:04"), instance.home, guards, warden.SkillsOn, warden.Fences, pinText, modelText))
 }

@@ -29,6 +29,7 @@ func (h Home) PolicyFile() string { return h.join("etc/aromba/policy.toml") }
 
 func (h Home) WardenConfig() string { return h.join("etc/aromba/warden") }
 func (h Home) NetworkFile() string  { return h.join("etc/aromba/warden/network.toml") }
+func (h Home) Mine() string         { return h.join("etc/aromba/warden/mine") }
 
 func (h Home) WorkerConfig() string { return h.join("etc/aromba/worker") }
 func (h Home) SecretsFile() string  { return h.join("etc/aromba/worker/secrets.toml") }
@@ -39,6 +40,11 @@ func (h Home) WardenData() string    { return h.join("var/lib/aromba/warden") }
 func (h Home) WardenLock() string    { return h.join("var/lib/aromba/warden/lock") }
 func (h Home) WardenState() string   { return h.join("var/lib/aromba/warden/state.json") }
 func (h Home) JournalAnchor() string { return h.join("var/lib/aromba/warden/journal-anchor") }
+func (h Home) Reserve() string       { return h.join("var/lib/aromba/warden/reserve") }
+func (h Home) Undo() string          { return h.join("var/lib/aromba/warden/undo") }
+
+// VaultName is the folder for saved originals at the top of any filesystem but the home's.
+const VaultName = ".aromba-undo"
 
 func (h Home) WorkerData() string     { return h.join("var/lib/aromba/worker") }
 func (h Home) WorkerDatabase() string { return h.join("var/lib/aromba/worker/state.db") }
@@ -76,6 +82,7 @@ const (
 	SkillManifest = "skill.toml"
 	SkillModule   = "skill.wasm"
 	SkillOffer    = "tools.json"
+	SkillChores   = "chores"
 	SkillSums     = "SHA256SUMS"
 )
 

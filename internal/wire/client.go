@@ -108,6 +108,9 @@ func (c *Client) Close() {
 
 // exchange returns the connection that it used, still open, unless it fails.
 func (c *Client) exchange(ctx context.Context, envelope Envelope, arguments []byte, each func([]byte) (more bool, err error)) (Conn, error) {
+	if ctx.Err() != nil {
+		return Conn{}, context.Cause(ctx)
+	}
 	if deadline, ok := ctx.Deadline(); ok {
 		envelope.Within = max(time.Until(deadline), 1)
 	}

@@ -110,6 +110,9 @@ func Decode(encoded []byte, into any) error {
 	if err := decoder.Decode(into); err != nil {
 		return Errorf(Invalid, "the request is malformed: %v", err)
 	}
+	if len(bytes.TrimSpace(encoded[decoder.InputOffset():])) > 0 {
+		return Errorf(Invalid, "the request is malformed: more follows its JSON")
+	}
 	return nil
 }
 

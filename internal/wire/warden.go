@@ -12,8 +12,7 @@ type None struct{}
 
 // The Warden's requests, beside those that a module can send. Its table says who may send each.
 const (
-	Status  Request[None, WardenStatus] = "status"
-	Notices Request[Wait, []Notice]     = "notices"
+	Status Request[None, WardenStatus] = "status"
 
 	Fences      Request[None, []string] = "fences"
 	AddFence    Request[Path, Fence]    = "fence.add"
@@ -39,6 +38,8 @@ type WardenStatus struct {
 	Root bool `json:"root"`
 	// Isolated is false where the Worker could not be given namespaces of its own.
 	Isolated bool `json:"isolated"`
+	PIN      bool `json:"pin"`
+	Code     bool `json:"code"`
 	Fences   int  `json:"fences"`
 	SkillsOn int  `json:"skills_on"`
 }
@@ -56,17 +57,6 @@ func (s WardenStatus) Gaps() []string {
 		gaps = append(gaps, "Start it with sudo for every guard.")
 	}
 	return gaps
-}
-
-// Wait makes a request for notices wait until there is one, and leave it untaken.
-type Wait struct {
-	Wait bool `json:"wait,omitempty"`
-}
-
-// A Notice is the Warden's own word to the owner. The Worker never carries one.
-type Notice struct {
-	Time time.Time `json:"time"`
-	Text string    `json:"text"`
 }
 
 // A Fence is the result of adding or removing one.
@@ -87,6 +77,7 @@ type Skill struct {
 	Why string `json:"why,omitempty"`
 
 	Reads    []string            `json:"reads,omitempty"`
+	Writes   []string            `json:"writes,omitempty"`
 	Commands []string            `json:"commands,omitempty"`
 	Settings map[string][]string `json:"settings,omitempty"`
 	Time     time.Duration       `json:"time,omitempty"`
@@ -116,6 +107,7 @@ func (s Skill) String() string {
 	add("Tools", tools...)
 	add("Reads", s.Reads...)
 	add("Runs", s.Commands...)
+	add("Its chores change", s.Writes...)
 	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
 		add("Its "+name, s.Settings[name]...)
 	}
@@ -167,7 +159,7 @@ type Last struct {
 type JournalLine struct {
 	Number int64     `json:"number"`
 	Time   time.Time `json:"time"`
-	// Actor is "root", "warden", "worker", "dashboard" or "skill:NAME".
+	// Actor is "root", "warden", "worker", "dashboard", "skill:NAME" or "chore:NAME".
 	Actor  string `json:"actor"`
 	Action string `json:"action"`
 	// Subject is the command, path, tool or address acted on.
@@ -177,6 +169,8 @@ type JournalLine struct {
 	Reason     string `json:"reason,omitempty"`
 	Redactions int    `json:"redactions"`
 	Violations int    `json:"violations"`
+	// Changes counts the files that a run changed.
+	Changes int `json:"changes,omitempty"`
 	// Hash covers the line before it and the rest of this one. It is the last field.
 	Hash string `json:"hash,omitempty"`
 }

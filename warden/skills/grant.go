@@ -45,7 +45,7 @@ func (s *Skill) Describe(saved state.Skill) wire.Skill {
 	}
 	if manifest := s.Manifest; manifest != nil {
 		described.Version, described.Summary, described.Digest = manifest.Version, manifest.Summary, s.Digest()
-		described.Reads, described.Commands = manifest.Permissions.Reads, manifest.Permissions.Commands
+		described.Reads, described.Writes, described.Commands = manifest.Permissions.Reads, manifest.Permissions.Writes, manifest.Permissions.Commands
 		described.Time, described.Memory = manifest.Limits.Time.Duration, manifest.Limits.Memory.Bytes
 		described.Settings = map[string][]string{}
 		for name := range manifest.Settings {

@@ -111,6 +111,21 @@ func (s *Skill) Digest() string { return s.sums[layout.SkillModule] }
 // Module returns the skill's module.
 func (s *Skill) Module() ([]byte, error) { return s.read(layout.SkillModule, maxModule) }
 
+// Chores returns the names of the skill's chores.
+func (s *Skill) Chores() (names []string) {
+	for file := range s.sums {
+		if name, ok := strings.CutPrefix(file, layout.SkillChores+"/"); ok {
+			names = append(names, strings.TrimSuffix(name, ".sh"))
+		}
+	}
+	return names
+}
+
+// Chore returns one of the skill's chores.
+func (s *Skill) Chore(name string) ([]byte, error) {
+	return s.read(filepath.Join(layout.SkillChores, name+".sh"), manifests.MaxSize)
+}
+
 func (s *Skill) load() error {
 	sums, err := os.ReadFile(filepath.Join(s.folder, layout.SkillSums))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"aromba/internal/layout"
+	"aromba/manifests"
+	"aromba/warden/approval"
 )
 
 const format = 1
@@ -18,6 +21,24 @@ type State struct {
 	Format int              `json:"format"`
 	Fences []string         `json:"fences,omitempty"`
 	Skills map[string]Skill `json:"skills"`
+	Chores map[string]Chore `json:"chores"`
+	Guard  approval.Guard   `json:"guard,omitzero"`
+	// Runs is the number of the latest run, and LastWithoutUndo of the latest that saved nothing.
+	Runs            int `json:"runs,omitempty"`
+	LastWithoutUndo int `json:"last_without_undo,omitempty"`
+}
+
+// Chore is what the owner has decided about one chore.
+type Chore struct {
+	// Script is the digest of the script that all the rest holds for.
+	Script      string            `json:"script"`
+	ByAssistant bool              `json:"by_assistant,omitempty"`
+	On          bool              `json:"on,omitempty"`
+	Colour      manifests.Colour  `json:"colour"`
+	Values      map[string]string `json:"values,omitempty"`
+	// Seen is the digest, with values, of the run that the owner has seen rehearsed and agreed to.
+	Seen    string    `json:"seen,omitempty"`
+	LastRun time.Time `json:"last_run,omitzero"`
 }
 
 // Skill is what is kept about one skill.
@@ -33,7 +54,7 @@ type Skill struct {
 func Load(path string) (*State, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &State{Format: format, Skills: map[string]Skill{}}, nil
+		return decode(fmt.Appendf(nil, `{"format":%d}`, format))
 	}
 	if err != nil {
 		return nil, err
@@ -76,6 +97,6 @@ func (s *State) EditSkill(name string, edit func(*Skill)) {
 }
 
 func decode(content []byte) (*State, error) {
-	state := &State{Skills: map[string]Skill{}}
+	state := &State{Skills: map[string]Skill{}, Chores: map[string]Chore{}}
 	return state, json.Unmarshal(content, state)
 }

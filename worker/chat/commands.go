@@ -20,6 +20,14 @@ func (e exchange) commands() []command {
 	status := command{wire.Command{Name: "status", Summary: "How the server and Aromba are",
 		Topics: []string{"status", "health", "ok", "wrong", "uptime", "slow"}}, e.status}
 	last := []command{
+		{wire.Command{Name: "chores", Usage: "[on|off NAME]", Summary: "What Aromba can clean up or change",
+			Topics: []string{"chore", "clean", "tidy", "delete", "remove", "free"}}, e.chores},
+		{wire.Command{Name: "run", Usage: "CHORE|COMMAND", Summary: "Rehearse a change, then ask",
+			Topics: []string{"restart", "fix", "execute"}}, e.run},
+		{wire.Command{Name: "undo", Usage: "[RUN]", Summary: "Take a run back",
+			Topics: []string{"revert", "restore", "rollback", "mistake"}}, e.undo},
+		{wire.Command{Name: "security", Summary: "The PIN and the authenticator code",
+			Topics: []string{"pin", "totp", "2fa", "authenticator"}}, e.security},
 		{wire.Command{Name: "skills", Summary: "What Aromba can do, and may see",
 			Topics: []string{"skill", "tool", "permission", "abilit"}}, e.listSkills},
 		{wire.Command{Name: "fence", Usage: "[PATH]", Summary: "Put a path out of Aromba's reach",
@@ -102,11 +110,9 @@ func (e exchange) fence(words []string) (string, error) {
 		if i > 0 {
 			path = "/" + path
 		}
-		fence, err := wire.AddFence.Send(e.ctx, e.Warden, wire.Path{Path: strings.TrimSuffix(path, ",")})
-		if err != nil {
-			fence.Message = sentence(err.Error())
+		if _, err := propose(e, wire.ProposeFence, wire.Path{Path: strings.TrimSuffix(path, ",")}); err != nil {
+			answers = append(answers, sentence(err.Error()))
 		}
-		answers = append(answers, fence.Message)
 	}
 	return strings.Join(answers, "\n"), nil
 }

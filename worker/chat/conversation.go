@@ -32,6 +32,8 @@ type exchange struct {
 	ctx     context.Context
 	skills  []wire.Skill
 	working func(string)
+	// rest is what follows a command's name, as typed.
+	rest string
 }
 
 // Answer answers one message, and calls working with what the owner is waiting for.
@@ -55,6 +57,7 @@ func (e exchange) answer(message string) (_ string, err error) {
 		return "", err
 	}
 	words := split(message)
+	e.rest = strings.TrimSpace(strings.TrimPrefix(message, words[0]))
 	name, slashed := strings.CutPrefix(strings.ToLower(words[0]), "/")
 	for _, command := range e.commands() {
 		if slashed && command.Name == name {

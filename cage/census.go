@@ -1,0 +1,90 @@
+package cage
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// These limits are kept by looking, not by a control group, so that they hold for an ordinary
+// user, and on any layout of control groups.
+
+// inProc returns the path, for this process, of a file in the cage's /proc.
+func (r *recorder) inProc(format string, values ...any) string {
+	return handlePath(int(r.root.Fd())) + "/proc/" + fmt.Sprintf(format, values...)
+}
+
+func (r *recorder) processes() (ids []string) {
+	for _, name := range names(r.inProc("")) {
+		if name[0] <= '9' {
+			ids = append(ids, name)
+		}
+	}
+	return ids
+}
+
+func names(folder string) []string {
+	file, _ := os.Open(folder)
+	defer file.Close()
+	names, _ := file.Readdirnames(0)
+	return names
+}
+
+// number returns a field of a process's status file, or zero.
+func number(status []byte, name string, base int) int64 {
+	_, rest, _ := bytes.Cut(status, []byte("\n"+name+":"))
+	line, _, _ := bytes.Cut(rest, []byte{'\n'})
+	value, _ := strconv.ParseInt(string(bytes.Trim(line, " \tkB")), base, 64)
+	return value
+}
+
+// census counts the cage's threads, and stops it if they hold too much memory.
+func (r *recorder) census() {
+	var threads, kibibytes int64
+	for _, process := range r.processes() {
+		status, _ := os.ReadFile(r.inProc("%s/status", process))
+		threads += number(status, "Threads", 10)
+		kibibytes += number(status, "RssAnon", 10) + number(status, "RssShmem", 10) + number(status, "VmSwap", 10)
+	}
+	if r.tasks = int(threads); kibibytes<<10 > MaxMemory {
+		r.stop(stopped{Stop: TooMuchMemory})
+	}
+}
+
+// fork lets a new process or thread start, within the limit. It has no argument to race with.
+func (c *call) fork() error {
+	if c.tasks >= MaxProcesses {
+		if c.census(); c.tasks >= MaxProcesses {
+			return stopped{Stop: TooManyProcesses}
+		}
+	}
+	c.tasks++
+	return errGoAhead
+}
+
+// weigh brings the sizes of written files up to date, and stops the chore if they pass the cap.
+func (r *recorder) weigh() {
+	for path, change := range r.tally.live {
+		if change.written {
+			if file, err := r.inCage(path); err == nil {
+				change.Bytes = max(r.tally.resize(&file.stat), space(&file.stat))
+				file.close()
+			}
+		}
+	}
+	// A file can go on growing after its name is gone.
+	for _, process := range r.processes() {
+		for _, fd := range names(r.inProc("%s/fd", process)) {
+			var stat unix.Statx_t
+			if unix.Statx(unix.AT_FDCWD, r.inProc("%s/fd/%s", process, fd), 0, wanted, &stat) == nil {
+				r.tally.resize(&stat)
+			}
+		}
+	}
+	if r.tally.bytes() > r.Limits.Bytes {
+		r.stop(stopped{Stop: TooManyBytes})
+	}
+}

@@ -1,0 +1,223 @@
+package wire
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// What leads to a change. Each of these ends in a card, which goes to the terminal if that asked,
+// and never through the Worker.
+const (
+	ProposeChore   Request[ChoreRun, Step]    = "chore.propose"
+	ProposeCommand Request[OneOff, Step]      = "command.propose"
+	ProposeSwitch  Request[ChoreSwitch, Step] = "chore.switch"
+	ProposeUndo    Request[RunNumber, Step]   = "undo.propose"
+	ProposeFence   Request[Path, Step]        = "fence.propose"
+	Security       Request[None, Step]        = "security"
+)
+
+// What only the owner sends, on the Warden's own link.
+const (
+	Cards      Request[Fetch, []Card]  = "cards"
+	AnswerCard Request[Answer, Step]   = "card.answer"
+	TryPIN     Request[Digits, Ticket] = "pin.try"
+	SetPIN     Request[NewPIN, None]   = "pin.set"
+	CodeKey    Request[Pick, None]     = "code.key" // the reply's text is the otpauth line
+	SaveCode   Request[Digits, Step]   = "code.save"
+	RemoveCode Request[None, None]     = "code.remove"
+)
+
+// Chores and their runs.
+const (
+	Chores      Request[None, []Chore]   = "chores"
+	AddChore    Request[Script, Chore]   = "chore.add"
+	SaveChore   Request[Script, Chore]   = "chore.save"
+	RemoveChore Request[ChoreName, None] = "chore.remove"
+	Runs        Request[None, []KeptRun] = "runs"
+)
+
+// A Card is the Warden's own word to the owner. With no choices it is only a notice.
+type Card struct {
+	ID      string    `json:"id,omitempty"`
+	Time    time.Time `json:"time"`
+	Text    string    `json:"text"`
+	Choices []Choice  `json:"choices,omitempty"`
+	// SetsUpCode is set on a card that is answered by a code from a new authenticator.
+	SetsUpCode bool `json:"sets_up_code,omitempty"`
+	// Failed is set when it tells of a refusal or a failure.
+	Failed bool    `json:"failed,omitempty"`
+	Report *Report `json:"report,omitempty"`
+}
+
+// A Choice is one of a card's buttons.
+type Choice struct {
+	Label    string `json:"label"`
+	NeedsPIN bool   `json:"needs_pin,omitempty"`
+	Declines bool   `json:"declines,omitempty"`
+}
+
+// No returns the choice that declines a card. One that has none asks nothing, and gives -1.
+func (c Card) No() int {
+	return slices.IndexFunc(c.Choices, func(choice Choice) bool { return choice.Declines })
+}
+
+// Yes returns the mildest choice that agrees to a card, or -1 if the card asks nothing.
+func (c Card) Yes() int {
+	// Choices run from the gravest to the one that declines.
+	return max(c.No()-1, -1)
+}
+
+// A Report holds the facts of a run, a rehearsal or an undoing.
+type Report struct {
+	Run   int `json:"run,omitempty"`
+	Files int `json:"files"`
+	// Changes names the biggest 1,000.
+	Changes []Change `json:"changes,omitempty"`
+	Status  int      `json:"status"`
+	Stopped string   `json:"stopped,omitempty"`
+	Freed   int64    `json:"freed,omitempty"`
+	Held    int64    `json:"held,omitempty"`
+	// Left names what an undoing did not put back.
+	Left []string `json:"left,omitempty"`
+}
+
+// A Change is what became of one file. A path that is not plain text is quoted as in Go.
+type Change struct {
+	Kind  string `json:"kind"`
+	Path  string `json:"path"`
+	From  string `json:"from,omitempty"`
+	Bytes int64  `json:"bytes"`
+}
+
+// A Step is a reply to a request that may take long: progress, until one is Done.
+type Step struct {
+	Progress string `json:"progress,omitempty"`
+	Done     bool   `json:"done,omitempty"`
+	Card     *Card  `json:"card,omitempty"`
+}
+
+// Fetch asks for the cards that no terminal has shown yet.
+type Fetch struct {
+	// Wait waits until there is one, and takes none.
+	Wait bool `json:"wait,omitempty"`
+	// Open adds those that were shown but not answered.
+	Open bool `json:"open,omitempty"`
+}
+
+// A Pick is one choice of one card.
+type Pick struct {
+	Card   string `json:"card"`
+	Choice int    `json:"choice"`
+}
+
+// An Answer is a pick, with the ticket for it if it needs the PIN.
+type Answer struct {
+	Pick
+	Ticket
+}
+
+type Ticket struct {
+	Ticket string `json:"ticket,omitempty"`
+}
+
+// Digits are a PIN or a code, given for one pick.
+type Digits struct {
+	Pick
+	Digits string `json:"digits"`
+}
+
+type NewPIN struct {
+	PIN string `json:"pin"`
+}
+
+type ChoreName struct {
+	Name string `json:"name"`
+}
+
+// A ChoreRun asks for a chore to be run, with values beside the saved ones.
+type ChoreRun struct {
+	Name   string            `json:"name"`
+	Values map[string]string `json:"values,omitempty"`
+	DryRun bool              `json:"dry_run,omitempty"`
+}
+
+// A ChoreSwitch turns a chore on or off, and may save values and a colour for it.
+type ChoreSwitch struct {
+	Name   string            `json:"name"`
+	On     bool              `json:"on"`
+	Values map[string]string `json:"values,omitempty"`
+	Colour string            `json:"colour,omitempty"`
+}
+
+// A OneOff is a command that is not on the allow list, with what its proposer says that it needs.
+type OneOff struct {
+	Command string   `json:"command"`
+	Touches []string `json:"touches,omitempty"`
+	Reads   []string `json:"reads,omitempty"`
+	Network bool     `json:"network,omitempty"`
+	DryRun  bool     `json:"dry_run,omitempty"`
+}
+
+// RunNumber names a run, or the last one if it is zero.
+type RunNumber struct {
+	Run int `json:"run,omitempty"`
+	// Free asks to give up undoing it, for the space.
+	Free bool `json:"free,omitempty"`
+}
+
+// A Script is a chore's file.
+type Script struct {
+	Script []byte `json:"script"`
+}
+
+// A Chore is a chore as the owner sees it listed.
+type Chore struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	// Author is "aromba", "owner" or "assistant".
+	Author   string            `json:"author"`
+	Colour   string            `json:"colour"`
+	On       bool              `json:"on"`
+	Touches  []string          `json:"touches,omitempty"`
+	Values   map[string]string `json:"values,omitempty"`
+	Schedule string            `json:"schedule,omitempty"`
+	// Fault says why it cannot be run.
+	Fault string `json:"fault,omitempty"`
+}
+
+func (c Chore) String() string {
+	if c.Fault != "" {
+		return fmt.Sprintf("%s cannot be run: %s", c.Name, c.Fault)
+	}
+	words := []string{c.Name}
+	for _, name := range slices.Sorted(maps.Keys(c.Values)) {
+		words = append(words, name+"="+c.Values[name])
+	}
+	return fmt.Sprintf("%s (%s, %s) – %s", strings.Join(words, " "), c.Colour, map[bool]string{true: "on", false: "off"}[c.On], c.Summary)
+}
+
+// A KeptRun is a run whose saved files are still held.
+type KeptRun struct {
+	Run     int       `json:"run"`
+	Chore   string    `json:"chore"`
+	Started time.Time `json:"started"`
+	Held    int64     `json:"held"`
+	// Undone is set if it was undone but for some files.
+	Undone bool `json:"undone,omitempty"`
+}
+
+// Values reads words of the form name=value.
+func Values(words []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, word := range words {
+		name, value, ok := strings.Cut(word, "=")
+		if _, twice := values[name]; !ok || twice {
+			return nil, fmt.Errorf("give each value once, like days=30; %q is not that", word)
+		}
+		values[name] = value
+	}
+	return values, nil
+}

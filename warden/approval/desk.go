@@ -1,0 +1,143 @@
+package approval
+
+import (
+	"cmp"
+	"crypto/rand"
+	"slices"
+	"sync"
+	"time"
+
+	"aromba/internal/wire"
+)
+
+const (
+	// CardLife is how long a card can be answered, and ticketLife how long a right PIN is good for.
+	CardLife   = 24 * time.Hour
+	ticketLife = 2 * time.Minute
+	// maxOpen bounds the cards that wait for an answer.
+	maxOpen = 20
+)
+
+// A Card asks the owner one thing. Act is whatever its holder needs to carry a choice out.
+type Card[Act any] struct {
+	// About names what is asked, so that asking it again replaces this card.
+	About   string
+	Text    string
+	Choices []Choice[Act]
+	// CodeKey is set on the card that sets up an authenticator.
+	CodeKey string
+	// Unlisted keeps a card that asks nothing new out of [Desk.Open].
+	Unlisted bool
+	// ID is drawn at random unless it is set.
+	ID string
+
+	written time.Time
+}
+
+// A Choice is one of a card's buttons.
+type Choice[Act any] struct {
+	Label    string
+	NeedsPIN bool
+	// Declines marks the choice that leaves all as it is.
+	Declines bool
+	Act      Act
+}
+
+// A Desk holds the open cards and tickets, in memory only: a restart voids them all.
+// It is safe for concurrent use.
+type Desk[Act any] struct {
+	mutex   sync.Mutex
+	cards   []*Card[Act]
+	tickets map[string]ticket
+}
+
+// A ticket is a right PIN, given for one choice of one card.
+type ticket struct {
+	wire.Pick
+	given time.Time
+}
+
+// older goes by both clocks, so that neither a suspended machine nor one set back keeps a yes good.
+func older(moment time.Time, life time.Duration) bool {
+	return time.Since(moment) > life || time.Now().Round(0).Sub(moment) > life
+}
+
+// Add opens a card, and returns it as it is shown.
+func (d *Desk[Act]) Add(card *Card[Act]) wire.Card {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	card.ID, card.written = cmp.Or(card.ID, rand.Text()[:16]), time.Now()
+	d.cards = slices.DeleteFunc(d.cards, func(open *Card[Act]) bool { return open.About == card.About })
+	d.cards = append(d.cards[max(0, len(d.cards)+1-maxOpen):], card)
+	return card.Shown()
+}
+
+// Open returns the cards that still wait for an answer, oldest first.
+func (d *Desk[Act]) Open() (cards []wire.Card) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	for _, card := range d.cards {
+		if !card.Unlisted && !older(card.written, CardLife) {
+			cards = append(cards, card.Shown())
+		}
+	}
+	return cards
+}
+
+// Shown returns what the owner sees of a card.
+func (c *Card[Act]) Shown() wire.Card {
+	shown := wire.Card{ID: c.ID, Time: cmp.Or(c.written, time.Now()), Text: c.Text, SetsUpCode: c.CodeKey != ""}
+	for _, choice := range c.Choices {
+		shown.Choices = append(shown.Choices, wire.Choice{Label: choice.Label, NeedsPIN: choice.NeedsPIN, Declines: choice.Declines})
+	}
+	return shown
+}
+
+// Find returns an open card and one of its choices, and leaves it open.
+func (d *Desk[Act]) Find(pick wire.Pick) (*Card[Act], Choice[Act], error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.find(pick)
+}
+
+func (d *Desk[Act]) find(pick wire.Pick) (*Card[Act], Choice[Act], error) {
+	at := slices.IndexFunc(d.cards, func(card *Card[Act]) bool { return card.ID == pick.Card })
+	switch {
+	case at < 0:
+		return nil, Choice[Act]{}, wire.Errorf(wire.Missing, "that card has been answered, replaced or ended by a restart; ask again for a new one")
+	case older(d.cards[at].written, CardLife):
+		return nil, Choice[Act]{}, wire.Errorf(wire.Refused, "that card is over 24 hours old; ask again for a new one")
+	case pick.Choice < 0 || pick.Choice >= len(d.cards[at].Choices):
+		return nil, Choice[Act]{}, wire.Errorf(wire.Invalid, "that card has no such choice")
+	}
+	return d.cards[at], d.cards[at].Choices[pick.Choice], nil
+}
+
+// Ticket returns the ticket for a right PIN.
+func (d *Desk[Act]) Ticket(pick wire.Pick) string {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if len(d.tickets) == 0 || len(d.tickets) >= maxOpen {
+		d.tickets = map[string]ticket{}
+	}
+	name := rand.Text()
+	d.tickets[name] = ticket{pick, time.Now()}
+	return name
+}
+
+// Answer closes a card, and returns it with the choice made. It does so once.
+func (d *Desk[Act]) Answer(answer wire.Answer) (*Card[Act], Choice[Act], error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	ticket, given := d.tickets[answer.Ticket.Ticket]
+	delete(d.tickets, answer.Ticket.Ticket)
+	card, choice, err := d.find(answer.Pick)
+	if err != nil {
+		return nil, choice, err
+	}
+	if choice.NeedsPIN && (!given || ticket.Pick != answer.Pick || older(ticket.given, ticketLife)) {
+		return nil, Choice[Act]{}, wire.Errorf(wire.Refused, "that choice needs the PIN, given for it in the last two minutes; choose it again")
+	}
+	d.cards = slices.DeleteFunc(d.cards, func(open *Card[Act]) bool { return open == card })
+	return card, choice, nil
+}

@@ -1,0 +1,197 @@
+// Package chore runs a chore in a cage: what it may be given, what is hidden from it, and how to
+// put its rehearsal and its result to the owner. Who may ask for a run is the Warden's to decide.
+package chore
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"aromba/manifests"
+	"aromba/warden/policy"
+	"aromba/warden/state"
+)
+
+// An Origin is who wrote a chore. It is known from where the chore came, never from its header.
+type Origin string
+
+const (
+	Ours       Origin = "aromba"
+	Owners     Origin = "owner"
+	Assistants Origin = "assistant"
+	// OneOff is an asked command.
+	OneOff Origin = "command"
+)
+
+// A Chore is a script whose header has been checked against its origin.
+type Chore struct {
+	*manifests.Chore
+	Origin Origin
+	// Skill is the skill that brought one of ours.
+	Skill string
+}
+
+// maxProposed keeps a script that the owner did not write short enough to be shown whole.
+const maxProposed = 3000
+
+// New checks what a header asks for against what its origin may have.
+func New(header *manifests.Chore, origin Origin) (*Chore, error) {
+	c := &Chore{Chore: header, Origin: origin}
+	if origin != Ours && (len(c.Asks) > 0 || len(c.Does) > 0) {
+		return nil, errors.New(`only a skill's chore can have "asks" or "does"; remove those lines`)
+	}
+	if origin == Ours || origin == Owners {
+		return c, nil
+	}
+	if len(c.Script) > maxProposed {
+		return nil, fmt.Errorf("it is over %d bytes, too long to show on a card; shorten it", maxProposed)
+	}
+	for _, path := range slices.Concat(c.Touches, c.Reads) {
+		if policy.WholeSystemFolder(path) {
+			return nil, fmt.Errorf("%s is a whole system folder; name the folder inside it that is needed", path)
+		}
+	}
+	return c, nil
+}
+
+// Command returns the chore that runs one line of shell.
+func Command(line string, touches, reads []string, network bool) (*Chore, error) {
+	return New(&manifests.Chore{Name: "command", Safety: manifests.Red, Touches: touches, Reads: reads, Network: &network,
+		MaxFiles: manifests.DefaultMaxFiles, MaxBytes: manifests.DefaultMaxBytes, Timeout: 10 * time.Minute,
+		Shell: "/bin/bash", Script: []byte(line + "\n")}, OneOff)
+}
+
+// FromSkill returns a skill's chore, if it stays within the skill's manifest.
+func FromSkill(header *manifests.Chore, skill *manifests.Skill) (*Chore, error) {
+	within := func(path string, folders []string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return manifests.Within(path, folder) })
+	}
+	beyond := func(key, value string) error {
+		return fmt.Errorf("it goes beyond its skill, whose skill.toml would need %s = [%q] under [permissions]", key, value)
+	}
+	may := skill.Permissions
+	for _, path := range header.Touches {
+		if !within(path, may.Writes) {
+			return nil, beyond("writes", path)
+		}
+	}
+	for _, path := range header.Reads {
+		if !within(path, slices.Concat(may.Reads, may.Writes)) {
+			return nil, beyond("reads", path)
+		}
+	}
+	for _, action := range header.Does {
+		if !slices.ContainsFunc(may.RootCommands, func(permission string) bool { return manifests.CoversCommand(permission, strings.Join(action, " ")) }) {
+			return nil, beyond("root_commands", action[0])
+		}
+	}
+	return &Chore{header, Ours, skill.Name}, nil
+}
+
+// HasNetwork reports whether a real run shares the machine's network.
+func (c *Chore) HasNetwork() bool {
+	if c.Network != nil {
+		return *c.Network
+	}
+	return c.Origin == Ours || c.Origin == Owners
+}
+
+// Digest stands for the exact script, and so its actions and schedule, with these values.
+func (c *Chore) Digest(values map[string]string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %v %q", c.Origin, c.Script, c.Touches, c.Reads, c.HasNetwork(), values)))
+}
+
+// Standing returns what the owner has decided about the chore as it is now. A change to the script
+// voids all of that.
+func (c *Chore) Standing(saved state.Chore) state.Chore {
+	if saved.Script == c.Digest(nil) {
+		return saved
+	}
+	fresh := state.Chore{Script: c.Digest(nil), Colour: c.StartingColour(), ByAssistant: c.Origin == Assistants}
+	// That the owner turned it off is the one decision that is safe to keep.
+	fresh.On = fresh.Colour == manifests.Green && (saved.Script == "" || saved.On)
+	return fresh
+}
+
+// StartingColour is the chore's colour until the owner lowers it.
+func (c *Chore) StartingColour() manifests.Colour {
+	if c.Origin == Ours || c.Origin == Owners && len(c.Touches) == 0 && !c.HasNetwork() {
+		return c.Safety
+	}
+	return manifests.Red
+}
+
+// Lower reports whether one colour asks less than another.
+func Lower(colour, than manifests.Colour) bool {
+	order := []manifests.Colour{manifests.Green, manifests.Yellow, manifests.Red}
+	return slices.Index(order, colour) < slices.Index(order, than)
+}
+
+// Outright reports whether the chore removes caches that rebuild themselves, and so saves nothing.
+func (c *Chore) Outright() bool {
+	return c.Origin == Ours && c.Safety != manifests.Red && c.Verb == "purge"
+}
+
+// A Job is a chore with a value for each of its parameters.
+type Job struct {
+	*Chore
+	Values map[string]string
+}
+
+// String is the job as it would be typed.
+func (j Job) String() string {
+	if j.Origin == OneOff {
+		return strings.TrimSpace(string(j.Script))
+	}
+	words := []string{j.Name}
+	for _, name := range slices.Sorted(maps.Keys(j.Values)) {
+		value := j.Values[name]
+		if value == "" || strings.ContainsAny(value, " \"'") {
+			value = fmt.Sprintf("%q", value)
+		}
+		words = append(words, name+"="+value)
+	}
+	return strings.Join(words, " ")
+}
+
+// Action judges a line that the job printed after "do=". It goes by the header's colour, whatever
+// the owner has made of that.
+func (j Job) Action(line string) (policy.Action, error) {
+	words := strings.Fields(line)
+	if !j.Declares(j.Values, words) {
+		return policy.Action{}, errors.New(`it is not in the chore's "does"`)
+	}
+	action, err := policy.JudgeAction(words)
+	switch {
+	case err != nil:
+		return action, err
+	case j.Safety == manifests.Yellow, j.Safety == manifests.Green && !action.TimeSync:
+		return action, fmt.Errorf("a %s chore may not ask for it", j.Safety)
+	case action.Reboot && j.Name != "reboot":
+		return action, errors.New("only the reboot chore may ask for it")
+	}
+	return action, nil
+}
+
+// Lasting lists why a run of the job could not be undone, whatever room there is.
+func (j Job) Lasting() (reasons []string) {
+	for _, path := range j.Touches {
+		if what, ok := policy.RootTrusts(path); ok {
+			reasons = append(reasons, fmt.Sprintf("it can change %s (%s), which root may act on before any Undo", what, path))
+		}
+	}
+	for _, words := range j.Actions(j.Values) {
+		// Any name will do for the operands that are left open: the verb decides what lasts.
+		if words[len(words)-1] == "*" {
+			words = append(words[:len(words)-1:len(words)-1], "any")
+		}
+		if action, err := policy.JudgeAction(words); err == nil && action.Lasting != "" && !slices.Contains(reasons, action.Lasting) {
+			reasons = append(reasons, action.Lasting)
+		}
+	}
+	return reasons
+}

@@ -1,0 +1,152 @@
+package chore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"aromba/cage"
+	"aromba/manifests"
+	"aromba/warden/files"
+	"aromba/warden/policy"
+)
+
+// searchTime bounds the search for what must be hidden.
+const searchTime = 2 * time.Minute
+
+// ownersPrograms are all that a chore sees of /usr/local unless it asks for more. The rest is the
+// owner's, could hold secrets, and is too large to search before every run.
+var ownersPrograms = []string{"/usr/local/bin", "/usr/local/sbin"}
+
+// A site is the part of the machine that one run is given.
+type site struct {
+	view           files.View
+	touches, reads []cage.Place
+	// skipped says of each path that was left out, why.
+	skipped []string
+	// hidden is what was hidden in the job's own paths.
+	hidden []string
+}
+
+func openSite(job Job, rules *policy.Policy) *site {
+	s := &site{view: files.View{Policy: rules, Grant: func(string) error { return nil }}}
+	for _, path := range slices.Sorted(slices.Values(job.Touches)) {
+		s.add(&s.touches, path, true)
+	}
+	for _, path := range slices.Sorted(slices.Values(slices.Concat(job.Reads, ownersPrograms))) {
+		s.add(&s.reads, path, slices.Contains(job.Reads, path))
+	}
+	return s
+}
+
+func (s *site) add(places *[]cage.Place, path string, named bool) {
+	place, err := cage.Open(path)
+	why := ""
+	switch {
+	case errors.Is(err, cage.ErrLink):
+		why = "there is a link in its path, and links are never followed"
+	case errors.Is(err, fs.ErrNotExist):
+		why = "it does not exist"
+	case err != nil:
+		why = err.Error()
+	case !s.view.Admits(path):
+		why = "it is secret, fenced or private"
+	case !slices.ContainsFunc(slices.Concat(s.touches, s.reads), func(outer cage.Place) bool { return holds(outer, place) }):
+		*places = append(*places, place)
+		return
+	}
+	if place.Close(); why != "" && named {
+		s.skipped = append(s.skipped, fmt.Sprintf("%s: %s", Shown(path), why))
+	}
+}
+
+// holds reports whether mounting one place shows the other already.
+func holds(outer, inner cage.Place) bool {
+	mount := func(place cage.Place) uint64 {
+		var stat unix.Statx_t
+		unix.Statx(int(place.Handle.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_MNT_ID, &stat)
+		return stat.Mnt_id
+	}
+	return manifests.Within(inner.Path, outer.Path) && mount(outer) == mount(inner)
+}
+
+func (s *site) close() {
+	for _, place := range slices.Concat(s.touches, s.reads) {
+		place.Close()
+	}
+}
+
+func paths(places []cage.Place) (paths []string) {
+	for _, place := range places {
+		paths = append(paths, place.Path)
+	}
+	return paths
+}
+
+func veiled() []string {
+	return slices.DeleteFunc(slices.Clone(policy.OwnersPlaces()), func(folder string) bool {
+		info, err := os.Lstat(folder)
+		return err != nil || !info.IsDir()
+	})
+}
+
+// search finds all that must be hidden, in the job's places and in the system folders.
+func (s *site) search(ctx context.Context, fences []string) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, searchTime)
+	defer cancel()
+	places := slices.Concat(s.touches, s.reads)
+	searched := paths(places)
+	if !slices.Contains(searched, "/etc") {
+		etc, err := cage.Open("/etc")
+		if err != nil {
+			return nil, err
+		}
+		defer etc.Close()
+		places = append(places, etc)
+	}
+	var all []string
+	for _, place := range places {
+		if !place.Folder {
+			continue
+		}
+		hidden, err := s.view.ToHide(ctx, place.Handle, place.Path, searched)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, hidden...); slices.Contains(searched, place.Path) && !slices.Contains(ownersPrograms, place.Path) {
+			s.hidden = append(s.hidden, hidden...)
+		}
+	}
+	// The other system folders are the distribution's, and are not searched.
+	for _, fence := range fences {
+		if slices.ContainsFunc(cage.SystemFolders, func(folder string) bool { return folder != "/etc" && manifests.Within(fence, folder) }) {
+			all = append(all, fence)
+		}
+	}
+	slices.Sort(all)
+	slices.Sort(s.hidden)
+	return slices.Compact(all), nil
+}
+
+// Fullest returns how full the fullest disk under the paths is, in percent, as df counts.
+func Fullest(paths []string) (percent int) {
+	for _, path := range paths {
+		var room unix.Statfs_t
+		if unix.Statfs(path, &room) != nil {
+			continue
+		}
+		if used := room.Blocks - room.Bfree; used > 0 {
+			percent = max(percent, int((100*used+used+room.Bavail-1)/(used+room.Bavail)))
+		}
+		if room.Files > 0 {
+			percent = max(percent, int(100-100*room.Ffree/room.Files))
+		}
+	}
+	return percent
+}

@@ -1,0 +1,244 @@
+package chore
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"aromba/cage"
+	"aromba/manifests"
+)
+
+// A Text is a card's text in the making. Only the Warden's own words begin a line. All that comes
+// from a script, a header or a file's name is quoted or indented.
+type Text struct{ lines []string }
+
+// Say adds a line of the Warden's.
+func (t *Text) Say(format string, values ...any) {
+	t.lines = append(t.lines, fmt.Sprintf(format, values...))
+}
+
+// Gap begins a new paragraph.
+func (t *Text) Gap() {
+	if len(t.lines) > 0 && t.lines[len(t.lines)-1] != "" {
+		t.lines = append(t.lines, "")
+	}
+}
+
+// Quote adds another's words under a heading, if there are any.
+func (t *Text) Quote(heading string, words ...string) {
+	if text := strings.TrimSpace(strings.Join(words, "\n")); text != "" {
+		t.Say("%s", heading)
+		for line := range strings.SplitSeq(text, "\n") {
+			t.Say("> %s", line)
+		}
+	}
+}
+
+// List adds up to a few items under a heading, if there are any.
+func (t *Text) List(heading string, items []string) {
+	const most = 5
+	if len(items) > 0 {
+		t.Say("%s", heading)
+	}
+	for _, item := range items[:min(len(items), most)] {
+		t.Say("  %s", item)
+	}
+	if len(items) > most {
+		t.Say("  and %d more", len(items)-most)
+	}
+}
+
+func (t *Text) String() string { return strings.TrimSpace(strings.Join(t.lines, "\n")) }
+
+// Shown quotes a path that could pass for more than a path.
+func Shown(path string) string {
+	if !utf8.ValidString(path) || strings.ContainsFunc(path, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return strconv.Quote(path)
+	}
+	return path
+}
+
+func shownAll(paths []string) (shown []string) {
+	for _, path := range paths {
+		shown = append(shown, Shown(path))
+	}
+	return shown
+}
+
+func cut(text string, length int) string {
+	if len(text) > length {
+		text = text[:length] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+func count(number int, noun string) string {
+	if number == 1 {
+		return "1 " + noun
+	}
+	return humanize.Comma(int64(number)) + " " + noun + "s"
+}
+
+// Size writes bytes as the damage cap does.
+func Size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
+
+// Span writes a time limit.
+func Span(length time.Duration) string {
+	switch {
+	case length%time.Hour == 0:
+		return count(int(length.Hours()), "hour")
+	case length%time.Minute == 0:
+		return count(int(length.Minutes()), "minute")
+	}
+	return length.String()
+}
+
+// Introduce says what a job is, in its author's words and as its exact command.
+func (t *Text) Introduce(job Job) {
+	whose := map[Origin]string{Ours: "The chore", Owners: "Its header", Assistants: "The assistant"}[job.Origin]
+	t.Quote(whose+" says:", job.Summary)
+	t.Quote("Its risk, in the same words:", job.Risk)
+	t.Quote("How long it takes, in the same words:", job.Takes)
+	t.Quote("The command:", job.String())
+	if job.Origin == Assistants {
+		t.Quote("Its script, which the assistant wrote:", string(job.Script))
+	}
+}
+
+// Bounds says what a job can do at the very most, whatever its rehearsal showed.
+func (t *Text) Bounds(job Job) {
+	if len(job.Touches) == 0 {
+		t.Say("It cannot change any file.")
+	} else {
+		raised := ""
+		if job.MaxFiles > manifests.DefaultMaxFiles || job.MaxBytes > manifests.DefaultMaxBytes {
+			raised = ", which is more than the usual cap"
+		}
+		t.Say("It can change only %s: at most %s or %s%s.", strings.Join(shownAll(job.Touches), ", "), count(job.MaxFiles, "file"), Size(job.MaxBytes), raised)
+	}
+	if len(job.Reads) > 0 {
+		t.Say("It can also read %s.", strings.Join(shownAll(job.Reads), ", "))
+	}
+	for _, action := range job.Actions(job.Values) {
+		t.Say("It may have Aromba run: %s", strings.Join(action, " "))
+	}
+	network := "or use the network"
+	if job.HasNetwork() {
+		network = "but it can use the network"
+	}
+	t.Say("It cannot read secrets or fences, %s. It is stopped after %s.", network, Span(job.Timeout))
+}
+
+// Rehearsal sums up what a run would do.
+func (t *Text) Rehearsal(job Job, outcome Outcome) {
+	t.changes("In a rehearsal it", outcome.Changes)
+	for _, line := range outcome.Asked {
+		if action, err := job.Action(line); err != nil {
+			t.Say("It asked for %q, which will be refused: %v.", cut(line, 200), err)
+		} else {
+			t.Say("Then Aromba would run: %s", strings.Join(action.Words, " "))
+		}
+	}
+	switch {
+	case outcome.Stopped == cage.TooLong && job.Timeout > rehearsalTime:
+		t.Say("The preview is incomplete: a rehearsal ends after %s.", Span(rehearsalTime))
+	case outcome.OverlayFull:
+		t.Say("The preview is incomplete: a rehearsal can write only %s.", humanize.IBytes(cage.OverlaySize))
+	case job.Network != nil && *job.Network, job.HasNetwork() && outcome.Status != 0 && outcome.Stopped == "":
+		t.Say("The preview is incomplete: a rehearsal has no network.")
+	}
+	t.ending(job, outcome)
+}
+
+// Result says what a run did.
+func (t *Text) Result(job Job, outcome Outcome) {
+	t.changes("It", outcome.Changes)
+	t.ending(job, outcome)
+}
+
+func (t *Text) changes(subject string, changes cage.Changes) {
+	var parts, biggest []string
+	for _, kind := range []cage.Kind{cage.Removed, cage.Edited, cage.Created, cage.Moved, cage.Adjusted} {
+		verb := string(kind)
+		if kind == cage.Adjusted {
+			verb = "changed the owner, mode or times of"
+		}
+		if number := changes.Kinds[kind]; number > 0 {
+			parts = append(parts, verb+" "+count(number, "file"))
+		}
+	}
+	if len(parts) == 0 {
+		t.Say("%s changed no file.", subject)
+		return
+	}
+	space := ""
+	if net := changes.Released - changes.Written; net > 0 {
+		space = fmt.Sprintf(": %s less in all", Size(net))
+	} else if net < 0 {
+		space = fmt.Sprintf(": %s more in all", Size(-net))
+	}
+	t.Say("%s %s%s.", subject, strings.Join(parts, ", "), space)
+	for _, change := range changes.Largest[:min(len(changes.Largest), 5)] {
+		biggest = append(biggest, fmt.Sprintf("  %s %s (%s)", change.Kind, Shown(change.Path), Size(change.Bytes)))
+	}
+	if t.lines = append(t.lines, biggest...); changes.Files > len(biggest) {
+		t.Say("  and %s more", humanize.Comma(int64(changes.Files-len(biggest))))
+	}
+}
+
+func (t *Text) ending(job Job, outcome Outcome) {
+	if why := outcome.Failure(job); why != "" {
+		t.Say("It %s.", why)
+	}
+	t.Quote("It printed:", outcome.Output...)
+	t.List("Left out:", outcome.Skipped)
+	t.List("Hidden from it:", shownAll(outcome.Hidden))
+}
+
+// Failure says, after "it", how a run that was not clean ended.
+func (o Outcome) Failure(job Job) string {
+	stopped := func(format string, values ...any) string { return "was stopped " + fmt.Sprintf(format, values...) }
+	switch o.Stopped {
+	case cage.Violation:
+		return stopped("for trying to change %s, which its touches do not allow", Shown(o.Cause))
+	case cage.TooManyFiles:
+		return stopped("before it passed its cap of %s; max_changes in its header raises that", count(job.MaxFiles, "file"))
+	case cage.TooManyBytes:
+		return stopped("at its cap of %s; max_changes in its header raises that", Size(job.MaxBytes))
+	case cage.TooLong:
+		return stopped("at its time limit; timeout in its header raises that")
+	case cage.TooMuchMemory:
+		return stopped("for taking over %s of memory", humanize.IBytes(cage.MaxMemory))
+	case cage.TooManyProcesses:
+		return stopped("for starting over %d processes", cage.MaxProcesses)
+	case cage.TooMuchOutput:
+		return stopped("for printing over %s", humanize.IBytes(cage.MaxOutput))
+	case cage.Unsaved:
+		return stopped("before a change that could not have been undone: %s", Shown(o.Cause))
+	case cage.Cancelled:
+		return stopped("because the terminal or Aromba itself was")
+	}
+	if o.Status != 0 {
+		return fmt.Sprintf("failed, with status %d", o.Status)
+	}
+	return ""
+}
+
+// OverCap returns the header line that a rehearsal shows the job to need, if it passed its cap.
+func (o Outcome) OverCap(job Job) (line string, over bool) {
+	files, bytes := max(o.Changes.Files, job.MaxFiles), max(o.Changes.Bytes, job.MaxBytes)
+	if o.Stopped == cage.TooManyFiles {
+		files *= 2 // it was still going
+	}
+	line = fmt.Sprintf("# max_changes: %d", files)
+	if bytes > manifests.DefaultMaxBytes {
+		line += fmt.Sprintf(" files, %dGB", (bytes+1e9-1)/1e9)
+	}
+	return line, files > job.MaxFiles || bytes > job.MaxBytes
+}

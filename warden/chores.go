@@ -1,0 +1,203 @@
+package warden
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"aromba/internal/layout"
+	"aromba/internal/redact"
+	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/chore"
+	"aromba/warden/state"
+)
+
+const maxMine = 500
+
+// choreNames lists the chores of skills that are on, and those in mine/.
+func (c *call) choreNames() (names []string) {
+	for _, skill := range c.shelf.All() {
+		if _, err := skill.Grant(c.state.Skills[skill.Name]); err == nil {
+			names = append(names, skill.Chores()...)
+		}
+	}
+	mine, _ := os.ReadDir(c.home.Mine())
+	for _, file := range mine {
+		if name, ok := strings.CutSuffix(file.Name(), ".sh"); ok && manifests.CheckName(name) == nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (c *call) mineFile(name string) string { return filepath.Join(c.home.Mine(), name+".sh") }
+
+// findChore reads a chore afresh, so that what is judged is what would run.
+func (c *call) findChore(name string) (*chore.Chore, error) {
+	missing := wire.Errorf(wire.Missing, "there is no chore named %.40q; /chores or \"aromba chore list\" shows them", name)
+	if manifests.CheckName(name) != nil {
+		return nil, missing
+	}
+	for _, skill := range c.shelf.All() {
+		if !slices.Contains(skill.Chores(), name) {
+			continue
+		}
+		if _, err := skill.Grant(c.state.Skills[skill.Name]); err != nil {
+			return nil, err
+		}
+		script, err := skill.Chore(name)
+		return parseChore(name, script, err, func(header *manifests.Chore) (*chore.Chore, error) { return chore.FromSkill(header, skill.Manifest) })
+	}
+	script, err := os.ReadFile(c.mineFile(name))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, missing
+	}
+	origin := chore.Owners
+	if c.state.Chores[name].ByAssistant {
+		origin = chore.Assistants
+	}
+	return parseChore(name, script, err, func(header *manifests.Chore) (*chore.Chore, error) { return chore.New(header, origin) })
+}
+
+// parseChore reads a script, which must bear the name if one is given.
+func parseChore(name string, script []byte, err error, check func(*manifests.Chore) (*chore.Chore, error)) (parsed *chore.Chore, _ error) {
+	var header *manifests.Chore
+	if err == nil {
+		header, err = manifests.ParseChore(script)
+	}
+	if err == nil && name != "" && header.Name != name {
+		err = errors.New("its header and its file give it different names; make them the same")
+	}
+	if err == nil {
+		parsed, err = check(header)
+	}
+	if err != nil {
+		return nil, wire.Errorf(wire.Invalid, "%s: %v", cmp.Or(name, "the chore"), err)
+	}
+	return parsed, nil
+}
+
+func (c *call) describe(found *chore.Chore, saved state.Chore) wire.Chore {
+	standing, values := found.Standing(saved), map[string]string{}
+	for _, param := range found.Params {
+		values[param.Name] = cmp.Or(standing.Values[param.Name], param.Default, "?")
+	}
+	return wire.Chore{Name: found.Name, Summary: found.Summary, Author: string(found.Origin), Colour: string(standing.Colour),
+		On: standing.On, Touches: found.Touches, Values: values, Schedule: found.Schedule}
+}
+
+func (c *call) chores(wire.None) ([]wire.Chore, error) {
+	listed := []wire.Chore{}
+	for _, name := range c.choreNames() {
+		if found, err := c.findChore(name); err != nil {
+			listed = append(listed, wire.Chore{Name: name, Fault: strings.TrimPrefix(err.Error(), name+": ")})
+		} else {
+			listed = append(listed, c.describe(found, c.state.Chores[name]))
+		}
+	}
+	return listed, nil
+}
+
+// addChore keeps the owner's chore, in place of any of theirs with that name.
+func (c *call) addChore(ask wire.Script) (wire.Chore, error) {
+	return c.keepChore(ask.Script, chore.Owners)
+}
+
+// saveChore keeps one that the assistant wrote. It can run only from a card that shows it whole.
+func (c *call) saveChore(ask wire.Script) (wire.Chore, error) {
+	if err := c.checkShowable(string(ask.Script)); err != nil {
+		return wire.Chore{}, err
+	}
+	return c.keepChore(ask.Script, chore.Assistants)
+}
+
+func (c *call) keepChore(script []byte, origin chore.Origin) (wire.Chore, error) {
+	added, err := parseChore("", script, nil, func(header *manifests.Chore) (*chore.Chore, error) { return chore.New(header, origin) })
+	if err != nil {
+		return wire.Chore{}, err
+	}
+	c.line.Subject = added.Name
+	_, unused := os.Lstat(c.mineFile(added.Name))
+	mine, _ := os.ReadDir(c.home.Mine())
+	for _, skill := range c.shelf.All() {
+		if slices.Contains(skill.Chores(), added.Name) {
+			return wire.Chore{}, wire.Errorf(wire.Refused, "the %s skill has a chore named %s; choose another name", skill.Name, added.Name)
+		}
+	}
+	switch {
+	case origin == chore.Assistants && (added.Safety != manifests.Red || added.Author != "mine"):
+		return wire.Chore{}, wire.Errorf(wire.Refused, `a chore from the assistant needs "safety: red" and "author: mine" in its header`)
+	case origin == chore.Assistants && unused == nil:
+		return wire.Chore{}, wire.Errorf(wire.Refused, "there is a chore named %s already; choose another name", added.Name)
+	case unused != nil && len(mine) >= maxMine:
+		return wire.Chore{}, wire.Errorf(wire.Limit, "there are %d chores already; \"aromba chore remove\" makes room", maxMine)
+	}
+	standing := added.Standing(c.state.Chores[added.Name])
+	// No crash may leave the assistant's script passing for the owner's, so that mark is saved
+	// before the script, and taken off after it.
+	c.change = func() error {
+		mark := func(s *state.State) { s.Chores[added.Name] = standing }
+		if origin == chore.Assistants {
+			if err := c.save(mark); err != nil {
+				return err
+			}
+		}
+		c.balanceReserve()
+		if err := layout.Save(c.mineFile(added.Name), added.Script, 0o600); err != nil {
+			return err
+		}
+		return c.save(mark)
+	}
+	return c.describe(added, standing), nil
+}
+
+func (c *call) removeChore(ask wire.ChoreName) (none wire.None, err error) {
+	c.line.Subject = ask.Name
+	if _, err := os.Lstat(c.mineFile(ask.Name)); err != nil || manifests.CheckName(ask.Name) != nil {
+		return none, wire.Errorf(wire.Missing, "you have added no chore named %.40q; a skill's can be turned off instead", ask.Name)
+	}
+	c.change = func() error {
+		if err := os.Remove(c.mineFile(ask.Name)); err != nil {
+			return err
+		}
+		return c.save(func(s *state.State) { delete(s.Chores, ask.Name) })
+	}
+	return none, nil
+}
+
+// checkShowable refuses what a card could not show exactly. A proposer could otherwise hide part of
+// a command by making it look like a secret.
+func (c *call) checkShowable(text string) error {
+	if _, hits := c.redactor.String(text); hits > 0 || strings.Contains(text, redact.Mark) {
+		return wire.Errorf(wire.Refused, "that holds what looks like a secret, so no card could show it exactly; run it yourself over SSH")
+	}
+	if !manifests.IsLine(strings.NewReplacer("\r\n", "", "\n", "", "\t", "").Replace(text)) {
+		return wire.Errorf(wire.Invalid, "that holds control characters, so no card could show it exactly; remove them")
+	}
+	return nil
+}
+
+// job returns a chore with the given values over its saved ones.
+func (c *call) job(name string, given map[string]string) (chore.Job, state.Chore, error) {
+	found, err := c.findChore(name)
+	if err != nil {
+		return chore.Job{}, state.Chore{}, err
+	}
+	standing := found.Standing(c.state.Chores[name])
+	values := map[string]string{}
+	maps.Copy(values, standing.Values)
+	for name, value := range given {
+		values[strings.ToLower(name)] = value
+	}
+	if values, err = found.Values(values); err != nil {
+		return chore.Job{}, standing, wire.Errorf(wire.Invalid, "%s: %v", name, err)
+	}
+	job := chore.Job{Chore: found, Values: values}
+	return job, standing, c.checkShowable(job.String())
+}

@@ -1,0 +1,69 @@
+package warden
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/chore"
+	"aromba/warden/state"
+)
+
+// switchChore needs a card unless the terminal asks, and the PIN if it lowers the colour.
+func (c *call) switchChore(ask wire.ChoreSwitch) (wire.Step, error) {
+	c.line.Subject = ask.Name
+	job, before, err := c.job(ask.Name, ask.Values)
+	if job.Chore == nil && !ask.On {
+		// Turning one off needs no values.
+		if job.Chore, err = c.findChore(ask.Name); err == nil {
+			before = job.Standing(c.state.Chores[ask.Name])
+		}
+	}
+	if err != nil {
+		return wire.Step{}, err
+	}
+	after := before
+	if after.On = ask.On; ask.On && !maps.Equal(before.Values, job.Values) {
+		// A lowered colour holds for exactly the values that it was given for.
+		if after.Values = job.Values; chore.Lower(after.Colour, job.StartingColour()) {
+			after.Colour = job.StartingColour()
+		}
+	}
+	allowed := after.Colour
+	if ask.Colour != "" {
+		if after.Colour = manifests.Colour(strings.ToLower(ask.Colour)); !slices.Contains([]manifests.Colour{manifests.Green, manifests.Yellow, manifests.Red}, after.Colour) {
+			return wire.Step{}, wire.Errorf(wire.Invalid, "%.20q is not a colour; use green, yellow or red", ask.Colour)
+		}
+	}
+	lowers := chore.Lower(after.Colour, allowed)
+	described := c.describe(job.Chore, after).String()
+	carryOut := func(c *call) (wire.Card, error) {
+		if now, err := c.findChore(ask.Name); err != nil || now.Digest(nil) != job.Digest(nil) || now.Standing(c.state.Chores[ask.Name]).Colour != before.Colour {
+			return refusal("%s has changed since that card; ask again.", ask.Name), nil
+		}
+		return notice("%s\n%s", described, meaning(after)), c.commit("chore.set", described, func(s *state.State) { s.Chores[ask.Name] = after })
+	}
+	if c.from == root && !lowers {
+		return c.present(carryOut(c))
+	}
+	var text chore.Text
+	text.Say("Make %s %s and %s?", ask.Name, after.Colour, map[bool]string{true: "on", false: "off"}[ask.On])
+	text.Say("%s", meaning(after))
+	if ask.On {
+		text.Gap()
+		text.Introduce(job)
+		text.Quote("Its schedule:", job.Schedule)
+		text.Gap()
+		text.Bounds(job)
+	}
+	return c.present(c.ask("switch "+ask.Name, text.String(), choice{Label: "Yes", NeedsPIN: lowers, Act: carryOut}), nil)
+}
+
+func meaning(standing state.Chore) string {
+	if standing.On && standing.Colour != manifests.Red {
+		return "After its first run, which you see rehearsed, it runs without asking. A change to its script or values ends that."
+	}
+	return "It asks before every run."
+}

@@ -1,0 +1,177 @@
+package warden
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"aromba/cage"
+	"aromba/internal/wire"
+	"aromba/warden/actions"
+	"aromba/warden/chore"
+	"aromba/warden/policy"
+	"aromba/warden/state"
+	"aromba/warden/undo"
+)
+
+// inTurn waits until nothing else is at work on a job's paths, and then gives work a runner.
+func (c *call) inTurn(job chore.Job, doing string, work func(chore.Runner) error) error {
+	done, err := c.takeTurn(job.Touches)
+	if err != nil {
+		return err
+	}
+	defer done()
+	runner := chore.Runner{Release: c.release, Fences: c.state.Fences, Redactor: c.redactor,
+		Progress: func(how string) { c.progress(doing + ": " + how) }}
+	for _, command := range job.Asks {
+		// An ask is a request of the chore's skill, and is judged and journaled as one.
+		arguments, err := json.Marshal(wire.RunArguments{Command: command})
+		if err != nil {
+			return err
+		}
+		reply := (&call{Warden: c.Warden, ctx: c.ctx}).dispatch(worker, wire.Envelope{Name: string(wire.Run), Skill: job.Skill}, arguments)
+		if reply.Error != nil && reply.Error.Kind != wire.Missing {
+			return fmt.Errorf("it asks for %q, but %w", strings.Join(command, " "), reply.Error)
+		}
+		runner.Answers = append(runner.Answers, reply.Text)
+	}
+	c.progress(doing)
+	return work(runner)
+}
+
+// takeTurn also brings the call up to date, since the wait may be long.
+func (c *call) takeTurn(paths []string) (done func(), err error) {
+	done, err = c.turns.Take(c.ctx, paths, func() { c.progress("waiting for another run on the same files") })
+	c.standing = c.current.Load()
+	return done, err
+}
+
+// perform runs a job for real, and then the actions that it asks for. stillGood, if given, is the
+// last word on whether the owner's yes holds.
+func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (wire.Card, error) {
+	var outcome chore.Outcome
+	var kept undo.Run
+	var number int
+	var text chore.Text
+	err := c.inTurn(job, "running", func(runner chore.Runner) (err error) {
+		if stillGood != nil {
+			if err := stillGood(c); err != nil {
+				return err
+			}
+		}
+		if err := c.commit("chore.start", job.String(), func(s *state.State) { number = started(s, job, keep) }); err != nil {
+			return err
+		}
+		if !keep {
+			outcome, err = runner.Run(c.ctx, job, nil)
+			return err
+		}
+		keeper := c.runs.Begin(number, job.String(), job.Touches)
+		outcome, err = runner.Run(c.ctx, job, keeper)
+		var unsealed error
+		if kept, keep, unsealed = keeper.Finish(outcome.Changes.Files > 0); unsealed != nil {
+			c.record(wire.JournalLine{Actor: "warden", Action: "undo.seal", Subject: fmt.Sprint("run ", number)}, unsealed)
+		}
+		return err
+	})
+	if err != nil {
+		return wire.Card{}, err
+	}
+	line := runLine("chore.run", c.line.Actor, job, outcome)
+	if line.Subject = fmt.Sprintf("run %d: %s", number, job); outcome.Stopped == cage.Violation {
+		line.Violations = 1
+	}
+	c.record(line, nil)
+
+	text.Say("Run %d, %s, %s.", number, job.Name, map[bool]string{true: "is done", false: "did not finish"}[outcome.Clean()])
+	text.Result(job, outcome)
+	succeeded := outcome.Clean() && c.actAll(&text, job, outcome.Asked)
+	text.Gap()
+	result := wire.Card{Time: time.Now()}
+	freed := max(0, outcome.Changes.Released-kept.Held)
+	if keep {
+		text.Say("Freed now: %s. Held for Undo until %s: %s.", chore.Size(freed), kept.Started.Add(undo.Kept).Format("2 Jan"), chore.Size(kept.Held))
+		result = resultCard(kept).Shown()
+	} else if outcome.Changes.Files > 0 {
+		text.Say("Freed now: %s. There is no Undo.", chore.Size(freed))
+	}
+	result.Text, result.Failed, result.Report = text.String(), !succeeded, report(outcome)
+	result.Report.Run, result.Report.Freed, result.Report.Held = number, freed, kept.Held
+	c.balanceReserve()
+	return result, nil
+}
+
+// started notes a run's start, and returns its number.
+func started(s *state.State, job chore.Job, keep bool) int {
+	if s.Runs++; !keep && len(job.Touches) > 0 {
+		s.LastWithoutUndo = s.Runs
+	}
+	if job.Origin != chore.OneOff {
+		standing := job.Standing(s.Chores[job.Name])
+		standing.LastRun = time.Now()
+		// A run with other values does not make the owner forget the one that is saved.
+		if saved, err := job.Chore.Values(standing.Values); err != nil || standing.Seen != job.Digest(saved) {
+			standing.Seen = job.Digest(job.Values)
+		}
+		s.Chores[job.Name] = standing
+	}
+	return s.Runs
+}
+
+func runLine(action, actor string, job chore.Job, outcome chore.Outcome) wire.JournalLine {
+	line := wire.JournalLine{Actor: actor, Action: action, Subject: job.String(), Changes: outcome.Changes.Files, Reason: outcome.Failure(job)}
+	switch outcome.Stopped {
+	case "", cage.Cancelled, cage.Unsaved:
+		if !outcome.Clean() {
+			line.Result = string(wire.Failed)
+		}
+	case cage.Violation:
+		line.Result = string(wire.Refused)
+	default:
+		line.Result = string(wire.Limit)
+	}
+	return line
+}
+
+func report(outcome chore.Outcome) *wire.Report {
+	report := &wire.Report{Files: outcome.Changes.Files, Status: outcome.Status, Stopped: string(outcome.Stopped)}
+	for _, change := range outcome.Changes.Largest {
+		report.Changes = append(report.Changes, wire.Change{Kind: string(change.Kind), Path: chore.Shown(change.Path), From: chore.Shown(change.From), Bytes: change.Bytes})
+	}
+	return report
+}
+
+// actAll carries out the actions that a clean run asked for, up to the first that fails.
+func (c *call) actAll(text *chore.Text, job chore.Job, asked []string) (done bool) {
+	for _, line := range asked {
+		action, err := job.Action(line)
+		if err != nil {
+			c.record(wire.JournalLine{Actor: "chore:" + job.Name, Action: "action", Subject: line}, wire.Errorf(wire.Refused, "%v", err))
+			text.Say("It asked for %.200q, which is refused: %v.", line, err)
+			return false
+		}
+		if !c.act(text, action) {
+			return false
+		}
+	}
+	return true
+}
+
+// act runs one row of the action table, outside the cage.
+func (c *call) act(text *chore.Text, action policy.Action) (done bool) {
+	line := wire.JournalLine{Actor: c.line.Actor, Action: "action", Subject: strings.Join(action.Words, " ")}
+	c.progress("running " + line.Subject)
+	said, err := "", c.announce(line)
+	if err == nil {
+		said, err = actions.Run(c.life, action, c.redactor)
+	}
+	if err != nil {
+		c.record(line, err)
+		text.Quote(line.Subject+" failed:", err.Error())
+		return false
+	}
+	text.Say("Ran %s.", line.Subject)
+	text.Quote("It printed:", said)
+	return true
+}

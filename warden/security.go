@@ -1,0 +1,130 @@
+package warden
+
+import (
+	"os"
+	"time"
+
+	"aromba/internal/wire"
+	"aromba/warden/approval"
+	"aromba/warden/chore"
+	"aromba/warden/state"
+)
+
+func (c *call) setPIN(ask wire.NewPIN) (none wire.None, err error) {
+	if approval.CheckDigits(ask.PIN) != nil {
+		return none, wire.Errorf(wire.Invalid, "a PIN is 4 to 6 digits; try again")
+	}
+	c.edit(func(s *state.State) { s.Guard = s.Guard.WithPIN(ask.PIN) })
+	return none, nil
+}
+
+// tryPIN counts a try as a miss, on disk, before it looks at the digits. So no crash and no full
+// disk gives a free one.
+func (c *call) tryPIN(ask wire.Digits) (ticket wire.Ticket, err error) {
+	c.reopenResult(ask.Card)
+	card, _, err := c.desk.Find(ask.Pick)
+	if err != nil {
+		return ticket, err
+	}
+	c.line.Subject = card.About
+	guard, now := c.state.Guard, time.Now()
+	keep := func(guard approval.Guard) error { return c.save(func(s *state.State) { s.Guard = guard }) }
+	if guard.Name() == "" {
+		return ticket, wire.Errorf(wire.Refused, setAPIN)
+	}
+	if err := approval.CheckDigits(ask.Digits); err != nil {
+		return ticket, wire.Errorf(wire.Invalid, "%v; try again", err)
+	}
+	if wait := guard.Wait(now); wait > 0 {
+		if guard.Missed.After(now) { // the clock was set back
+			guard.Missed = now
+			keep(guard)
+		}
+		return ticket, wire.Errorf(wire.Limit, "too many wrong tries; try again in %s", (wait + time.Second - 1).Truncate(time.Second))
+	}
+	missed := guard.WithMiss(now)
+	if err := keep(missed); err != nil {
+		return ticket, err
+	}
+	guard, right := guard.Try(ask.Digits, now)
+	if wait := missed.Wait(now); !right && wait > 0 {
+		return ticket, wire.Errorf(wire.Limit, "that is not the %s; after %d wrong tries, the next must wait %s", guard.Name(), missed.Misses, wait)
+	} else if !right {
+		return ticket, wire.Errorf(wire.Invalid, "that is not the %s; try again", guard.Name())
+	}
+	if err := keep(guard); err != nil {
+		return ticket, err
+	}
+	return wire.Ticket{Ticket: c.desk.Ticket(ask.Pick)}, nil
+}
+
+func (c *call) security(wire.None) (wire.Step, error) {
+	guard := c.state.Guard
+	var text chore.Text
+	text.Say("A PIN is %s.", map[bool]string{true: "set", false: `not set: "aromba pin" at the terminal sets one`}[guard.HasPIN()])
+	text.Say("An authenticator code is %s.", map[bool]string{true: "set", false: "not set"}[guard.HasCode()])
+	text.Say("Either one approves what cannot be undone.")
+	setUp := choice{Label: "Set up a new code", NeedsPIN: guard.Name() != "", Act: func(c *call) (wire.Card, error) {
+		// A card written before there was a PIN must not get around it.
+		if c.state.Guard.Name() != "" && guard.Name() == "" {
+			return refusal("A PIN or code has been set since that card; ask again."), nil
+		}
+		return c.beginCode(), nil
+	}}
+	if !guard.HasCode() {
+		return c.present(c.ask("security", text.String(), setUp), nil)
+	}
+	turnOff := choice{Label: "Turn the code off", NeedsPIN: true, Act: func(c *call) (wire.Card, error) {
+		return notice("The authenticator code is off."), c.commit("code.remove", "", withoutCode)
+	}}
+	return c.present(c.ask("security", text.String(), turnOff, setUp), nil)
+}
+
+func (c *call) beginCode() wire.Card {
+	var text chore.Text
+	text.Say("Scan this with an authenticator app, then give the six digits that it shows. Nothing is stored until they are right.")
+	text.Say("An app on the same phone as this chat is no second factor: whoever has the phone has both.")
+	if c.state.Guard.Name() == "" {
+		text.Say("No PIN is set, so this code will be the only guard.")
+	}
+	return c.desk.Add(&card{About: "new code", Text: text.String(), Choices: []choice{cancel}, CodeKey: approval.NewCodeKey(), Unlisted: true})
+}
+
+func (c *call) newCodeKey(pick wire.Pick) (string, error) {
+	card, _, err := c.desk.Find(pick)
+	if err == nil && card.CodeKey == "" {
+		err = wire.Errorf(wire.Invalid, "that card sets up no code")
+	}
+	if err != nil {
+		return "", err
+	}
+	return card.CodeKey, nil
+}
+
+func (c *call) codeKey(ask wire.Pick) (none wire.None, err error) {
+	key, err := c.newCodeKey(ask)
+	server, _ := os.Hostname()
+	c.text = []byte(approval.CodeAddress(key, server))
+	return none, err
+}
+
+func (c *call) saveCode(ask wire.Digits) (wire.Step, error) {
+	key, err := c.newCodeKey(ask.Pick)
+	if err != nil {
+		return wire.Step{}, err
+	}
+	step, right := approval.CodeStep(key, ask.Digits, time.Now())
+	if !right {
+		return wire.Step{}, wire.Errorf(wire.Invalid, "that is not the app's code; try the one that it shows now, and check that both clocks are right")
+	}
+	c.desk.Answer(wire.Answer{Pick: ask.Pick})
+	c.edit(func(s *state.State) { s.Guard.CodeKey, s.Guard.SpentStep = key, step })
+	return c.present(notice("The authenticator code is set. It works wherever the PIN does, once each."), nil)
+}
+
+func (c *call) removeCode(wire.None) (wire.None, error) {
+	c.edit(withoutCode)
+	return wire.None{}, nil
+}
+
+func withoutCode(s *state.State) { s.Guard.CodeKey = "" }

@@ -1,0 +1,151 @@
+package undo
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// openPath returns a handle on the very thing at path. A link on the way, whenever it was planted,
+// is an error, and a link at the end is not followed.
+func openPath(path string) (int, error) {
+	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
+func statAt(folder int, name string) (stat unix.Stat_t, err error) {
+	return stat, unix.Fstatat(folder, name, &stat, unix.AT_EMPTY_PATH|unix.AT_SYMLINK_NOFOLLOW)
+}
+
+func isFolder(stat *unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFDIR }
+func isFile(stat *unix.Stat_t) bool   { return stat.Mode&unix.S_IFMT == unix.S_IFREG }
+
+// A handle is an open file, folder or link, which need not be readable.
+type handle struct {
+	fd   int
+	stat unix.Stat_t
+}
+
+func open(path string) (*handle, error) {
+	fd, err := openPath(path)
+	if err != nil {
+		return nil, err
+	}
+	h := &handle{fd: fd}
+	if h.stat, err = statAt(fd, ""); err != nil {
+		h.close()
+		return nil, err
+	}
+	return h, nil
+}
+
+// inodeAt returns the number of what is at path, or zero.
+func inodeAt(path string) uint64 {
+	h, err := open(path)
+	if err != nil {
+		return 0
+	}
+	h.close()
+	return h.stat.Ino
+}
+
+func (h *handle) close() {
+	if h != nil {
+		unix.Close(h.fd)
+	}
+}
+
+// path names the handle itself, for calls that take no descriptor of this kind.
+func (h *handle) path() string { return "/proc/self/fd/" + strconv.Itoa(h.fd) }
+
+func (h *handle) reopen(flags int) (*os.File, error) {
+	return os.OpenFile(h.path(), flags|unix.O_NONBLOCK, 0)
+}
+
+// openParent returns a handle on the folder that holds path, and path's name in it.
+func openParent(path string) (*handle, string, error) {
+	folder, err := open(filepath.Dir(path))
+	if err == nil && !isFolder(&folder.stat) {
+		folder.close()
+		return nil, "", unix.ENOTDIR
+	}
+	return folder, filepath.Base(path), err
+}
+
+// attributes are all of a file's metadata but its times.
+type attributes struct {
+	Mode, UID, GID uint32
+	// Extended holds names and values, by name.
+	Extended [][2][]byte `json:",omitempty"`
+}
+
+func (h *handle) attributes() (*attributes, error) {
+	found := &attributes{Mode: h.stat.Mode, UID: h.stat.Uid, GID: h.stat.Gid}
+	if size, _ := unix.Listxattr(h.path(), nil); size <= 0 {
+		return found, nil
+	}
+	buffer := make([]byte, 64<<10) // the kernel's limit, for the list and for each value
+	size, err := unix.Listxattr(h.path(), buffer)
+	if err != nil {
+		return nil, err
+	}
+	names := bytes.FieldsFunc(bytes.Clone(buffer[:size]), func(r rune) bool { return r == 0 })
+	slices.SortFunc(names, bytes.Compare)
+	for _, name := range names {
+		if size, err = unix.Getxattr(h.path(), string(name), buffer); err != nil {
+			return nil, err
+		}
+		found.Extended = append(found.Extended, [2][]byte{name, bytes.Clone(buffer[:size])})
+	}
+	return found, nil
+}
+
+func (a *attributes) digest() []byte {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%v", a))
+	return sum[:12]
+}
+
+const (
+	setID        = unix.S_ISUID | unix.S_ISGID
+	capabilities = "security.capability"
+)
+
+func isCapability(extended [2][]byte) bool { return string(extended[0]) == capabilities }
+
+// powerful reports whether a program with these attributes runs with more than its caller's rights.
+func (a *attributes) powerful() bool {
+	return a.Mode&unix.S_IFMT == unix.S_IFREG && (a.Mode&setID != 0 || slices.ContainsFunc(a.Extended, isCapability))
+}
+
+// setAttributes goes in an order in which no step undoes another: a change of owner clears setuid
+// and capabilities, and an ACL changes the mode.
+func (h *handle) setAttributes(want *attributes) error {
+	var errs []error
+	if h.stat.Uid != want.UID || h.stat.Gid != want.GID {
+		errs = append(errs, unix.Chown(h.path(), int(want.UID), int(want.GID)))
+	}
+	have, err := h.attributes()
+	if err != nil {
+		return err
+	}
+	for _, extended := range have.Extended {
+		if !slices.ContainsFunc(want.Extended, func(other [2][]byte) bool { return bytes.Equal(other[0], extended[0]) }) {
+			errs = append(errs, unix.Removexattr(h.path(), string(extended[0])))
+		}
+	}
+	for _, extended := range want.Extended {
+		if !slices.ContainsFunc(have.Extended, func(other [2][]byte) bool { return slices.EqualFunc(other[:], extended[:], bytes.Equal) }) {
+			errs = append(errs, unix.Setxattr(h.path(), string(extended[0]), extended[1], 0))
+		}
+	}
+	if h.stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+		errs = append(errs, unix.Chmod(h.path(), want.Mode&0o7777))
+	}
+	return errors.Join(errs...)
+}

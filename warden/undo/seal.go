@@ -1,0 +1,214 @@
+package undo
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"aromba/internal/layout"
+)
+
+// A stamp is how the run left a file, and then what undoing found of it.
+type stamp struct {
+	id
+	Path              []byte
+	Size              int64
+	Modified, Changed unix.Timespec
+	Attributes        []byte
+	RunsOwn           bool `json:",omitempty"`
+
+	// Rewritten and Readjusted say that another program has changed its content or its attributes,
+	// and Disturbed that anything at all has happened to it.
+	Rewritten  bool `json:",omitempty"`
+	Readjusted bool `json:",omitempty"`
+	Disturbed  bool `json:",omitempty"`
+	// Now is the inode of a folder that has been made again.
+	Now *uint64 `json:",omitempty"`
+}
+
+func (s *stamp) sameContent(h *handle) bool {
+	return h.stat.Mtim == s.Modified && (h.stat.Size == s.Size || isFolder(&h.stat))
+}
+
+// seal stamps what a run has left behind, whether it ended or was cut short.
+func (s *Store) seal(run *Run) error {
+	log, err := os.OpenFile(s.file(run.Number, logFile), os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	info, err := log.Stat()
+	if err != nil {
+		return err
+	}
+	// The log is touched each second, so whatever changed much later was not the run's doing.
+	ended := info.ModTime().Add(3 * time.Second)
+	if err := errors.Join(settle(log, run), os.Chtimes(log.Name(), time.Time{}, info.ModTime())); err != nil {
+		return err
+	}
+	shared := map[id]bool{}
+	if file, err := os.Open(s.file(run.Number, sharedFile)); err == nil {
+		eachValue(file, 0, func(file id) error { shared[file] = true; return nil })
+		file.Close()
+	}
+	places, own := &place{}, map[id]bool{}
+	run.Held = 0
+	if _, err := eachValue(log, 0, func(r record) error {
+		path := string(r.Path)
+		switch r.Kind {
+		case noted:
+			places.at(path).file = r.id
+		case created:
+			if !r.Link {
+				places.at(path).file, own[r.id] = r.id, true
+			}
+		case edited:
+			run.Held += r.Bytes
+		case moved, exchanged:
+			from, to := places.take(path), places.take(string(r.To))
+			if places.put(string(r.To), from); r.Kind == exchanged {
+				places.put(path, to)
+			}
+		case removed:
+			gone := places.take(path)
+			if r.Slot == 0 {
+				delete(own, r.id)
+				break
+			}
+			// Through another of its names, or an open descriptor, it can still change there.
+			places.put(slotPath(run, r), gone)
+			// The run's temporary files are kept only as names.
+			if !own[r.id] || shared[r.id] || r.Bytes == 0 || empty(slotPath(run, r), r.Inode) != nil {
+				run.Held += r.Bytes
+			}
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	var stamps []byte
+	places.each("", func(path string, file id) {
+		stamp := stamp{id: file, Path: []byte(path), RunsOwn: own[file], Rewritten: true}
+		if h, err := open(path); err == nil {
+			defer h.close()
+			attributes, _ := h.attributes()
+			stamp.Size, stamp.Modified, stamp.Changed, stamp.Attributes = h.stat.Size, h.stat.Mtim, h.stat.Ctim, attributes.digest()
+			inVault := strings.HasPrefix(path, run.Vaults[file.Vault])
+			stamp.Rewritten = shared[file] || h.stat.Ino != file.Inode || !inVault && time.Unix(h.stat.Ctim.Unix()).After(ended)
+		}
+		stamps = appendLine(stamps, stamp)
+	})
+	if err := layout.Save(s.file(run.Number, stampsFile), stamps, 0o600); err != nil {
+		return err
+	}
+	run.Sealed = true
+	return s.save(run)
+}
+
+func slotPath(run *Run, r record) string {
+	return filepath.Join(run.Vaults[r.Vault], strconv.Itoa(r.Slot))
+}
+
+func empty(path string, inode uint64) error {
+	h, err := open(path)
+	if err != nil {
+		return err
+	}
+	defer h.close()
+	if h.stat.Ino != inode || h.stat.Nlink != 1 {
+		return errSwapped
+	}
+	return unix.Truncate(h.path(), 0)
+}
+
+// settle makes the log's end agree with what happened. A crash can fall between a record and its
+// change, or between a creation and its record.
+func settle(log *os.File, run *Run) error {
+	end, err := eachLine(log, 0, func(int64, []byte) error { return nil })
+	if err != nil {
+		return err
+	}
+	var missing []byte
+	// A rename over a file is two records, so two may be undone.
+	for range 2 {
+		if end == 0 {
+			break
+		}
+		last, start, err := lineBefore(log, end)
+		if err != nil {
+			return err
+		}
+		path := string(last.Path)
+		if last.Kind == creating {
+			if h, err := open(path); err == nil {
+				missing = appendLine(nil, creation(path, last.Vault, h))
+				h.close()
+			}
+		}
+		if last.Kind != removed && last.Kind != moved && last.Kind != exchanged || inodeAt(path) != last.Inode {
+			break
+		}
+		if last.Slot > 0 {
+			os.Remove(slotPath(run, last))
+		}
+		end = start
+	}
+	if err := log.Truncate(end); err != nil {
+		return err
+	}
+	_, err = log.Write(missing)
+	return err
+}
+
+// A place follows files through renames, to where each ends up. Moving a folder moves one place.
+type place struct {
+	file   id
+	inside map[string]*place
+}
+
+func (p *place) at(path string) *place {
+	for name := range strings.SplitSeq(path[1:], "/") {
+		if p.inside == nil {
+			p.inside = map[string]*place{}
+		}
+		if p.inside[name] == nil {
+			p.inside[name] = &place{}
+		}
+		p = p.inside[name]
+	}
+	return p
+}
+
+func (p *place) take(path string) *place {
+	folder, name := filepath.Split(path)
+	for name := range strings.SplitSeq(folder, "/") {
+		if name != "" && p != nil {
+			p = p.inside[name]
+		}
+	}
+	if p == nil {
+		return nil
+	}
+	defer delete(p.inside, name)
+	return p.inside[name]
+}
+
+func (p *place) put(path string, taken *place) {
+	if taken != nil {
+		*p.at(path) = *taken
+	}
+}
+
+func (p *place) each(path string, visit func(path string, file id)) {
+	if p.file.Inode != 0 {
+		visit(path, p.file)
+	}
+	for name, inner := range p.inside {
+		inner.each(path+"/"+name, visit)
+	}
+}

@@ -1,0 +1,184 @@
+package warden
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/chore"
+	"aromba/warden/undo"
+)
+
+// A result's buttons must work for seven days and across restarts, so its card is not kept but
+// made again from the run's number.
+const resultPrefix = "run-"
+
+func resultCard(run undo.Run) *card {
+	id := resultPrefix + strconv.Itoa(run.Number)
+	result := &card{ID: id, About: fmt.Sprint("run ", run.Number), Unlisted: true, Choices: []choice{undoChoice(run)}}
+	if run.Held > 0 {
+		result.Choices = append(result.Choices, freeChoice(run))
+	}
+	return result
+}
+
+func (c *call) reopenResult(id string) {
+	if digits, ok := strings.CutPrefix(id, resultPrefix); ok {
+		number, _ := strconv.Atoi(digits)
+		if run, ok := c.runs.Run(number); ok {
+			c.desk.Add(resultCard(run))
+		}
+	}
+}
+
+func undoChoice(run undo.Run) choice {
+	return choice{Label: "Undo", Act: func(c *call) (wire.Card, error) { return c.withRun(run, "undo", c.undo) }}
+}
+
+func freeChoice(run undo.Run) choice {
+	return choice{Label: "Free " + chore.Size(run.Held) + " now", NeedsPIN: true, Act: func(c *call) (wire.Card, error) {
+		return c.withRun(run, "undo.free", func(run undo.Run) (wire.Card, error) {
+			return notice("Freed %s. Run %d can no longer be undone.", chore.Size(run.Held), run.Number), c.runs.Free(run)
+		})
+	}}
+}
+
+func noSuchRun(number int) error {
+	return wire.Errorf(wire.Missing, "run %d has nothing to undo: it changed nothing, was undone or freed, or is over 7 days old; \"aromba undo --list\" shows those that have", number)
+}
+
+// withRun works on a run's saved files, in its turn and once the journal says so.
+func (c *call) withRun(run undo.Run, action string, work func(undo.Run) (wire.Card, error)) (wire.Card, error) {
+	done, err := c.takeTurn(run.Touches)
+	if err != nil {
+		return wire.Card{}, err
+	}
+	defer done()
+	number := run.Number
+	run, ok := c.runs.Run(number)
+	if !ok || c.runs.Spent(run) {
+		return wire.Card{}, noSuchRun(number)
+	}
+	c.balanceReserve()
+	defer c.balanceReserve()
+	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: action, Subject: fmt.Sprintf("run %d: %s", number, run.Chore)}); err != nil {
+		return wire.Card{}, err
+	}
+	return work(run)
+}
+
+func (c *call) undo(run undo.Run) (wire.Card, error) {
+	told := time.Now()
+	left, err := c.runs.Undo(run, undo.Undoing{
+		Closed: func(path string, moving bool) bool {
+			_, fenced := c.policy.Fence(path)
+			return fenced || moving && slices.ContainsFunc(c.state.Fences, func(fence string) bool { return manifests.Within(fence, path) })
+		},
+		Step: func(done float64) {
+			if time.Since(told) > time.Second {
+				told = time.Now()
+				c.progress(fmt.Sprintf("undoing: %.0f%%", 100*done))
+			}
+		}})
+	if err != nil {
+		return wire.Card{}, fmt.Errorf("undoing stopped halfway (%w); nothing is lost, so mend that and undo run %d again", err, run.Number)
+	}
+	result := notice("Run %d is undone: its files are back as they were.", run.Number)
+	if result.Report = (&wire.Report{Run: run.Number}); len(left) == 0 {
+		return result, nil
+	}
+	var text chore.Text
+	var items []string
+	for _, file := range left {
+		item := fmt.Sprintf("%s: %s", chore.Shown(string(file.Path)), file.Why)
+		if file.Original != "" {
+			item += "; the original is " + file.Original
+		}
+		if items = append(items, item); len(items) <= 1000 {
+			result.Report.Left = append(result.Report.Left, item)
+		}
+	}
+	text.List(fmt.Sprintf("Run %d is undone, but for these, which were left as they are:", run.Number), items)
+	result.Text = text.String()
+	c.record(wire.JournalLine{Actor: c.line.Actor, Action: "undo.left", Subject: fmt.Sprint("run ", run.Number), Changes: len(left), Reason: items[0]}, nil)
+	return result, nil
+}
+
+func (c *call) proposeUndo(ask wire.RunNumber) (wire.Step, error) {
+	runs := slices.DeleteFunc(c.runs.Runs(), func(run undo.Run) bool {
+		return c.runs.Spent(run) || run.Undone && !ask.Free || ask.Run != 0 && run.Number != ask.Run
+	})
+	switch {
+	case len(runs) == 0 && ask.Run != 0:
+		return wire.Step{}, noSuchRun(ask.Run)
+	case len(runs) == 0:
+		return wire.Step{}, wire.Errorf(wire.Missing, "there is no run to undo")
+	}
+	run := runs[len(runs)-1]
+	if c.line.Subject = fmt.Sprint("run ", run.Number); ask.Run == 0 && run.Number < c.state.LastWithoutUndo {
+		return wire.Step{}, wire.Errorf(wire.Refused, "run %d kept nothing to undo it with; for the one before, give its number, %d", c.state.LastWithoutUndo, run.Number)
+	}
+	var text chore.Text
+	verb, meaning, act := "Undo", "Its files are put back. Any that has been changed since is left, and named.", undoChoice(run)
+	if ask.Free {
+		verb, meaning, act = "Free the saved files of", "It can then never be undone.", freeChoice(run)
+	}
+	text.Quote(fmt.Sprintf("%s run %d, of %s?", verb, run.Number, run.Started.Format("2 Jan 15:04")), run.Chore)
+	text.Say("%s", meaning)
+	return c.present(c.ask(fmt.Sprintf("%s run %d", strings.ToLower(verb), run.Number), text.String(), act), nil)
+}
+
+func (c *call) keptRuns(wire.None) ([]wire.KeptRun, error) {
+	kept := []wire.KeptRun{}
+	for _, run := range c.runs.Runs() {
+		if !c.runs.Spent(run) {
+			kept = append(kept, wire.KeptRun{Run: run.Number, Chore: run.Chore, Started: run.Started, Held: run.Held, Undone: run.Undone})
+		}
+	}
+	return kept, nil
+}
+
+// openRuns tells the owner of each run that the last Warden did not see to its end.
+func (w *Warden) openRuns() (err error) {
+	w.balanceReserve()
+	var interrupted []undo.Run
+	w.runs, interrupted, err = undo.Open(w.home.Undo())
+	for _, run := range interrupted {
+		w.record(wire.JournalLine{Actor: "warden", Action: "chore.run", Subject: fmt.Sprintf("run %d: %s", run.Number, run.Chore)},
+			wire.Errorf(wire.Failed, "was cut short when Aromba stopped"))
+		result := resultCard(run).Shown()
+		result.Text = fmt.Sprintf("Run %d was cut short when Aromba stopped. What it had changed can be undone.", run.Number)
+		w.post(result)
+	}
+	return err
+}
+
+// expireRuns frees the saved files of old runs, now and each hour.
+func (w *Warden) expireRuns(ctx context.Context) {
+	for hourly := time.Tick(time.Hour); ; {
+		for _, run := range w.runs.Runs() {
+			if !w.runs.Spent(run) {
+				continue
+			}
+			if done, err := w.turns.Take(ctx, run.Touches, func() {}); err == nil {
+				line := wire.JournalLine{Actor: "warden", Action: "undo.free", Subject: fmt.Sprintf("run %d: %s", run.Number, run.Chore)}
+				if w.record(line, nil) == nil {
+					if err := w.runs.Free(run); err != nil {
+						w.record(line, err)
+					}
+				}
+				done()
+			}
+		}
+		select {
+		case <-hourly:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
