@@ -35,7 +35,7 @@ func claimHome(home layout.Home) (users accounts, lock *os.File, err error) {
 	}
 	if unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
 		lock.Close()
-		return users, nil, fmt.Errorf("Aromba is running in %s already; talk to it with \"aromba chat\"", home)
+		return users, nil, fmt.Errorf("it is running in %s already; talk to it with \"aromba chat\"", home)
 	}
 	users = accounts{self, self, self}
 	if self.uid == 0 {

@@ -81,9 +81,9 @@ func (i *instance) explain(err error) error {
 	case i.running():
 		return errors.New("the Worker went down and is being started again; try again")
 	case i.named:
-		return fmt.Errorf("Aromba is not running in %s; start it with \"aromba up --home %[1]s\"", i.home)
+		return fmt.Errorf("it is not running in %s; start it with \"aromba up --home %[1]s\"", i.home)
 	}
-	return errors.New("Aromba is not running; start it with \"aromba try\" or \"aromba up\"")
+	return errors.New("it is not running; start it with \"aromba try\" or \"aromba up\"")
 }
 
 func (i *instance) running() bool {

@@ -78,3 +78,12 @@ func quietly(command *exec.Cmd) error {
 	}
 	return nil
 }
+
+// AddChore gives a chore to a skill of a release.
+func AddChore(release layout.Release, skill, name, script string) error {
+	folder, file := filepath.Join(release.Skills(), skill), filepath.Join(layout.SkillChores, name+".sh")
+	sums, err := os.ReadFile(filepath.Join(folder, layout.SkillSums))
+	return errors.Join(err, os.MkdirAll(filepath.Join(folder, layout.SkillChores), 0o755),
+		os.WriteFile(filepath.Join(folder, file), []byte(script), 0o644),
+		os.WriteFile(filepath.Join(folder, layout.SkillSums), fmt.Appendf(sums, "%x  %s\n", sha256.Sum256([]byte(script)), file), 0o644))
+}
