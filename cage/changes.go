@@ -26,10 +26,14 @@ func (c *call) judge(f *file, mount uint64, folder, writing bool) (recorded bool
 		return false, nil
 	case area == touched && !closed && !c.Protected(f.path, folder):
 		return true, nil
-	case !filepath.IsAbs(f.path), !writing && (closed || area == touched):
+	case !filepath.IsAbs(f.path), !writing && (closed || area == touched) && c.inTouches(f.path):
 		return false, unix.EPERM
 	}
 	return false, stopped{Violation, f.path}
+}
+
+func (c *call) inTouches(path string) bool {
+	return slices.ContainsFunc(c.Touches, func(touch Place) bool { return within(path, touch.Path) })
 }
 
 func (c *call) keeper() Keeper { return cmp.Or[Keeper](c.Keeper, keepNothing{}) }
@@ -98,9 +102,13 @@ func (c *call) link(from, to name, follow bool) error {
 	if special || source.stat.Mode&setID != 0 || c.mounts[source.stat.Mnt_id] == touched && c.Protected(source.path, false) {
 		return unix.EPERM
 	}
-	return c.createNamed(to, false, func(folder int, name string) error {
+	err = c.createNamed(to, false, func(folder int, name string) error {
 		return unix.Linkat(unix.AT_FDCWD, handlePath(source.fd), folder, name, unix.AT_SYMLINK_FOLLOW)
 	})
+	if err == nil && c.mounts[source.stat.Mnt_id] == touched {
+		c.tally.linked(&source)
+	}
+	return err
 }
 
 // openFlags are those that still mean something once the file has been found.
@@ -158,6 +166,8 @@ func (c *call) reopen(f *file, flags int) (fd int, err error) {
 	case slices.Contains(devices, f.path), reading && f.kind() == unix.S_IFREG && !within(f.path, "/proc"):
 		err = open()
 		return fd, err
+	case reading:
+		return -1, unix.EACCES
 	}
 	recorded, err := c.judge(f, f.stat.Mnt_id, false, true)
 	if err == nil && f.kind() != unix.S_IFREG {
@@ -173,14 +183,17 @@ func (c *call) reopen(f *file, flags int) (fd int, err error) {
 		if err := c.keeper().Edit(f.entry()); err != nil {
 			return err
 		}
+		if err := open(); err != nil {
+			return err
+		}
 		// A write through a mapping would leave the file with its powers and the chore's code.
-		if f.stat.Mode&setID != 0 {
-			if err := unix.Chmod(handlePath(f.fd), uint32(f.stat.Mode&0o1777)); err != nil {
+		if unix.Fremovexattr(fd, "security.capability"); f.stat.Mode&setID != 0 {
+			if err := unix.Fchmod(fd, uint32(f.stat.Mode&0o1777)); err != nil {
+				unix.Close(fd)
 				return err
 			}
 		}
-		unix.Removexattr(handlePath(f.fd), "security.capability")
-		return open()
+		return nil
 	})
 	if err == nil {
 		c.tally.writing(f.path, fd, space(&f.stat))
@@ -238,7 +251,9 @@ func (c *call) adjust(n name, flags int, allowed func(*file) error, change func(
 		return err
 	}
 	recorded, err := c.judge(&f, f.stat.Mnt_id, f.isFolder(), false)
-	if err == nil && allowed != nil {
+	if err == nil && (f.kind() == unix.S_IFCHR || f.kind() == unix.S_IFBLK) {
+		err = unix.EPERM // a device must not become another user's to open
+	} else if err == nil && allowed != nil {
 		err = allowed(&f)
 	}
 	if err != nil {
@@ -275,8 +290,10 @@ func (c *call) setTimes(n name, flags int, times []unix.Timespec) error {
 
 // plainAttribute refuses those that give a program powers, or steer the kernel.
 func plainAttribute(attribute string) func(*file) error {
-	return func(*file) error {
-		if strings.HasPrefix(attribute, "user.") && !strings.HasPrefix(attribute, "user.overlay.") || strings.HasPrefix(attribute, "system.posix_acl_") {
+	return func(f *file) error {
+		if isACL := strings.HasPrefix(attribute, "system.posix_acl_"); isACL && f.stat.Mode&setID != 0 && !f.isFolder() {
+			return unix.EPERM
+		} else if isACL || strings.HasPrefix(attribute, "user.") && !strings.HasPrefix(attribute, "user.overlay.") {
 			return nil
 		}
 		return unix.EOPNOTSUPP

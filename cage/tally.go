@@ -31,7 +31,7 @@ type Change struct {
 type Changes struct {
 	Files int
 	Kinds map[Kind]int
-	// Released is the space of what was removed, or cut from files, and Written what was added.
+	// Released is how much less space the files take than before, and Written how much more.
 	Released, Written int64
 	// Edited is the space that the edited files took before, and Bytes what counts toward the cap.
 	Edited, Bytes int64
@@ -51,16 +51,19 @@ type tally struct {
 	limits Limits
 	// files is the net number changed, and steps every change made.
 	files, steps int
-	// live holds the changed files that still exist.
+	// live holds the changed files that still exist, and those that the run has linked to.
 	live    map[string]*liveChange
 	removed int
 	largest []Change
 
-	released, edited, written int64
-	// sizes follows each file that was opened for writing.
+	// The cap counts all that was removed, edited or written, and grown is the net effect.
+	released, edited, written, grown int64
+	// sizes follows each file that was opened for writing, and links each that has several names.
 	sizes map[inode]*size
+	links map[inode]*links
 }
 
+// A liveChange has no Kind until it counts.
 type liveChange struct {
 	Change
 	written bool
@@ -68,15 +71,34 @@ type liveChange struct {
 
 type (
 	inode struct{ mount, number uint64 }
-	size  struct{ before, now int64 }
-	move  struct {
+	size  struct {
+		before, now int64
+		gone        bool
+	}
+	links struct {
+		// names are counted here, since a saved original keeps the kernel's count up.
+		names uint32
+		// original is what a change through one of the run's own links counts against.
+		original *liveChange
+	}
+	move struct {
 		from, to string
 		bytes    int64
 	}
 )
 
 func newTally(limits Limits) *tally {
-	return &tally{limits: limits, live: map[string]*liveChange{}, sizes: map[inode]*size{}}
+	return &tally{limits: limits, live: map[string]*liveChange{}, sizes: map[inode]*size{}, links: map[inode]*links{}}
+}
+
+func inodeOf(stat *unix.Statx_t) inode { return inode{stat.Mnt_id, stat.Ino} }
+
+// at returns what is known of a path, or a blank.
+func (t *tally) at(path string, bytes int64) *liveChange {
+	if known := t.live[path]; known != nil {
+		return known
+	}
+	return &liveChange{Change: Change{Bytes: bytes}}
 }
 
 func space(stat *unix.Statx_t) int64 {
@@ -110,19 +132,38 @@ func (t *tally) create(path string, change func() error) error {
 	return err
 }
 
+// linked notes that a file has just got another name. Or a chore could change it through that name,
+// remove the name, and seem to have done nothing.
+func (t *tally) linked(source *file) {
+	stat, err := describe(source.fd, "") // on an overlay, its number may have changed
+	if err != nil {
+		return
+	}
+	known := cmp.Or(t.links[inodeOf(&stat)], &links{names: stat.Nlink - 1})
+	if known.names++; known.original == nil {
+		known.original = t.at(source.path, space(&stat))
+		t.live[source.path] = known.original
+	}
+	t.links[inodeOf(&stat)] = known
+}
+
 // alter counts an edit or an adjustment.
 func (t *tally) alter(f *file, kind Kind, change func() error) error {
-	known, files, bytes := t.live[f.path], 0, int64(0)
-	if known == nil {
-		known, files = &liveChange{Change: Change{Kind: kind, Bytes: space(&f.stat)}}, 1
+	name, files, bytes := t.at(f.path, space(&f.stat)), 0, int64(0)
+	known := name
+	if links := t.links[inodeOf(&f.stat)]; links != nil && links.original != nil && name.Kind != "" {
+		known = links.original
 	}
-	if kind == Edited && !known.written {
+	if known.Kind == "" {
+		files = 1
+	}
+	if kind == Edited && !name.written {
 		bytes = space(&f.stat)
 	}
 	err := t.step(files, bytes, change)
 	if err == nil {
-		if t.live[f.path], t.edited = known, t.edited+bytes; kind == Edited && known.Kind != Created {
-			known.Kind = Edited
+		if t.live[f.path], t.edited = name, t.edited+bytes; known.Kind == "" || kind == Edited && known.Kind != Created {
+			known.Kind = kind
 		}
 	}
 	return err
@@ -135,30 +176,35 @@ func (t *tally) writing(path string, fd int, before int64) {
 	if change == nil || err != nil {
 		return
 	}
-	if key := (inode{stat.Mnt_id, stat.Ino}); t.sizes[key] == nil {
-		t.sizes[key] = &size{before, before}
+	if known := t.sizes[inodeOf(&stat)]; known == nil || known.gone {
+		t.sizes[inodeOf(&stat)] = &size{before: before, now: before}
 	}
 	change.written = true
 }
 
 // resize notes a file's size if it is followed, and returns the one that it began with.
 func (t *tally) resize(stat *unix.Statx_t) (before int64) {
-	size := t.sizes[inode{stat.Mnt_id, stat.Ino}]
+	size := t.sizes[inodeOf(stat)]
 	if size == nil {
 		return 0
 	}
 	t.written += max(0, space(stat)-size.before) - max(0, size.now-size.before)
+	if !size.gone {
+		t.grown += space(stat) - size.now
+	}
 	size.now = space(stat)
 	return size.before
 }
 
 // cost is what the removal of a file adds to the counts.
 func (t *tally) cost(f *file) (files int, bytes int64) {
-	switch known := t.live[f.path]; {
-	case known == nil:
-		return 1, space(&f.stat)
+	switch known := t.at(f.path, 0); {
 	case known.Kind == Created:
 		return -1, 0
+	case known.Kind == "":
+		return 1, space(&f.stat)
+	case known.written:
+		return 0, 0 // its edit has counted its space
 	}
 	return 0, space(&f.stat)
 }
@@ -174,16 +220,21 @@ func (t *tally) remove(f *file, change func() error) error {
 
 func (t *tally) forget(f *file, listed bool) {
 	_, bytes := t.cost(f)
-	t.resize(&f.stat)
+	before, key := t.resize(&f.stat), inodeOf(&f.stat)
 	t.released += bytes
-	path := f.path
-	if known := t.live[path]; known != nil {
-		delete(t.live, path)
-		path = cmp.Or(known.From, path)
+	// Its space comes back only with its last name.
+	left := cmp.Or(t.links[key], &links{names: f.stat.Nlink})
+	if t.links[key], left.names = left, left.names-1; left.names == 0 {
+		delete(t.links, key)
+		if t.grown -= space(&f.stat); t.sizes[key] != nil {
+			t.sizes[key].gone = true
+		}
 	}
-	if listed {
+	known := t.at(f.path, 0)
+	delete(t.live, f.path)
+	if known.Kind = Removed; listed {
 		t.removed++
-		t.list(Change{Path: path, Kind: Removed, Bytes: bytes})
+		t.list(Change{Path: cmp.Or(known.From, f.path), Kind: Removed, Bytes: max(before, space(&f.stat))})
 	}
 }
 
@@ -192,15 +243,14 @@ func (t *tally) forget(f *file, listed bool) {
 func (t *tally) move(moves []move, replaced *file, change func() error) error {
 	files, bytes, isEdit := 0, int64(0), false
 	for _, move := range moves {
-		if t.live[move.from] == nil {
+		if t.at(move.from, 0).Kind == "" {
 			files++
 		}
 	}
 	var gone int
 	if replaced != nil {
 		gone, bytes = t.cost(replaced)
-		source := t.live[moves[0].from]
-		if isEdit = gone >= 0 && source != nil && source.Kind == Created; isEdit {
+		if isEdit = gone >= 0 && t.at(moves[0].from, 0).Kind == Created; isEdit {
 			files--
 		}
 	}
@@ -209,21 +259,18 @@ func (t *tally) move(moves []move, replaced *file, change func() error) error {
 	}
 	if isEdit {
 		source := t.live[moves[0].from]
-		source.Kind, source.From = Edited, replaced.path
-		if known := t.live[replaced.path]; known != nil {
-			source.From = cmp.Or(known.From, replaced.path)
-		}
+		source.Kind, source.From = Edited, cmp.Or(t.at(replaced.path, 0).From, replaced.path)
 	}
 	if replaced != nil {
 		t.forget(replaced, gone >= 0 && !isEdit)
 	}
 	moved := make([]*liveChange, len(moves))
 	for i, move := range moves {
-		moved[i] = cmp.Or(t.live[move.from], &liveChange{Change: Change{Kind: Moved, Bytes: move.bytes}})
+		moved[i] = t.at(move.from, move.bytes)
 		if delete(t.live, move.from); moved[i].Kind != Created {
 			moved[i].From = cmp.Or(moved[i].From, move.from)
 		}
-		if moved[i].Kind == Adjusted {
+		if moved[i].Kind == "" || moved[i].Kind == Adjusted {
 			moved[i].Kind = Moved
 		}
 	}
@@ -250,16 +297,15 @@ func (t *tally) keepLargest() {
 }
 
 func (t *tally) sum() Changes {
-	sum := Changes{Files: t.files, Kinds: map[Kind]int{Removed: t.removed}, Released: t.released, Written: t.written, Edited: t.edited, Bytes: t.bytes()}
+	sum := Changes{Files: t.files, Kinds: map[Kind]int{Removed: t.removed}, Released: max(0, -t.grown), Written: max(0, t.grown), Edited: t.edited, Bytes: t.bytes()}
 	for path, change := range t.live {
 		if change.Path = path; change.From == path {
 			change.From = ""
 		}
-		sum.Kinds[change.Kind]++
-		t.list(change.Change)
-	}
-	for _, size := range t.sizes {
-		sum.Released += max(0, size.before-size.now)
+		if change.Kind != "" {
+			sum.Kinds[change.Kind]++
+			t.list(change.Change)
+		}
 	}
 	t.keepLargest()
 	sum.Largest = t.largest

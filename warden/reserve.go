@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"aromba/warden/undo"
 )
 
 // The reserve is files that hold room and inodes for the day when the home's disk is full. A
@@ -18,19 +20,9 @@ const (
 // balanceReserve gives up half of the reserve when the disk is all but full, and fills it again
 // when there is room. Half, because whatever filled the disk may take the first part too.
 func (w *Warden) balanceReserve() {
-	var room unix.Statfs_t
-	if unix.Statfs(w.home.WardenData(), &room) != nil || room.Blocks == 0 {
-		return
-	}
-	free := room.Bavail
-	if w.users.root.uid == 0 {
-		free = room.Bfree
-	}
+	bytes, inodes := undo.Room(w.home.WardenData())
 	// The room, counted in files like the reserve's.
-	files := int64(free) * room.Bsize / reserveFileSize
-	if room.Files > 0 {
-		files = min(files, int64(room.Ffree))
-	}
+	files := min(bytes/reserveFileSize, inodes)
 	kept, _ := os.ReadDir(w.home.Reserve())
 	switch {
 	case files < reserveFiles/2:

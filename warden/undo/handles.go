@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -68,6 +70,42 @@ func (h *handle) reopen(flags int) (*os.File, error) {
 	return os.OpenFile(h.path(), flags|unix.O_NONBLOCK, 0)
 }
 
+// born tells a file from an earlier one that had its number, on filesystems that keep this time.
+func (h *handle) born() int64 {
+	var stat unix.Statx_t
+	unix.Statx(h.fd, "", unix.AT_EMPTY_PATH, unix.STATX_BTIME, &stat)
+	return stat.Btime.Sec*1e9 + int64(stat.Btime.Nsec)
+}
+
+// digest stands for a file's first bytes. It is empty for what cannot be read.
+func (h *handle) digest(length int64) string {
+	if !isFile(&h.stat) {
+		return ""
+	}
+	file, err := h.reopen(os.O_RDONLY | unix.O_NOATIME)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	return digestOf(io.LimitReader(file, length))
+}
+
+func digestOf(content io.Reader) string {
+	sum := sha256.New()
+	io.Copy(sum, content)
+	return fmt.Sprintf("%.16x", sum.Sum(nil))
+}
+
+// openForWriting reports whether any program has the file so, for then a read lease is refused.
+func (h *handle) openForWriting() bool {
+	file, err := h.reopen(os.O_RDONLY)
+	if err == nil {
+		defer file.Close()
+		_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+	}
+	return errors.Is(err, unix.EAGAIN)
+}
+
 // openParent returns a handle on the folder that holds path, and path's name in it.
 func openParent(path string) (*handle, string, error) {
 	folder, err := open(filepath.Dir(path))
@@ -106,10 +144,7 @@ func (h *handle) attributes() (*attributes, error) {
 	return found, nil
 }
 
-func (a *attributes) digest() []byte {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%v", a))
-	return sum[:12]
-}
+func (a *attributes) digest() string { return digestOf(strings.NewReader(fmt.Sprint(a))) }
 
 const (
 	setID        = unix.S_ISUID | unix.S_ISGID

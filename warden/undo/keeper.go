@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,7 @@ import (
 	"aromba/manifests"
 )
 
-// A Keeper saves the originals of one run. It writes nothing until the run changes something.
+// A Keeper saves the originals of one run. It keeps no log until the run changes something.
 type Keeper struct {
 	store *Store
 	run   Run
@@ -54,6 +55,13 @@ var _ cage.Keeper = (*Keeper)(nil)
 func (s *Store) Begin(number int, chore string, touches []string) *Keeper {
 	// Longest first, so that a path's touch is the first that holds it.
 	touches = slices.SortedFunc(slices.Values(touches), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, touch := range touches {
+		// The cage can hide only what is there when it starts. A failure shows at the first change.
+		if vaults, err := s.vaultsFor(touch); err == nil && manifests.Within(vaults, touch) {
+			folder, _ := openVaults(vaults, true)
+			folder.close()
+		}
+	}
 	return &Keeper{store: s, run: Run{Number: number, Chore: chore, Started: time.Now(), Touches: touches}, files: map[id]progress{}}
 }
 
@@ -93,10 +101,14 @@ func (k *Keeper) Tick() {
 // Finish seals the run, and reports whether it left anything to undo.
 func (k *Keeper) Finish(changed bool) (run Run, undoable bool, err error) {
 	k.Tick()
-	k.writers.close()
+	// The watch outlasts the stamping, so that no write falls between the two.
+	defer k.writers.close()
 	k.parent.close()
 	for _, vault := range k.vaults {
 		unix.Close(vault)
+	}
+	for _, touch := range k.run.Touches {
+		defer removeVaults(filepath.Join(touch, layout.VaultName))
 	}
 	if k.log == nil {
 		return k.run, false, nil
@@ -236,7 +248,11 @@ func (k *Keeper) Adjust(entry cage.Entry) error {
 	}
 	attributes, err := h.attributes()
 	if err == nil {
-		err = k.write(record{Kind: adjusted, Path: []byte(entry.Path), id: file, Attributes: attributes})
+		r := record{Kind: adjusted, Path: []byte(entry.Path), id: file, Attributes: attributes}
+		if attributes.powerful() {
+			r.Content = h.digest(math.MaxInt64)
+		}
+		err = k.write(r)
 	}
 	if err != nil {
 		return unsaved(entry.Path, err)
@@ -265,7 +281,7 @@ func (k *Keeper) Edit(entry cage.Entry) error {
 	if err == nil {
 		// Unlike a removal, an edit destroys, so its record is always on disk first.
 		k.syncAt = time.Time{}
-		err = k.write(record{Kind: edited, Path: []byte(entry.Path), id: file, Slot: slot, Bytes: h.stat.Blocks * 512})
+		err = k.write(record{Kind: edited, Path: []byte(entry.Path), id: file, Slot: slot})
 	}
 	if err != nil {
 		return unsaved(entry.Path, err)
@@ -337,9 +353,7 @@ func (k *Keeper) removal(entry cage.Entry) (r record, vault int, name string, er
 	}
 	r = record{Kind: removed, Path: []byte(entry.Path), id: id{file.Vault, stat.Ino}, Parent: k.parent.stat.Ino, ParentOwner: k.parent.stat.Uid}
 	if !isFolder(&stat) {
-		if vault, r.Slot, err = k.slot(file); stat.Nlink == 1 {
-			r.Bytes = stat.Blocks * 512
-		}
+		vault, r.Slot, err = k.slot(file)
 	} else {
 		// A folder is not moved into the vault: a chore that stood in it could walk on from there.
 		var h *handle

@@ -19,11 +19,14 @@ type record struct {
 	To    []byte `json:",omitempty"` // where it moved
 	Other uint64 `json:",omitempty"` // the inode that it was exchanged with
 	Slot  int    `json:",omitempty"` // its name in the vault
-	Bytes int64  `json:",omitempty"` // the slot's space or, with Times alone, the file's length
+	Bytes int64  `json:",omitempty"` // its length when its times were noted
 	Link  bool   `json:",omitempty"` // it was created as another name of a file
 	// Parent and ParentOwner tell the folder that it was removed from.
 	Parent      uint64 `json:",omitempty"`
 	ParentOwner uint32 `json:",omitempty"`
+
+	// Content is the digest of a program that has special rights.
+	Content string `json:",omitempty"`
 
 	Attributes *attributes     `json:",omitempty"`
 	Times      []unix.Timespec `json:",omitempty"`

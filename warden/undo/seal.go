@@ -16,20 +16,23 @@ import (
 // A stamp is how the run left a file, and then what undoing found of it.
 type stamp struct {
 	id
-	Path              []byte
-	Size              int64
-	Modified, Changed unix.Timespec
-	Attributes        []byte
-	RunsOwn           bool `json:",omitempty"`
+	Path       []byte
+	Born, Size int64
+	Modified   unix.Timespec
+	// Attributes and Content are digests. A file has Content only if undoing could destroy that.
+	Attributes string
+	Content    string `json:",omitempty"`
+	RunsOwn    bool   `json:",omitempty"`
 
-	// Rewritten and Readjusted say that another program has changed its content or its attributes,
-	// and Disturbed that anything at all has happened to it.
+	// Rewritten and Readjusted say that another program has changed its content or its attributes.
 	Rewritten  bool `json:",omitempty"`
 	Readjusted bool `json:",omitempty"`
-	Disturbed  bool `json:",omitempty"`
-	// Now is the inode of a folder that has been made again.
+	// Now is the inode of a folder that has been made again, or zero for a file that is no more.
 	Now *uint64 `json:",omitempty"`
 }
+
+// stamped is how much of a file's content its stamp covers, for an edit that keeps size and time.
+const stamped = 16 << 20
 
 func (s *stamp) sameContent(h *handle) bool {
 	return h.stat.Mtim == s.Modified && (h.stat.Size == s.Size || isFolder(&h.stat))
@@ -51,13 +54,7 @@ func (s *Store) seal(run *Run) error {
 	if err := errors.Join(settle(log, run), os.Chtimes(log.Name(), time.Time{}, info.ModTime())); err != nil {
 		return err
 	}
-	shared := map[id]bool{}
-	if file, err := os.Open(s.file(run.Number, sharedFile)); err == nil {
-		eachValue(file, 0, func(file id) error { shared[file] = true; return nil })
-		file.Close()
-	}
-	places, own := &place{}, map[id]bool{}
-	run.Held = 0
+	places, own, written, shared := &place{}, map[id]bool{}, map[id]bool{}, s.shared(run)
 	if _, err := eachValue(log, 0, func(r record) error {
 		path := string(r.Path)
 		switch r.Kind {
@@ -68,8 +65,9 @@ func (s *Store) seal(run *Run) error {
 				places.at(path).file, own[r.id] = r.id, true
 			}
 		case edited:
-			run.Held += r.Bytes
+			written[r.id] = true
 		case moved, exchanged:
+			places.at(path).file, places.at(string(r.To)).file = r.id, id{r.Vault, r.Other}
 			from, to := places.take(path), places.take(string(r.To))
 			if places.put(string(r.To), from); r.Kind == exchanged {
 				places.put(path, to)
@@ -83,8 +81,8 @@ func (s *Store) seal(run *Run) error {
 			// Through another of its names, or an open descriptor, it can still change there.
 			places.put(slotPath(run, r), gone)
 			// The run's temporary files are kept only as names.
-			if !own[r.id] || shared[r.id] || r.Bytes == 0 || empty(slotPath(run, r), r.Inode) != nil {
-				run.Held += r.Bytes
+			if own[r.id] && !shared[r.id] {
+				empty(slotPath(run, r), r.Inode)
 			}
 		}
 		return nil
@@ -97,16 +95,19 @@ func (s *Store) seal(run *Run) error {
 		if h, err := open(path); err == nil {
 			defer h.close()
 			attributes, _ := h.attributes()
-			stamp.Size, stamp.Modified, stamp.Changed, stamp.Attributes = h.stat.Size, h.stat.Mtim, h.stat.Ctim, attributes.digest()
+			stamp.Born, stamp.Size, stamp.Modified, stamp.Attributes = h.born(), h.stat.Size, h.stat.Mtim, attributes.digest()
+			if own[file] || written[file] {
+				stamp.Content = h.digest(stamped)
+			}
 			inVault := strings.HasPrefix(path, run.Vaults[file.Vault])
-			stamp.Rewritten = shared[file] || h.stat.Ino != file.Inode || !inVault && time.Unix(h.stat.Ctim.Unix()).After(ended)
+			stamp.Rewritten = h.stat.Ino != file.Inode || !inVault && time.Unix(h.stat.Ctim.Unix()).After(ended)
 		}
 		stamps = appendLine(stamps, stamp)
 	})
 	if err := layout.Save(s.file(run.Number, stampsFile), stamps, 0o600); err != nil {
 		return err
 	}
-	run.Sealed = true
+	run.Sealed, run.Held = true, weigh(run)
 	return s.save(run)
 }
 
@@ -114,16 +115,12 @@ func slotPath(run *Run, r record) string {
 	return filepath.Join(run.Vaults[r.Vault], strconv.Itoa(r.Slot))
 }
 
-func empty(path string, inode uint64) error {
+func empty(path string, inode uint64) {
 	h, err := open(path)
-	if err != nil {
-		return err
+	if err == nil && h.stat.Ino == inode && h.stat.Nlink == 1 && isFile(&h.stat) {
+		unix.Truncate(h.path(), 0)
 	}
-	defer h.close()
-	if h.stat.Ino != inode || h.stat.Nlink != 1 {
-		return errSwapped
-	}
-	return unix.Truncate(h.path(), 0)
+	h.close()
 }
 
 // settle makes the log's end agree with what happened. A crash can fall between a record and its
@@ -145,10 +142,12 @@ func settle(log *os.File, run *Run) error {
 		}
 		path := string(last.Path)
 		if last.Kind == creating {
-			if h, err := open(path); err == nil {
+			// The chore never got to write, so a new file with anything in it is another program's.
+			h, err := open(path)
+			if err == nil && (!isFile(&h.stat) || h.stat.Size == 0 || h.stat.Nlink > 1) {
 				missing = appendLine(nil, creation(path, last.Vault, h))
-				h.close()
 			}
+			h.close()
 		}
 		if last.Kind != removed && last.Kind != moved && last.Kind != exchanged || inodeAt(path) != last.Inode {
 			break

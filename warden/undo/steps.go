@@ -1,8 +1,11 @@
 package undo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -12,12 +15,13 @@ import (
 
 // Why a file is left, in the owner's words.
 var (
-	errChanged  = errors.New("it has been changed since")
-	errReplaced = errors.New("it has been moved, removed or replaced since")
-	errTaken    = errors.New("something else has its name now")
-	errFolder   = errors.New("its folder is gone, or is not the same one")
-	errFilled   = errors.New("other files have been put in it")
-	errClosed   = errors.New("it has been fenced since")
+	errChanged   = errors.New("it has been changed since")
+	errReplaced  = errors.New("it has been moved, removed or replaced since")
+	errTaken     = errors.New("something else has its name now")
+	errFolder    = errors.New("its folder is gone, or is not the same one")
+	errFilled    = errors.New("other files have been put in it")
+	errPowerless = errors.New("it has been changed since, or is open for writing, so it has not got its special rights back")
+	errClosed    = errors.New("it has been fenced since")
 )
 
 // step takes back one record, or notes why it cannot. It fails only where trying again could help.
@@ -40,7 +44,7 @@ func (u *Undoing) step(r record, again bool) error {
 	}
 	left := Left{Path: path, Why: err.Error()}
 	if r.Slot > 0 {
-		if u.stamp(r.id).RunsOwn {
+		if stamp := u.stamp(r.id); stamp.RunsOwn && !stamp.Rewritten {
 			return nil // only a temporary file of the run's
 		}
 		left.Original = slotPath(u.run, r)
@@ -123,30 +127,35 @@ func (u *Undoing) restoreAttributes(r record) error {
 		return err
 	}
 	defer h.close()
-	stamp, attributes := u.stamp(r.id), *r.Attributes
-	if stamp.Readjusted {
+	if u.stamp(r.id).Readjusted {
 		return errChanged
 	}
-	// Whoever had the file meanwhile may have put their own code into it, and reset its time.
-	if attributes.powerful() && (stamp.Disturbed || stamp.Rewritten) {
-		attributes.Mode &^= setID
-		attributes.Extended = slices.DeleteFunc(attributes.Extended, isCapability)
-		return errors.Join(h.setAttributes(&attributes), errors.New("it has been changed since, so it has not got its special rights back"))
+	// Whoever had the file meanwhile may have put their own code into it. So it is first taken back
+	// from them, and then checked.
+	if plain := *r.Attributes; plain.powerful() {
+		plain.Mode &^= setID
+		plain.Extended = slices.DeleteFunc(slices.Clone(plain.Extended), isCapability)
+		if err := h.setAttributes(&plain); err != nil {
+			return err
+		} else if h.openForWriting() || h.digest(math.MaxInt64) != r.Content {
+			return errPowerless
+		}
 	}
-	return h.setAttributes(&attributes)
+	return h.setAttributes(r.Attributes)
 }
 
 // restoreContent writes in place, since a program may hold the file open.
 func (u *Undoing) restoreContent(r record, again bool) error {
+	// After a power cut, a half-written file must be known for this step's own. Syncing is slow, so
+	// it comes before the last look at the file.
+	if err := u.progress.Sync(); err != nil {
+		return err
+	}
 	h, err := u.find(r)
 	if err != nil {
 		return err
 	}
 	defer h.close()
-	if stamp := u.stamp(r.id); stamp.Rewritten || !again && !stamp.sameContent(h) {
-		stamp.Rewritten = true
-		return errors.Join(errChanged, u.remember(note{Stamp: stamp}))
-	}
 	vault, err := u.vault(r)
 	if err != nil {
 		return err
@@ -157,22 +166,26 @@ func (u *Undoing) restoreContent(r record, again bool) error {
 	}
 	saved := os.NewFile(uintptr(fd), "the copy")
 	defer saved.Close()
+	// A copy that was cut short has left the start of the original, and nothing else.
+	begun := again && h.digest(h.stat.Size) == digestOf(io.NewSectionReader(saved, 0, h.stat.Size))
+	if stamp := u.stamp(r.id); stamp.Rewritten || !begun && !stamp.sameContent(h) {
+		stamp.Rewritten = true
+		return cmp.Or(u.remember(note{Stamp: stamp}), errChanged)
+	}
 	file, err := h.reopen(os.O_WRONLY)
 	if err != nil {
 		return errors.Unwrap(err)
 	}
 	defer file.Close()
-	// After a power cut, a half-written file must be known for this step's own.
-	if err := u.progress.Sync(); err != nil {
-		return err
-	}
 	return copyContent(file, saved)
 }
 
 func (u *Undoing) remove(r record) error {
 	h, err := u.find(r)
-	if err != nil {
+	if err != nil && inodeAt(string(r.Path)) == 0 {
 		return nil // what the run made is gone already
+	} else if err != nil {
+		return err
 	}
 	defer h.close()
 	flags, stamp := 0, u.stamp(r.id)
@@ -262,10 +275,11 @@ func (u *Undoing) makeFolder(r record, parent *handle, name string, again bool) 
 }
 
 func (u *Undoing) moveBack(r record) error {
-	if inodeAt(string(r.Path)) == u.inode(r.id) {
+	isAt := func(path []byte, file id) bool { return u.inode(file) != 0 && inodeAt(string(path)) == u.inode(file) }
+	if isAt(r.Path, r.id) {
 		return nil
 	}
-	if inodeAt(string(r.To)) != u.inode(r.id) || r.Kind == exchanged && inodeAt(string(r.Path)) != u.inode(id{r.Vault, r.Other}) {
+	if !isAt(r.To, r.id) || r.Kind == exchanged && !isAt(r.Path, id{r.Vault, r.Other}) {
 		return errReplaced
 	}
 	from, fromName, fromError := openParent(string(r.To))

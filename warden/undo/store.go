@@ -53,7 +53,7 @@ func Open(folder string) (store *Store, interrupted []Run, err error) {
 		return nil, nil, err
 	}
 	for _, run := range store.Runs() {
-		if !run.Sealed {
+		if !run.Sealed && !store.Spent(run) {
 			// A run that cannot be sealed now, as on a full disk, is sealed when it is undone.
 			store.seal(&run)
 			interrupted = append(interrupted, run)

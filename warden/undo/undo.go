@@ -82,7 +82,7 @@ func (s *Store) Undo(run Run, u Undoing) ([]Left, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(u.left, func(left Left) bool { return left.Original != "" }) {
-		run.Undone = true
+		run.Undone, run.Held = true, weigh(&run)
 		return u.left, s.save(&run)
 	}
 	return u.left, s.Free(run)
@@ -98,8 +98,9 @@ func (u *Undoing) resume(s *Store, size int64) (at int64, again bool, err error)
 	defer stamps.Close()
 	path := s.file(u.run.Number, progressFile)
 	_, err = os.Stat(path)
-	again, notes := err == nil, fmt.Appendf(nil, position, size)
+	again, notes, shared := err == nil, fmt.Appendf(nil, position, size), s.shared(u.run)
 	if _, err := eachValue(stamps, 0, func(stamp stamp) error {
+		stamp.Rewritten = stamp.Rewritten || shared[stamp.id]
 		if u.stamps[stamp.id] = &stamp; !again && stamp.compare() {
 			notes = appendLine(notes, note{Stamp: &stamp})
 		}
@@ -130,19 +131,20 @@ func (u *Undoing) resume(s *Store, size int64) (at int64, again bool, err error)
 func (s *stamp) compare() (differs bool) {
 	h, err := open(string(s.Path))
 	if err != nil {
-		s.Rewritten, s.Readjusted, s.Disturbed = true, true, true
+		s.Rewritten, s.Readjusted = true, true
 		return true
 	}
 	defer h.close()
 	attributes, _ := h.attributes()
-	s.Rewritten = s.Rewritten || !s.sameContent(h)
-	s.Readjusted = !bytes.Equal(attributes.digest(), s.Attributes)
-	s.Disturbed = h.stat.Ctim != s.Changed
-	// Undoing a later run makes a removed folder again, the same in all but its number.
-	if h.stat.Ino != s.Inode && isFolder(&h.stat) && !s.Rewritten && !s.Readjusted {
+	s.Rewritten = s.Rewritten || !s.sameContent(h) || s.Content != "" && s.Content != h.digest(stamped)
+	s.Readjusted = attributes.digest() != s.Attributes
+	if isFolder(&h.stat) && !s.Rewritten && !s.Readjusted {
+		// Undoing a later run makes a removed folder again, the same in all but its number.
 		s.Now = &h.stat.Ino
+	} else if h.stat.Ino == s.Inode && h.born() != s.Born {
+		s.Now = new(uint64) // its number has gone to another file
 	}
-	return s.Rewritten || s.Readjusted || s.Disturbed || s.Now != nil
+	return s.Rewritten || s.Readjusted || s.Now != nil
 }
 
 func (u *Undoing) learn(n note) {

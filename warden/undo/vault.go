@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -46,48 +48,97 @@ func volumeOf(path string) (volume, error) {
 	return volume{stat.Mnt_id, stat.Dev_major, stat.Dev_minor}, err
 }
 
-// openVault opens a vault, first making it if asked. The top of a filesystem may be anyone's to
-// write in, so the folder of vaults is trusted only if it is ours and closed to all others.
-func openVault(path string, create bool) (int, error) {
+// openVaults opens a folder of vaults, first making it if asked. The top of a filesystem may be
+// anyone's to write in, so the folder is trusted only if it is ours and closed to all others.
+func openVaults(path string, create bool) (*handle, error) {
 	if create {
-		if top, err := openPath(filepath.Dir(filepath.Dir(path))); err == nil {
-			err = unix.Mkdirat(top, filepath.Base(filepath.Dir(path)), 0o700)
-			if unix.Close(top); err != nil && err != unix.EEXIST {
-				return -1, err
-			}
+		if err := unnoticed(path, func(top int, name string) error { return unix.Mkdirat(top, name, 0o700) }); err != nil && err != unix.EEXIST {
+			return nil, err
 		}
 	}
-	vaults, err := openPath(filepath.Dir(path))
+	vaults, err := open(path)
+	if err == nil && (int(vaults.stat.Uid) != os.Geteuid() || vaults.stat.Mode&0o077 != 0 || !isFolder(&vaults.stat)) {
+		vaults.close()
+		return nil, fmt.Errorf("%s is not a folder of Aromba's alone; remove it", path)
+	}
+	return vaults, err
+}
+
+// making keeps one run from removing an empty folder of vaults that another is about to use.
+var making sync.Mutex
+
+// removeVaults removes a folder of vaults, if it is empty.
+func removeVaults(path string) {
+	making.Lock()
+	defer making.Unlock()
+	if vaults, err := openVaults(path, false); err == nil {
+		vaults.close()
+		unnoticed(path, func(top int, name string) error { return unix.Unlinkat(top, name, unix.AT_REMOVEDIR) })
+	}
+}
+
+// unnoticed makes or removes a name, and leaves its folder's times as they were.
+func unnoticed(path string, change func(folder int, name string) error) error {
+	folder, name, err := openParent(path)
+	if err != nil {
+		return err
+	}
+	defer folder.close()
+	if err = change(folder.fd, name); err == nil {
+		unix.UtimesNano(folder.path(), []unix.Timespec{folder.stat.Atim, folder.stat.Mtim})
+	}
+	return err
+}
+
+func openVault(path string, create bool) (int, error) {
+	making.Lock()
+	defer making.Unlock()
+	vaults, err := openVaults(filepath.Dir(path), create)
 	if err != nil {
 		return -1, err
 	}
-	defer unix.Close(vaults)
-	if stat, err := statAt(vaults, ""); err != nil || int(stat.Uid) != os.Geteuid() || stat.Mode&0o077 != 0 || !isFolder(&stat) {
-		return -1, fmt.Errorf("%s is not a folder of Aromba's alone; remove it", filepath.Dir(path))
-	}
+	defer vaults.close()
 	if create {
-		if err := unix.Mkdirat(vaults, filepath.Base(path), 0o700); err != nil {
+		if err := unix.Mkdirat(vaults.fd, filepath.Base(path), 0o700); err != nil {
 			return -1, err
 		}
 	}
-	return unix.Openat(vaults, filepath.Base(path), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	return unix.Openat(vaults.fd, filepath.Base(path), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 }
 
 func removeVault(path string) error {
-	vault, err := openVault(path, false)
+	vaults, err := openVaults(filepath.Dir(path), false)
 	if errors.Is(err, unix.ENOENT) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	unix.Close(vault)
-	if err := os.RemoveAll(path); err != nil {
-		return err
+	defer vaults.close()
+	defer removeVaults(filepath.Dir(path))
+	return os.RemoveAll(filepath.Join(vaults.path(), filepath.Base(path)))
+}
+
+// weigh returns the space that removing a run's vaults would free.
+func weigh(run *Run) (bytes int64) {
+	for _, path := range run.Vaults {
+		fd, err := openVault(path, false)
+		if err != nil {
+			continue
+		}
+		vault, links := os.NewFile(uintptr(fd), path), map[uint64]uint64{}
+		for slots, _ := vault.Readdirnames(1024); len(slots) > 0; slots, _ = vault.Readdirnames(1024) {
+			for _, slot := range slots {
+				// A file counts once, and only if it has no name elsewhere.
+				if stat, err := statAt(fd, slot); err == nil && links[stat.Ino]+1 < uint64(stat.Nlink) {
+					links[stat.Ino]++
+				} else if isFile(&stat) {
+					bytes += stat.Blocks * 512
+				}
+			}
+		}
+		vault.Close()
 	}
-	if filepath.Base(filepath.Dir(path)) == layout.VaultName {
-		unix.Rmdir(filepath.Dir(path)) // unless it holds other runs
-	}
-	return nil
+	return bytes
 }
 
 // The least that a filesystem must have free for a run's log or vault, beside the copies.
@@ -106,7 +157,10 @@ func (s *Store) CanSave(touches []string, edited int64) error {
 		if err != nil {
 			continue // it is not there, so the run will not be given it
 		}
-		if unix.Access(vaults, unix.W_OK|unix.X_OK) != nil && unix.Access(filepath.Dir(vaults), unix.W_OK|unix.X_OK) != nil {
+		folder, err := openVaults(vaults, false)
+		if folder.close(); err != nil && err != unix.ENOENT {
+			return err
+		} else if err != nil && unix.Access(filepath.Dir(vaults), unix.W_OK|unix.X_OK) != nil {
 			return fmt.Errorf("no folder for the originals can be made in %s", filepath.Dir(vaults))
 		}
 		if err := hasRoom(touch, edited); err != nil {
@@ -117,19 +171,30 @@ func (s *Store) CanSave(touches []string, edited int64) error {
 }
 
 func hasRoom(path string, bytes int64) error {
-	var room unix.Statfs_t
-	if err := unix.Statfs(path, &room); err != nil {
-		return err
-	}
-	free := room.Bavail
-	if os.Geteuid() == 0 {
-		free = room.Bfree
-	}
-	// A filesystem that counts no blocks or inodes has no such limit.
-	if room.Blocks > 0 && int64(free)*room.Bsize < bytes+leastBytes || room.Files > 0 && room.Ffree < leastInodes {
+	if free, inodes := Room(path); free < bytes+leastBytes || inodes < leastInodes {
 		return fmt.Errorf("the disk of %s has no room to save the originals", path)
 	}
 	return nil
+}
+
+// Room returns what this process could still add to a path's filesystem. One that counts no blocks
+// or inodes has no such limit.
+func Room(path string) (bytes, inodes int64) {
+	var room unix.Statfs_t
+	unix.Statfs(path, &room)
+	bytes, inodes = math.MaxInt64, math.MaxInt64
+	if free := int64(room.Bavail); room.Blocks > 0 {
+		if os.Geteuid() == 0 {
+			// ext4 counts as free up to this many blocks that it gives to nobody, not even root.
+			const withheld = 4096
+			free = max(free, int64(room.Bfree)-withheld)
+		}
+		bytes = free * room.Bsize
+	}
+	if room.Files > 0 {
+		inodes = int64(room.Ffree)
+	}
+	return bytes, inodes
 }
 
 // copyContent makes to hold what from does: by sharing blocks where the filesystem can, and else

@@ -69,6 +69,16 @@ func (w *writers) collect(patience time.Duration) {
 	}
 }
 
+// shared returns the list that collect made.
+func (s *Store) shared(run *Run) map[id]bool {
+	shared := map[id]bool{}
+	if list, err := os.Open(s.file(run.Number, sharedFile)); err == nil {
+		defer list.Close()
+		eachValue(list, 0, func(file id) error { shared[file] = true; return nil })
+	}
+	return shared
+}
+
 func (w *writers) close() {
 	w.collect(10 * time.Second)
 	if w.events != 0 {
