@@ -39,7 +39,9 @@ type call struct {
 	from caller
 	// progress tells the terminal how a long request is going.
 	progress func(string)
-	grant    *skills.Grant // set when the caller is a skill
+	// grant and hidden are set when the caller is a skill.
+	grant  *skills.Grant
+	hidden *redact.Fingerprint
 
 	line wire.JournalLine
 	text []byte
@@ -191,7 +193,7 @@ func (c *call) handle(row row, envelope wire.Envelope, arguments []byte) (encode
 		if c.grant, err = c.grantOf(envelope.Skill); err != nil {
 			return nil, err
 		}
-		limit = cmp.Or(c.grant.Manifest.Limits.Time.Duration, limit)
+		c.hidden, limit = envelope.Hide, cmp.Or(c.grant.Manifest.Limits.Time.Duration, limit)
 	}
 	if envelope.Within > 0 {
 		// Stop early enough that the caller can still use a partial answer.

@@ -21,6 +21,9 @@ type account struct{ uid, gid int }
 // accounts holds a user for each kind of caller. If an ordinary user started the instance, all are that user.
 type accounts struct{ root, worker, dashboard account }
 
+// ErrRunning is in the error of a Warden whose home has one.
+var ErrRunning = errors.New("it is already running")
+
 // claimHome makes what is missing of a home, and locks it against a second Warden.
 func claimHome(home layout.Home) (users accounts, lock *os.File, err error) {
 	self := account{os.Geteuid(), os.Getegid()}
@@ -35,7 +38,7 @@ func claimHome(home layout.Home) (users accounts, lock *os.File, err error) {
 	}
 	if unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
 		lock.Close()
-		return users, nil, fmt.Errorf("it is running in %s already; talk to it with \"aromba chat\"", home)
+		return users, nil, fmt.Errorf("%w in %s; talk to it with \"aromba chat\"", ErrRunning, home)
 	}
 	users = accounts{self, self, self}
 	if self.uid == 0 {

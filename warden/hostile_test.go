@@ -210,20 +210,22 @@ func TestEachRequestAnswersOnlyItsCallers(t *testing.T) {
 			"network.dial", "security", "skill.blame", "skill.module", "skills", "status", "undo.propose"},
 		dashboard: {"chores", "fence.add", "fences", "journal", "journal.verify", "runs", "skills", "status"},
 		root: {"card.answer", "cards", "chore.add", "chore.propose", "chore.remove", "chore.switch", "chores", "code.key", "code.remove", "code.save",
-			"command.propose", "fence.add", "fence.remove", "fences", "journal", "journal.verify", "network.allow", "pin.set", "pin.try", "runs",
+			"command.propose", "fence.add", "fence.remove", "fences", "hold", "journal", "journal.verify", "network.allow", "pin.set", "pin.try", "runs",
 			"security", "skill.set", "skill.switch", "skills", "status", "undo.propose"},
 	}
 	s := newSiege(t)
 	for who, want := range expected {
-		conn, stamp := s.as(who), "wide"
+		stamp := "wide"
 		if who == worker {
 			stamp = ""
 		}
 		var answered []string
 		for _, name := range slices.Sorted(maps.Keys(requests)) {
+			conn := s.as(who)
 			if !refused(s.ask(conn, stamp, name, []byte("{}")), "may not ask for") {
 				answered = append(answered, name)
 			}
+			conn.Close()
 		}
 		if diff := cmp.Diff(want, answered); diff != "" {
 			t.Errorf("a %s is answered otherwise than expected:\n%s", who, diff)

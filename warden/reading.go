@@ -24,12 +24,13 @@ func (c *call) run(ask wire.RunArguments) (exit wire.Exit, err error) {
 	if err := c.grant.Runs(command.Name); err != nil {
 		return exit, err
 	}
-	sieve, err := excerpt.NewSieve(ask.Filter, c.redactor)
+	sieve, err := c.sieve(ask.Filter)
 	if err != nil {
 		return exit, err
 	}
 	if command.Programs != nil {
 		exit, c.text, err = programs.Run(c.ctx, command, sieve, c.redactor)
+		exit.Partial = exit.Partial || sieve.Missed()
 		return exit, err
 	}
 	// cat has its own short list, and du gives only sizes. What ls shows needs the folder granted.
@@ -59,22 +60,24 @@ func refusalOf(verdict policy.Verdict) error {
 
 func (c *call) read(ask wire.ReadArguments) (wire.Excerpt, error) {
 	c.line.Subject = ask.Path
-	sieve, err := excerpt.NewSieve(ask.Filter, c.redactor)
+	sieve, err := c.sieve(ask.Filter)
 	if err != nil {
 		return wire.Excerpt{}, err
 	}
 	lines, err := c.view().Read(c.ctx, ask.Path, sieve)
-	c.text = lines.Text
+	c.text, lines.Partial = lines.Text, lines.Partial || sieve.Missed()
 	return lines.Excerpt, err
 }
 
 func (c *call) search(ask wire.SearchArguments) (wire.Found, error) {
 	c.line.Subject = ask.Path
-	sieve, err := excerpt.NewSieve(wire.Filter{Contains: ask.Contains, Pattern: ask.Pattern}, c.redactor)
+	sieve, err := c.sieve(wire.Filter{Contains: ask.Contains, Pattern: ask.Pattern})
 	if err != nil {
 		return wire.Found{}, err
 	}
-	return c.view().Search(c.ctx, ask.Path, ask.Most, sieve)
+	found, err := c.view().Search(c.ctx, ask.Path, ask.Most, sieve)
+	found.Partial = found.Partial || sieve.Missed()
+	return found, err
 }
 
 func (c *call) list(ask wire.Path) (wire.Listing, error) {
@@ -94,6 +97,14 @@ func (c *call) measure(ask wire.MeasureArguments) (wire.Tree, error) {
 		view.Grant = func(string) error { return nil }
 	}
 	return view.Measure(c.ctx, ask)
+}
+
+func (c *call) sieve(filter wire.Filter) (*excerpt.Sieve, error) {
+	sieve, err := excerpt.NewSieve(filter, c.redactor)
+	if err == nil {
+		sieve.Hidden = c.hidden
+	}
+	return sieve, err
 }
 
 func (c *call) view() files.View { return files.View{Policy: c.policy, Grant: c.grant.Reads} }

@@ -18,6 +18,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 
 		// Aromba's own state.
 		request(wire.Status, root|worker|dashboard, tells, (*call).status),
+		request(wire.Hold, root, tells, (*call).hold),
 
 		request(wire.Fences, root|worker|dashboard, tells, (*call).fences),
 		request(wire.AddFence, root|dashboard, changes, (*call).addFence),

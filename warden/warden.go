@@ -45,6 +45,7 @@ type Warden struct {
 	shelf    *skills.Shelf
 	redactor *redact.Redactor
 	outbox   outbox
+	holders  holders
 	resting  *time.Timer
 
 	desk      approval.Desk[act]
@@ -65,8 +66,8 @@ type standing struct {
 }
 
 // Run guards the instance in home, and keeps its Worker running, until ctx ends.
-// It calls ready once both answer.
-func Run(ctx context.Context, home layout.Home, release layout.Release, ready func()) error {
+// It calls ready once both answer. If whileHeld is set, it also ends when no command holds it.
+func Run(ctx context.Context, home layout.Home, release layout.Release, whileHeld bool, ready func()) error {
 	users, lock, err := claimHome(home)
 	if err != nil {
 		return err
@@ -77,6 +78,9 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, ready fu
 	w := &Warden{life: ctx, home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
 		shelf: skills.NewShelf(release.Skills()), redactor: redact.New(), outbox: outbox{filled: make(chan struct{})},
 		proposals: rate.NewLimiter(1, proposalBurst), resting: time.AfterFunc(restAfter, debug.FreeOSMemory)}
+	if whileHeld {
+		w.holders.unheld = time.AfterFunc(firstHold, stop)
+	}
 	if err := w.load(); err != nil {
 		return err
 	}

@@ -59,13 +59,15 @@ func (s *secrets) setModel(model wire.ModelKey) error {
 	return err
 }
 
-func (s *secrets) current() *redact.Redactor {
+func (s *secrets) Fingerprint() *redact.Fingerprint { return redact.FingerprintOf(s.model().Key) }
+
+func (s *secrets) Redactor() *redact.Redactor {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.redactor
 }
 
 func (s *secrets) cleanText(text string) string {
-	text, _ = s.current().String(text)
+	text, _ = s.Redactor().String(text)
 	return text
 }

@@ -35,7 +35,7 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	}
 	defer store.Close()
 	warden := wire.NewClient(home.WardenForWorker())
-	toolbox, err := toolbox.Open(ctx, home, warden, secrets.current)
+	toolbox, err := toolbox.Open(ctx, home, warden, secrets)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 		return wire.Dial.Open(ctx, warden, wire.HostPort{Address: address})
 	})
 	w := &worker{secrets, toolbox, &chat.Conversation{
-		Warden: warden, Toolbox: toolbox, Assistant: assistant.New(models, toolbox, store, secrets.current), Model: secrets.model}}
+		Warden: warden, Toolbox: toolbox, Assistant: assistant.New(models, toolbox, store, secrets.Redactor), Model: secrets.model}}
 
 	go toolbox.Compile(ctx)
 	// The end does not wait for callers, since one may be waiting for the compiler, which cannot be stopped.

@@ -1,24 +1,27 @@
 // Aromba-warden guards the instance whose home is its argument, and prints "ready" when it answers.
-// "aromba up" and "aromba try" start it.
+// With "while-held" after that, it stops when the last command that uses it has ended.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"aromba/internal/layout"
+	"aromba/internal/wire"
 	"aromba/warden"
 )
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("aromba: ")
-	if len(os.Args) != 2 || !filepath.IsAbs(os.Args[1]) {
+	if len(os.Args) < 2 || !filepath.IsAbs(os.Args[1]) {
 		log.Print(`start the Warden with "aromba up"`)
 		os.Exit(2)
 	}
@@ -26,11 +29,16 @@ func main() {
 	syscall.Umask(0o022)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// It may outlive the command that reads what it prints. Ignoring the signal would pass on to chores.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	release, err := layout.ThisRelease()
 	if err == nil {
-		err = warden.Run(ctx, layout.Home(os.Args[1]), release, func() { fmt.Println("ready") })
+		err = warden.Run(ctx, layout.Home(os.Args[1]), release, slices.Contains(os.Args[2:], "while-held"), func() { fmt.Println("ready") })
 	}
-	if err != nil {
+	if errors.Is(err, warden.ErrRunning) {
+		log.Print(err)
+		os.Exit(wire.AlreadyRunning)
+	} else if err != nil {
 		log.Fatal(err)
 	}
 }

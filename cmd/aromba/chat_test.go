@@ -47,7 +47,7 @@ func TestQuestionToolCallAnswer(t *testing.T) {
 	model := testbed.NewModel(func(request testbed.ModelRequest) map[string]any {
 		role, content := request.Last()
 		if role == "user" {
-			return testbed.Calls("system_logs", fmt.Sprintf(`{"source":%q}`, log))
+			return testbed.Calls("system_logs", fmt.Sprintf(`{"source":%q,"since":null}`, log))
 		}
 		// A model may repeat all that it was given, and its provider knows the key.
 		return testbed.Says("The aubergine says: " + content + request.Authorization)
@@ -64,6 +64,11 @@ func TestQuestionToolCallAnswer(t *testing.T) {
 	}
 	testbed.HasNot(t, answer+requests[1].Body+bed.Chat("/logs "+log, "/show "+log), plantedKey, modelKey)
 
+	// A search tells a right guess at either key from a wrong one no better than the model can.
+	for _, guess := range []string{modelKey[:12], plantedKey[:12]} {
+		testbed.HasNot(t, bed.Chat("/search "+guess+" "+log), "retrying", "push failed")
+	}
+
 	_, result := requests[1].Last()
 	wrapper, _, _ := strings.Cut(result[1:], " ")
 	if !strings.HasPrefix(result, "<data-") || !strings.HasSuffix(result, "</"+wrapper+">") || strings.Count(result, wrapper) != 2 {
@@ -74,7 +79,7 @@ func TestQuestionToolCallAnswer(t *testing.T) {
 	for _, line := range bed.Journal() {
 		counted[line.Actor+" "+line.Action] = max(counted[line.Actor+" "+line.Action], line.Redactions)
 	}
-	if _, dialled := counted["worker network.dial"]; counted["skill:system read"] != 1 || counted["worker tool"] != 1 || !dialled {
+	if _, dialled := counted["worker network.dial"]; counted["skill:system read"] != 2 || !dialled {
 		t.Errorf("the journal counts %v", counted)
 	}
 	journal, _ := json.Marshal(bed.Journal())

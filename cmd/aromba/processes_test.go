@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -64,7 +65,7 @@ func TestStartedByRoot(t *testing.T) {
 	checkWorkerIsConfined(t, bed)
 	testbed.Has(t, bed.Run("", "status"), "all hold")
 	output, _ := bed.Try("", "up")
-	testbed.Has(t, output, "running in", "already")
+	testbed.Has(t, output, "already running in")
 
 	worker := bed.Worker()
 	bed.Stop(syscall.SIGKILL)
@@ -102,6 +103,14 @@ func TestTryKeepsItsHomeForOtherCommands(t *testing.T) {
 	testbed.Has(t, run("/fence /srv/precious\nyes\n", "try"), ".local/state/aromba", "Fenced")
 	testbed.Has(t, run("", "fence"), "/srv/precious")
 	testbed.Has(t, run("", "status"), "not running")
+
+	// Whichever starts it, it lasts until the last of them is done.
+	var commands sync.WaitGroup
+	for range 6 {
+		commands.Go(func() { testbed.Has(t, run("/disk\n/fence\n", "chat"), "% full", "/srv/precious") })
+	}
+	commands.Wait()
+	testbed.Await(t, "it has stopped", func() bool { return strings.Contains(run("", "status"), "not running") })
 }
 
 // This is how root finds things in a container.

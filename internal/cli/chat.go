@@ -33,8 +33,8 @@ type session struct {
 	mutex sync.Mutex
 	// current is the card that a typed choice answers. No other takes its place while the owner may
 	// be reading it: those wait their turn.
-	current wire.Card
-	waiting []wire.Card
+	current       wire.Card
+	next, waiting []wire.Card
 }
 
 func chat(ctx context.Context, _ *cli.Command, instance *instance) error {
@@ -46,7 +46,12 @@ func chat(ctx context.Context, _ *cli.Command, instance *instance) error {
 		fmt.Fprint(s.screen, "Try /disk or /status. /help lists the commands, and Ctrl-D leaves.\n\n")
 		go s.watchWarden(ctx)
 	}
-	for err := s.fetchCards(ctx, wire.Fetch{Open: true}); ; err = s.fetchCards(ctx, wire.Fetch{}) {
+	err := s.fetchCards(ctx, wire.Fetch{Open: s.screen.interactive()})
+	if !s.screen.interactive() {
+		// Piped lines were written before anyone saw these cards, so none is an answer to them.
+		s.current, s.waiting = wire.Card{}, nil
+	}
+	for ; ; err = s.fetchCards(ctx, wire.Fetch{}) {
 		if err != nil {
 			return err
 		}
@@ -79,7 +84,7 @@ func (s *session) handle(ctx context.Context, line string) error {
 			s.current = wire.Card{}
 		}
 		if err == nil {
-			s.waiting = slices.Insert(s.waiting, 0, next)
+			s.next = []wire.Card{next}
 		}
 		return err
 	case pinLike.MatchString(line):
@@ -139,7 +144,8 @@ func (s *session) watchWarden(ctx context.Context) {
 func (s *session) fetchCards(ctx context.Context, fetch wire.Fetch) error {
 	cards, err := wire.Cards.Send(ctx, s.warden, fetch)
 	var later []wire.Card
-	for _, card := range append(s.waiting, cards...) {
+	// What the last message led to comes before what was waiting already.
+	for _, card := range slices.Concat(s.next, cards, s.waiting) {
 		if len(card.Choices) > 0 && s.current.ID != "" {
 			later = append(later, card)
 			continue
@@ -148,7 +154,7 @@ func (s *session) fetchCards(ctx context.Context, fetch wire.Fetch) error {
 			s.current = card
 		}
 	}
-	if s.waiting = later; len(later) > 0 && len(cards) > 0 {
+	if s.next, s.waiting = nil, later; len(later) > 0 && len(cards) > 0 {
 		s.screen.fromWarden("Another card is waiting. Answer the one above, or press Enter to pass it by.")
 	}
 	return err

@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -61,11 +65,11 @@ func withInstance(action func(context.Context, *cli.Command, *instance) error) c
 		}
 		_, unused := os.Stat(instance.home.WardenData())
 		if unused == nil && !instance.named && instance.home != layout.Installed {
-			stop, err := instance.start()
+			release, err := instance.hold(ctx)
 			if err != nil {
 				return err
 			}
-			defer stop()
+			defer release()
 		}
 		return instance.explain(action(ctx, command, instance))
 	}
@@ -94,34 +98,61 @@ func (i *instance) running() bool {
 	return err == nil
 }
 
-// start runs the instance until stop is called or this process ends, unless it is running already.
-func (i *instance) start() (stop func(), err error) {
-	if i.running() {
-		return func() {}, nil
+// hold keeps the instance running until release is called or this process ends. It starts the
+// instance if need be.
+func (i *instance) hold(ctx context.Context) (release func(), err error) {
+	var started *exec.Cmd
+	// Another command may be starting the same instance, or it may be stopping.
+	for deadline := time.Now().Add(10 * time.Second); ; {
+		held, err := wire.Hold.Open(ctx, i.warden, wire.None{})
+		if err == nil {
+			return func() {
+				defer held.Close()
+				held.(*net.UnixConn).CloseWrite()
+				// Waiting lets the next command find the home free.
+				if others, _ := held.Read([]byte{0}); others == 0 && started != nil {
+					started.Wait()
+				}
+			}, nil
+		} else if errors.Is(err, os.ErrPermission) || time.Now().After(deadline) {
+			return nil, i.explain(err)
+		}
+		if started, err = i.start(); err != nil {
+			return nil, err
+		}
 	}
+}
+
+// start returns the Warden once it is ready, or nothing if the home has another.
+func (i *instance) start() (*exec.Cmd, error) {
 	release, err := layout.ThisRelease()
 	if err != nil {
 		return nil, err
 	}
-	warden := exec.Command(release.Warden(), string(i.home))
-	warden.Stderr = os.Stderr
+	warden := exec.Command(release.Warden(), string(i.home), "while-held")
 	// In a session of its own, Ctrl-C in the chat does not reach it.
-	warden.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
-	stdout, err := warden.StdoutPipe()
+	warden.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	output, err := warden.StdoutPipe()
 	if err != nil {
 		return nil, err
 	}
+	warden.Stderr = warden.Stdout
 	if err := warden.Start(); err != nil {
 		return nil, noWarden(err)
 	}
-	if _, err := bufio.NewReader(stdout).ReadString('\n'); err != nil {
-		warden.Wait()
-		return nil, errors.New("could not start")
+	said, lines := "", bufio.NewReader(output)
+	for line, err := "", error(nil); err == nil; said += line {
+		if line, err = lines.ReadString('\n'); line == "ready\n" {
+			fmt.Fprint(os.Stderr, said)
+			go io.Copy(os.Stderr, lines)
+			return warden, nil
+		}
 	}
-	return func() {
-		warden.Process.Signal(syscall.SIGTERM)
-		warden.Wait()
-	}, nil
+	if warden.Wait(); warden.ProcessState.ExitCode() == wire.AlreadyRunning {
+		time.Sleep(20 * time.Millisecond)
+		return nil, nil
+	}
+	return nil, errors.New(strings.TrimSpace(strings.TrimPrefix(said, "aromba: ")))
 }
 
 func noWarden(cause error) error {

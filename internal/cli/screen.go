@@ -27,8 +27,24 @@ func openScreen() *screen {
 	terminal := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{os.Stdin, os.Stdout}, "> ")
+	}{&keys{}, os.Stdout}, "> ")
 	return &screen{Writer: terminal, terminal: terminal}
+}
+
+// keys makes Ctrl-C clear what has been typed. On an empty line it leaves, as Ctrl-D does.
+type keys struct{ typed bool }
+
+func (k *keys) Read(into []byte) (int, error) {
+	const controlC, controlE, controlU = 3, 5, 21
+	length, err := os.Stdin.Read(into)
+	if length == 0 {
+		return 0, err
+	}
+	last, typed := into[length-1], k.typed
+	if k.typed = last != controlC && last != '\r' && last != '\n'; length == 1 && last == controlC && typed {
+		return copy(into, []byte{controlE, controlU}), err
+	}
+	return length, err
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -83,10 +99,33 @@ func (s *screen) progress(how string) {
 // fromWarden prints with a mark, and in a terminal a colour, that no other text can have.
 func (s *screen) fromWarden(text string) {
 	mark := string(wardenMark)
-	if s.interactive() {
+	if text = plain(text); s.interactive() {
 		mark = clearLine + "\x1b[1;33m" + mark + "\x1b[0m"
+		if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 20 {
+			text = wrap(text, width-3)
+		}
 	}
-	fmt.Fprintf(s, "%s %s\n\n", mark, strings.ReplaceAll(plain(text), "\n", "\n"+mark+" "))
+	fmt.Fprintf(s, "%s %s\n\n", mark, strings.ReplaceAll(text, "\n", "\n"+mark+" "))
+}
+
+// wrap breaks long lines, at a space where it can. What is quoted or indented stays so on every row.
+func wrap(text string, width int) string {
+	var rows []string
+	for line := range strings.SplitSeq(text, "\n") {
+		lead := ""
+		if strings.HasPrefix(line, "> ") || strings.HasPrefix(line, "  ") {
+			lead = line[:2]
+		}
+		for runes := []rune(line); len(runes) > width; runes = []rune(line) {
+			end := len(string(runes[:width]))
+			if space := strings.LastIndexByte(line[:end], ' '); space > end/2 {
+				end = space + 1
+			}
+			rows, line = append(rows, line[:end]), lead+line[end:]
+		}
+		rows = append(rows, line)
+	}
+	return strings.Join(rows, "\n")
 }
 
 // maxLine is more than any reader of a line accepts, so a line that was cut to it is still refused.

@@ -42,11 +42,11 @@ func tryCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			stop, err := instance.start()
+			release, err := instance.hold(ctx)
 			if err != nil {
 				return err
 			}
-			defer stop()
+			defer release()
 			status, err := wire.Status.Send(ctx, instance.warden, wire.None{})
 			if err != nil {
 				return instance.explain(err)

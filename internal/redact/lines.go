@@ -60,9 +60,16 @@ func (s *stream) clean(text string, final bool) (clean string, used int) {
 	if !final {
 		text = text[:waiting(text, firstWhole)]
 	}
+	returns := strings.Contains(text, "\r")
 	for used < len(text) || final && s.carry != "" {
 		raw := text[used:min(used+window, len(text))]
 		newline := strings.IndexByte(raw, '\n')
+		if returns {
+			// A carriage return that no newline follows ends a line by itself.
+			if at := strings.IndexByte(raw[:cmp.Or(newline+1, len(raw))], '\r'); at >= 0 && at+1 < len(raw) && raw[at+1] != '\n' {
+				newline = at
+			}
+		}
 		switch {
 		case len(keyLines) > 0 && keyLines[0].end <= used+newline:
 			raw = raw[:newline+1]

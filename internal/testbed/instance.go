@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -28,7 +29,7 @@ func (i *Instance) Command(arguments ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(string(i.Release), "aromba"), arguments...)
 	command.Env = append(os.Environ(), "AROMBA_HOME="+string(i.Home))
 	command.Dir = "/"
-	command.SysProcAttr = &syscall.SysProcAttr{Credential: i.User, Pdeathsig: syscall.SIGKILL}
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: i.User}
 	return command
 }
 
@@ -40,13 +41,26 @@ func (i *Instance) Up() error {
 	if err != nil {
 		return err
 	}
-	if err := i.up.Start(); err != nil {
+	if err := startTied(i.up); err != nil {
 		return err
 	}
 	if line, _ := bufio.NewReader(stdout).ReadString('\n'); line != "ready\n" {
 		return fmt.Errorf("aromba up printed %q: %v", line, i.Stop(syscall.SIGKILL))
 	}
 	return nil
+}
+
+// startTied starts a command that ends with this process. The kernel ties it to a thread, and tests
+// end threads, so the one that starts it is kept for good.
+func startTied(command *exec.Cmd) error {
+	command.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		started <- command.Start()
+		select {}
+	}()
+	return <-started
 }
 
 // Stop signals the Warden, and waits for it to end.

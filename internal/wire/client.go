@@ -83,8 +83,8 @@ func NewClient(socket string) *Client {
 }
 
 // Forward sends a module's request under its skill's name, and returns the reply undecoded.
-func (c *Client) Forward(ctx context.Context, skill, request string, arguments []byte) (reply []byte, err error) {
-	conn, err := c.exchange(ctx, Envelope{Name: request, Skill: skill}, arguments, func(message []byte) (bool, error) {
+func (c *Client) Forward(ctx context.Context, envelope Envelope, arguments []byte) (reply []byte, err error) {
+	conn, err := c.exchange(ctx, envelope, arguments, func(message []byte) (bool, error) {
 		reply = message
 		return false, nil
 	})

@@ -15,6 +15,8 @@ import (
 	"io"
 	"net"
 	"time"
+
+	"aromba/internal/redact"
 )
 
 // Version is Aromba's.
@@ -34,6 +36,8 @@ type Envelope struct {
 	Name string `json:"name"`
 	// Skill is stamped by the Worker on each request that comes from a module.
 	Skill string `json:"skill,omitempty"`
+	// Hide stands for the model's key, which the Warden never holds but must keep from filters and cuts.
+	Hide *redact.Fingerprint `json:"hide,omitempty"`
 	// Within is how long the caller will wait, if it has a limit.
 	Within time.Duration `json:"within,omitempty"`
 }

@@ -7,12 +7,18 @@ import (
 	"time"
 )
 
+// AlreadyRunning is the exit status of a Warden whose home has one.
+const AlreadyRunning = 3
+
 // None stands for no arguments, or no data.
 type None struct{}
 
 // The Warden's requests, beside those that a module can send. Its table says who may send each.
 const (
 	Status Request[None, WardenStatus] = "status"
+	// Hold keeps an instance that a command started running, until the connection is half closed.
+	// A byte then comes back if others still hold it.
+	Hold Request[None, None] = "hold"
 
 	Fences      Request[None, []string] = "fences"
 	AddFence    Request[Path, Fence]    = "fence.add"

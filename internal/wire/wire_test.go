@@ -84,7 +84,7 @@ func TestRequests(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 	defer cancel()
-	reply, err := client.Forward(ctx, "system", string(echo), []byte("7"))
+	reply, err := client.Forward(ctx, wire.Envelope{Name: string(echo), Skill: "system"}, []byte("7"))
 	testbed.Must(t, err)
 	testbed.Has(t, string(reply), "{\"data\":7}\nskill=system\nlimited=true")
 

@@ -27,6 +27,11 @@ type Lines struct {
 
 // A Sieve applies one filter. It is not safe for concurrent use.
 type Sieve struct {
+	// Hidden, if set, is a secret of the Worker's, which no filter or cut may see either.
+	Hidden *redact.Fingerprint
+	// cut is set once a line was too long to be seen whole.
+	cut bool
+
 	filter   wire.Filter
 	redactor *redact.Redactor
 	matcher
@@ -47,7 +52,7 @@ func NewSieve(filter wire.Filter, redactor *redact.Redactor) (*Sieve, error) {
 		// The cause is left out because it quotes the pattern, which the journal must not hold.
 		return nil, wire.Errorf(wire.Invalid, "the pattern is not a regular expression in RE2's syntax; mend it, or look for plain text")
 	}
-	return &Sieve{filter, redactor, matcher}, nil
+	return &Sieve{filter: filter, redactor: redactor, matcher: matcher}, nil
 }
 
 // Stream picks lines from source, which it reads no further than it must.
@@ -94,6 +99,9 @@ func (s *Sieve) pick(ctx context.Context, source io.Reader, contextLines int, pi
 	}
 	return err
 }
+
+// Missed reports whether a match could lie in the unseen part of a very long line.
+func (s *Sieve) Missed() bool { return s.cut && (s.filter.Contains != "" || s.filter.Pattern != "") }
 
 func (s *Sieve) timed() bool { return !s.filter.Since.IsZero() || !s.filter.Until.IsZero() }
 

@@ -23,7 +23,7 @@ func (s *Sieve) scan(ctx context.Context, source io.Reader, visit func(number in
 		readers.Put(reader)
 	}()
 	for number := 1; ; number++ {
-		line, err := readLine(reader)
+		line, err := s.readLine(reader)
 		if err == io.EOF && len(line) == 0 {
 			return nil
 		} else if err != nil && err != io.EOF {
@@ -33,21 +33,48 @@ func (s *Sieve) scan(ctx context.Context, source io.Reader, visit func(number in
 		if bytes.IndexByte(line, '\r') >= 0 {
 			line = withoutRedraws(line)
 		}
-		if !visit(number, line) || ctx.Err() != nil {
+		if bytes.IndexByte(line, 0) >= 0 {
+			line = withoutZeros(line)
+		}
+		if !visit(number, s.Hidden.Hide(line)) || ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
 }
 
-func readLine(reader *bufio.Reader) (line []byte, err error) {
+func (s *Sieve) readLine(reader *bufio.Reader) (line []byte, err error) {
 	if line, err = reader.ReadSlice('\n'); err != bufio.ErrBufferFull {
 		return line, err
 	}
-	line = slices.Concat(line, []byte("…"))
+	line, s.cut = slices.Concat(line, []byte("…")), true
 	for err == bufio.ErrBufferFull {
 		_, err = reader.ReadSlice('\n')
 	}
 	return line, err
+}
+
+// Binary reports whether text has zeros other than the long runs that a crash leaves in a log.
+// Redaction cannot read such text: it may be UTF-16, or an archive.
+func Binary(text []byte) bool {
+	const shortestHole = 8
+	for text = bytes.Trim(text, "\x00"); ; {
+		at := bytes.IndexByte(text, 0)
+		if at < 0 {
+			return false
+		}
+		rest := bytes.TrimLeft(text[at:], "\x00")
+		if len(text)-at-len(rest) < shortestHole {
+			return true
+		}
+		text = rest
+	}
+}
+
+func withoutZeros(line []byte) []byte {
+	if Binary(line) {
+		return []byte("[a line that is not text]")
+	}
+	return bytes.Join(bytes.FieldsFunc(line, func(r rune) bool { return r == 0 }), []byte{' '})
 }
 
 // withoutRedraws keeps only the last state of a counter that is drawn over itself, as apt's is.

@@ -85,7 +85,7 @@ func (h *handle) text() (_ *text, err error) {
 	if err != nil {
 		return nil, failure(h.path, err)
 	}
-	if line := bytes.TrimLeft(sample, "\x00"); bytes.IndexByte(line, 0) >= 0 || len(line) == 0 && len(sample) > 0 {
+	if excerpt.Binary(sample) || len(sample) > 0 && len(bytes.Trim(sample, "\x00")) == 0 {
 		return nil, wire.Errorf(wire.Invalid, "%s is not UTF-8 text, plain or gzipped; only such files are read", h.path)
 	}
 	return t, nil

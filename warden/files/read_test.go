@@ -38,6 +38,8 @@ func TestOnlyTextIsRead(t *testing.T) {
 		{"\x7fELF\x02\x01\x00hunter2", "not UTF-8 text"},
 		{"\xff\xfeh\x00u\x00", "not UTF-8 text"},
 		{strings.Repeat("\x00", 9000), "not UTF-8 text"},
+		{"before" + strings.Repeat("\x00", 500) + "the crash\n", "before the crash\n"},
+		{strings.Repeat("plain\n", 1000) + "p\x00a\x00s\x00s\x00=\x00x\x00\n\x00", "plain\n[a line that is not text]\n"},
 		{strings.Repeat("\x00", 9000) + log, "one\npassword=[redacted]\n"},
 	} {
 		got := readOut(t, viewWith(), testbed.Write(t, t.TempDir(), "log", c.content))
@@ -84,7 +86,7 @@ func TestAGzipBombCostsOnlyItsTime(t *testing.T) {
 func TestSearch(t *testing.T) {
 	top := t.TempDir()
 	for name, content := range map[string]string{
-		"a.log": "hay\nNeedle\n", "b/c.gz": gzipped("needle\n"), "caf\xe9": "needle \xff\n", "d.bin": "needle\x00", "e.log": "token=needle123456\n",
+		"a.log": "hay\nNeedle\n", "b/c.gz": gzipped("needle\n"), "caf\xe9": "needle \xff\n", "d.bin": "needle\x00\x01", "e.log": "token=needle123456\n",
 		".env": "needle\n", ".ssh/config": "needle\n", "fenced/rows": "needle\n",
 	} {
 		testbed.Write(t, top, name, content)

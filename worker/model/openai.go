@@ -134,12 +134,19 @@ func complaintIn(body []byte) string {
 }
 
 func decode(body []byte) (Message, error) {
-	var reply struct{ Choices []struct{ Message Message } }
+	var reply struct {
+		Choices []struct {
+			Message Message
+			Finish  string `json:"finish_reason"`
+		}
+	}
 	if json.Unmarshal(body, &reply) != nil || len(reply.Choices) == 0 {
 		return Message{}, errors.New("the reply is not a chat completion; give \"aromba key\" a --url that speaks OpenAI's protocol, which usually ends in /v1")
 	}
 	message := reply.Choices[0].Message
-	message.Role = "assistant"
+	if message.Role = "assistant"; reply.Choices[0].Finish == "length" {
+		message.Content += "\n[The model reached its limit of length here.]"
+	}
 	for i, call := range message.ToolCalls {
 		message.ToolCalls[i].ID, message.ToolCalls[i].Type = cmp.Or(call.ID, "call_"+rand.Text()), "function"
 		// Some servers write nothing for a call without arguments, and others refuse that when it is sent back.

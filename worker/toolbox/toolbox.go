@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -27,12 +28,17 @@ type Toolbox struct {
 	warden  *wire.Client
 	host    *host.Host
 	running *running
-	// redactor knows the Worker's own secrets, which the Warden cannot recognize.
-	redactor func() *redact.Redactor
+	secrets Secrets
+}
+
+// Secrets are the Worker's own, which the Warden cannot recognize by itself.
+type Secrets interface {
+	Redactor() *redact.Redactor
+	Fingerprint() *redact.Fingerprint
 }
 
 // Open returns a toolbox, after telling the Warden of any skill that the last Worker went down in.
-func Open(ctx context.Context, home layout.Home, warden *wire.Client, redactor func() *redact.Redactor) (*Toolbox, error) {
+func Open(ctx context.Context, home layout.Home, warden *wire.Client, secrets Secrets) (*Toolbox, error) {
 	running, suspects, err := openRunning(home.RunningSkills())
 	if err != nil {
 		return nil, err
@@ -46,7 +52,7 @@ func Open(ctx context.Context, home layout.Home, warden *wire.Client, redactor f
 	if err != nil {
 		return nil, err
 	}
-	return &Toolbox{warden, host, running, redactor}, nil
+	return &Toolbox{warden, host, running, secrets}, nil
 }
 
 // Close marks the Worker's end as orderly, so that no skill is blamed for it.
@@ -116,13 +122,13 @@ func (t *Toolbox) call(ctx context.Context, skill wire.Skill, name string, call 
 	reply, err := t.host.Call(ctx, t.module(skill), host.Limits{Time: skill.Time, Memory: skill.Memory}, call,
 		func(ctx context.Context, request string, arguments []byte) ([]byte, error) {
 			// The name is stamped here, where the module has no say in it.
-			return t.warden.Forward(ctx, skill.Name, request, arguments)
+			return t.warden.Forward(ctx, wire.Envelope{Name: request, Skill: skill.Name, Hide: t.secrets.Fingerprint()}, arguments)
 		})
 	done()
 	if err != nil {
 		reply = wire.Reply{Error: wire.AsError(err)}
 	}
-	redactor := t.redactor()
+	redactor := t.secrets.Redactor()
 	text, inText := redactor.String(string(reply.Text))
 	data, inData := redactor.JSON(reply.Data)
 	// Text and data are two views of one answer.
@@ -156,6 +162,8 @@ func checkInput(tool wire.Tool, input json.RawMessage) error {
 	if len(input) > 0 && json.Unmarshal(input, &value) != nil {
 		return errors.New("it must be a JSON object")
 	}
+	// Models write null for what they mean to leave out.
+	maps.DeleteFunc(value, func(_ string, field any) bool { return field == nil })
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(tool.Input, &schema); err != nil {
 		return err
