@@ -11,7 +11,8 @@
 //
 //   - bubblewrap.go and shim_cage.go: what a chore sees
 //   - recorder.go: the loop that answers its calls, and watches its limits
-//   - calls.go, resolve.go and changes.go: what a call asks, which file it means, and doing it
+//   - calls.go and resolve.go: what a call asks, and which file it means
+//   - changes.go, moves.go and process.go: doing it
 //   - tally.go: the count of what changed
 package cage
 
@@ -178,7 +179,7 @@ func (c Cage) Run(ctx context.Context) (report Report, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		// The recorder takes on each caller's umask, so its thread shares none, and is never reused.
+		// The recorder's thread has a umask and capabilities of its own, so it is never reused.
 		// The cage is killed if this thread ends, and so if the Warden does.
 		runtime.LockOSThread()
 		if err = unix.Unshare(unix.CLONE_FS); err == nil {

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,6 +18,8 @@ type call struct {
 	// fault is the first failure to read an argument.
 	fault error
 	held  []int
+	// links counts those followed, so that a loop of them ends.
+	links int
 }
 
 // A name is a file as a call gives it: a path from a folder, or with no path the descriptor itself.
@@ -33,6 +35,10 @@ func (c *call) carryOut() error {
 	switch c.call {
 	case unix.SYS_CLONE:
 		return c.fork()
+	case unix.SYS_RT_SIGACTION:
+		return c.restartAfterHandler()
+	case unix.SYS_BIND:
+		return c.bind(number(0), number(2))
 	case unix.SYS_OPENAT:
 		return c.open(c.at(0, 0), number(2), number(3))
 	case unix.SYS_TRUNCATE:
@@ -142,12 +148,13 @@ func (c *call) times(i int, fraction int64) []unix.Timespec {
 	return times
 }
 
+func (c *call) status() string { return readStatus(fmt.Sprintf("/proc/%d", c.thread)) }
+
 // takeUmask makes what this thread creates get the mode that the caller's own would.
 func (c *call) takeUmask() {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.thread))
-	mask := int64(0o077)
-	if len(status) > 0 {
-		mask = number(status, "Umask", 8)
+	mask, err := strconv.ParseInt(field(c.status(), "Umask"), 8, 0)
+	if err != nil {
+		mask = 0o077
 	}
 	unix.Umask(int(mask))
 }

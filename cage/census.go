@@ -1,10 +1,10 @@
 package cage
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,23 +33,32 @@ func names(folder string) []string {
 	return names
 }
 
-// number returns a field of a process's status file, or zero.
-func number(status []byte, name string, base int) int64 {
-	_, rest, _ := bytes.Cut(status, []byte("\n"+name+":"))
-	line, _, _ := bytes.Cut(rest, []byte{'\n'})
-	value, _ := strconv.ParseInt(string(bytes.Trim(line, " \tkB")), base, 64)
+func readStatus(process string) string {
+	status, _ := os.ReadFile(process + "/status")
+	return string(status)
+}
+
+// field returns one line's value in a process's status.
+func field(status, name string) string {
+	_, rest, _ := strings.Cut(status, "\n"+name+":")
+	line, _, _ := strings.Cut(rest, "\n")
+	return strings.Trim(line, " \tkB")
+}
+
+func amount(status, name string) int {
+	value, _ := strconv.Atoi(field(status, name))
 	return value
 }
 
 // census counts the cage's threads, and stops it if they hold too much memory.
 func (r *recorder) census() {
-	var threads, kibibytes int64
+	var threads, kibibytes int
 	for _, process := range r.processes() {
-		status, _ := os.ReadFile(r.inProc("%s/status", process))
-		threads += number(status, "Threads", 10)
-		kibibytes += number(status, "RssAnon", 10) + number(status, "RssShmem", 10) + number(status, "VmSwap", 10)
+		status := readStatus(r.inProc("%s", process))
+		threads += amount(status, "Threads")
+		kibibytes += amount(status, "RssAnon") + amount(status, "RssShmem") + amount(status, "VmSwap")
 	}
-	if r.tasks = int(threads); kibibytes<<10 > MaxMemory {
+	if r.tasks = threads; kibibytes<<10 > MaxMemory {
 		r.stop(stopped{Stop: TooMuchMemory})
 	}
 }

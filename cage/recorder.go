@@ -78,7 +78,7 @@ func (r *recorder) attach(sandbox sandbox) error {
 	}
 	// Since Linux 6.6, chore and recorder can take turns on one core, which is much faster.
 	unix.Syscall(unix.SYS_IOCTL, r.listener.Fd(), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	if err := r.findMounts(); err != nil {
+	if err := errors.Join(r.findMounts(), dropNetworkPowers()); err != nil {
 		return err
 	}
 	_, err = sandbox.socket.Write([]byte{0})
@@ -203,11 +203,9 @@ func (r *recorder) answerNext() {
 		return // its caller was killed
 	}
 	defer c.release()
-	if r.stopped.Load() != nil {
-		c.reply(unix.EPERM)
-		return
+	if r.stopped.Load() == nil {
+		c.reply(c.carryOut())
 	}
-	c.reply(c.carryOut())
 }
 
 // Two outcomes of a call that are not errors.
@@ -216,24 +214,20 @@ var (
 	errGoAhead  = errors.New("the kernel is to carry the call out")
 )
 
+// reply gives no answer to a call that stops the chore, so that its caller takes no further step.
 func (c *call) reply(outcome error) {
 	answer := response{id: c.id}
-	switch outcome := outcome.(type) {
-	case nil:
-	case unix.Errno:
-		answer.errno = -int32(outcome)
-	case stopped:
-		c.stop(outcome)
-		answer.errno = -int32(unix.EROFS)
-	default:
-		if outcome == errAnswered {
-			return
-		} else if outcome == errGoAhead {
-			answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
-		} else {
+	if errno, failed := outcome.(unix.Errno); failed {
+		answer.errno = -int32(errno)
+	} else if outcome == errGoAhead {
+		answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+	} else if outcome != nil {
+		if why, ok := outcome.(stopped); ok {
+			c.stop(why)
+		} else if outcome != errAnswered {
 			c.stop(stopped{Unsaved, outcome.Error()})
-			answer.errno = -int32(unix.EIO)
 		}
+		return
 	}
 	c.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
 }

@@ -1,9 +1,9 @@
 package cage
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -110,140 +110,162 @@ func (c *call) callers(fd int) (file, error) {
 	return f, err
 }
 
-// ownDescriptor matches the paths by which a process names its own open files. For the recorder
-// they would mean other files, or none.
-var ownDescriptor = regexp.MustCompile(`^/(?:dev|proc/(?:self|thread-self))/fd/([0-9]{1,9})(?:/+(.*))?$`)
-
-func (n name) withoutMagic() name {
-	if !strings.HasPrefix(n.path, "/dev/") && !strings.HasPrefix(n.path, "/proc/") {
-		return n
-	}
-	if match := ownDescriptor.FindStringSubmatch(n.path); match != nil {
-		fd, _ := strconv.Atoi(match[1])
-		return name{fd, match[2], match[2] != ""}
-	}
-	return n
+// A gap is the error for a path that the cage does not show.
+type gap struct {
+	path string
+	// nearest is the last folder on the way that is there.
+	nearest file
 }
+
+func (g gap) Error() string { return g.path + " is not in the cage" }
 
 // slot finds the folder that a name is in, without following its last part. creating says that
 // the caller means to make it.
-func (c *call) slot(n name, creating bool) (s slot, err error) {
-	if c.fault != nil {
-		return s, c.fault
+func (c *call) slot(n name, creating bool) (slot, error) {
+	s, err := c.locate(n)
+	if err == nil && !s.exists() && !creating {
+		err = gap{s.path, s.folder}
 	}
-	if n = n.withoutMagic(); n.path == "" {
-		return s, unix.ENOENT
-	}
-	trimmed := strings.TrimRight(n.path, "/")
-	folder, last := filepath.Split(trimmed)
-	if s.name, s.slash = last, trimmed != n.path; last == "" || last == "." || last == ".." {
-		folder, s.name = n.path, "."
-	}
-	if !filepath.IsAbs(folder) {
-		if s.folder, err = c.callers(n.from); err != nil {
-			return s, err
-		}
-		if !s.folder.isFolder() {
-			return s, unix.ENOTDIR
-		} else if s.folder.stat.Nlink == 0 {
-			return s, unix.ENOENT
-		} else if folder != "" {
-			folder = s.folder.path + "/" + folder
-		}
-	}
-	if folder != "" {
-		if s.folder, err = c.identify(c.openInCage(folder, unix.O_DIRECTORY, 0)); err == unix.ENOENT {
-			return s, c.absent(filepath.Join(folder, s.name), creating)
-		} else if err != nil {
-			return s, err
-		}
-	}
-	if s.path = filepath.Join(s.folder.path, s.name); len(s.path) >= unix.PathMax {
-		return s, unix.ENAMETOOLONG
-	}
-	if s.stat, err = describe(s.folder.fd, s.name); err == unix.ENOENT {
-		if !creating && c.mounts[s.folder.stat.Mnt_id] == outside {
-			return s, c.absent(s.path, false)
-		}
-	} else if err != nil {
-		return s, err
-	}
-	return s, c.stillWaiting()
+	return s, c.settle(err, creating)
 }
 
-// absent judges a change to a path that the cage does not show. A script that tries to make a file
-// outside its touches, or to change one that the machine has there, meant to write outside.
-func (c *call) absent(path string, creating bool) error {
-	nearest, area := filepath.Dir(path), outside
-	for ; nearest != "/"; nearest = filepath.Dir(nearest) {
-		if folder, err := c.identify(c.openInCage(nearest, 0, 0)); err == nil {
-			area = c.mounts[folder.stat.Mnt_id]
-			break
-		}
+// file finds what a name leads to. If the caller is creating, and that is an empty slot, as for a
+// dangling link, it returns the slot instead.
+func (c *call) file(n name, follow, creating bool) (file, *slot, error) {
+	f, empty, err := c.reach(n, follow)
+	if err = c.settle(err, creating); err != unix.ENOENT || !creating {
+		empty = nil
+	}
+	return f, empty, err
+}
+
+// settle judges a gap. A script that tries to make a file outside its touches, or to change one
+// that the machine has there, meant to write outside.
+func (c *call) settle(err error, creating bool) error {
+	g, isGap := err.(gap)
+	if c.fault != nil {
+		return c.fault
+	} else if !isGap {
+		return cmp.Or(err, c.stillWaiting())
 	}
 	onMachine := func(path string) bool {
 		_, err := os.Lstat(path)
 		return err == nil && !within(path, "/dev") && !within(path, "/proc")
 	}
-	switch {
-	case area == touched, !creating && c.hidden[nearest]:
-		return unix.ENOENT
-	case creating && (area == outside || onMachine(filepath.Dir(path))), onMachine(path):
-		return stopped{Violation, path}
+	switch area := c.mounts[g.nearest.stat.Mnt_id]; {
+	case area == touched, area == scratch && filepath.Dir(g.path) == g.nearest.path, !creating && c.hidden[g.nearest.path]:
+	case creating && (area == outside || onMachine(filepath.Dir(g.path))), onMachine(g.path):
+		return stopped{Violation, g.path}
 	}
-	return unix.ENOENT
+	return cmp.Or(c.stillWaiting(), error(unix.ENOENT))
 }
 
-// file finds what a name leads to. If that is an empty slot, as for a dangling link, it returns
-// the slot instead.
-func (c *call) file(n name, follow, creating bool) (f file, empty *slot, err error) {
+func (c *call) locate(n name) (s slot, err error) {
+	if n.path == "" {
+		return s, unix.ENOENT
+	}
+	trimmed := strings.TrimRight(n.path, "/")
+	folder, last := filepath.Split(trimmed)
+	if s.name, s.slash = last, trimmed != n.path; last == "" {
+		folder, s.name = "/", "."
+	}
+	s.folder, err = c.folder(n.from, folder)
+	if g, isGap := err.(gap); isGap {
+		return s, gap{filepath.Join(g.path, last), g.nearest}
+	} else if err == nil && last == ".." {
+		s.folder, err = c.folder(n.from, filepath.Dir(s.folder.path))
+		s.name = "."
+	}
+	if err != nil {
+		return s, err
+	}
+	if s.path = filepath.Join(s.folder.path, s.name); len(s.path) >= unix.PathMax {
+		return s, unix.ENAMETOOLONG
+	}
+	if s.stat, err = describe(s.folder.fd, s.name); err == unix.ENOENT {
+		err = nil
+	}
+	return s, err
+}
+
+// folder finds a folder by its path from another, which is empty for that one itself.
+func (c *call) folder(from int, path string) (f file, err error) {
+	if !filepath.IsAbs(path) {
+		if f, err = usable(c.callers(from)); err != nil || path == "" {
+			return f, err
+		}
+		path = f.path + "/" + path
+	}
+	if f, err = c.identify(c.openInCage(path, unix.O_DIRECTORY, 0)); err == unix.ENOENT || err == unix.ELOOP {
+		// The kernel cannot follow the caller's links in /proc, nor say where a path breaks off.
+		f, _, err = c.reach(name{path: path, byPath: true}, true)
+	}
+	return usable(f, err)
+}
+
+func usable(folder file, err error) (file, error) {
+	if err == nil && !folder.isFolder() {
+		err = unix.ENOTDIR
+	} else if err == nil && folder.stat.Nlink == 0 {
+		err = unix.ENOENT
+	}
+	return folder, err
+}
+
+// reach is file, with its gap not yet judged.
+func (c *call) reach(n name, follow bool) (f file, empty *slot, err error) {
+	if !n.byPath {
+		f, err = c.named(c.callers(n.from))
+		return f, nil, err
+	}
+	s, err := c.locate(n)
+	if err != nil {
+		return f, nil, err
+	} else if !s.exists() {
+		return f, &s, gap{s.path, s.folder}
+	}
 	const maxLinks = 40
-	for range maxLinks {
-		if n = n.withoutMagic(); !n.byPath && c.fault == nil {
-			f, err := c.opened(n.from)
-			return f, nil, err
-		}
-		s, err := c.slot(n, creating)
-		if err != nil {
-			return f, nil, err
-		} else if !s.exists() {
-			return f, &s, unix.ENOENT
-		}
-		if s.kind() != unix.S_IFLNK || !follow && !s.slash {
-			f, err = c.identify(unix.Openat(s.folder.fd, s.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0))
-			if err == nil && s.slash && !f.isFolder() {
-				err = unix.ENOTDIR
-			}
-			return f, nil, err
-		}
-		if n.path, err = readLink(s.folder.fd, s.name); err != nil {
-			return f, nil, err
-		}
-		if !filepath.IsAbs(n.path) {
-			n.path = s.folder.path + "/" + n.path
+	target := ""
+	if s.kind() != unix.S_IFLNK || !follow && !s.slash {
+		f, err = c.identify(unix.Openat(s.folder.fd, s.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0))
+	} else if c.links++; c.links > maxLinks {
+		err = unix.ELOOP
+	} else if s.folder.path == "/proc" {
+		ids := field(c.status(), "NSpid")
+		target = ids[strings.LastIndexByte(ids, '\t')+1:] // for the recorder, "self" would be no process
+	} else if within(s.path, "/proc") {
+		f, err = c.named(c.identify(unix.Openat(s.folder.fd, s.name, unix.O_PATH|unix.O_CLOEXEC, 0)))
+	} else {
+		target, err = readLink(s.folder.fd, s.name)
+	}
+	if target != "" && err == nil {
+		if !filepath.IsAbs(target) {
+			target = s.folder.path + "/" + target
 		}
 		if s.slash {
-			n.path += "/"
+			target += "/"
 		}
+		return c.reach(name{path: target, byPath: true}, true)
+	} else if err == nil && !f.exists() {
+		err = unix.ENOENT
+	} else if err == nil && s.slash && !f.isFolder() {
+		err = unix.ENOTDIR
 	}
-	return f, nil, unix.ELOOP
+	return f, nil, err
 }
 
-// opened returns a file that the caller has open. One that it has since removed is refused, since
-// that is now the saved original.
-func (c *call) opened(fd int) (file, error) {
-	f, err := c.callers(fd)
-	if err != nil {
+// named passes on a file that a process has open. One that has since been removed is refused,
+// since that is now the saved original.
+func (c *call) named(f file, err error) (file, error) {
+	if err != nil || c.mounts[f.stat.Mnt_id] != touched {
 		return f, err
 	}
-	if c.mounts[f.stat.Mnt_id] == touched {
-		named, err := c.inCage(f.path)
-		if err != nil {
-			return f, unix.ENOENT
-		}
-		if named.close(); !sameFile(&named.stat, &f.stat) {
-			return f, unix.ENOENT
-		}
+	named, err := c.inCage(f.path)
+	if err != nil {
+		return f, unix.ENOENT
 	}
-	return f, c.stillWaiting()
+	if named.close(); !sameFile(&named.stat, &f.stat) {
+		return f, unix.ENOENT
+	}
+	return f, nil
 }

@@ -46,7 +46,7 @@ func enterCage() error {
 	}
 	root, rootError := unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0)
 	mounts, mountsError := unix.Open("/proc/self/ns/mnt", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	self, selfError := unix.PidfdOpen(os.Getpid(), 0)
+	first, firstError := unix.PidfdOpen(1, 0)
 	var kept uint32
 	if os.Geteuid() == 0 {
 		kept = 1 << unix.CAP_DAC_OVERRIDE // to look into other users' folders
@@ -56,7 +56,7 @@ func enterCage() error {
 			unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) // fails past the last that there is
 		}
 	}
-	if err := errors.Join(rootError, mountsError, selfError, unix.Chdir(p.Scratch), keepOnly(kept),
+	if err := errors.Join(rootError, mountsError, firstError, unix.Chdir(p.Scratch), keepOnly(kept),
 		unix.CloseRange(shimSocket, ^uint(0), unix.CLOSE_RANGE_CLOEXEC)); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func enterCage() error {
 	if err != nil {
 		return err
 	}
-	if err := unix.Sendmsg(shimSocket, []byte{0}, unix.UnixRights(listener, root, self, mounts), nil, 0); err != nil {
+	if err := unix.Sendmsg(shimSocket, []byte{0}, unix.UnixRights(listener, root, first, mounts), nil, 0); err != nil {
 		return err
 	}
 	// The recorder checks the mounts before it lets the chore begin.
@@ -128,7 +128,12 @@ func (o overlay) mount(folder string) error {
 	if !o.Folder {
 		merged = filepath.Join(merged, filepath.Base(o.Path))
 	}
-	return errors.Join(cover(o.Path, func(bool) string { return merged }), unix.Unmount(o.Lower, unix.MNT_DETACH))
+	source, err := openPlain(unix.AT_FDCWD, merged) // a file could have become a link
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	return errors.Join(cover(o.Path, func(bool) string { return handlePath(int(source.Fd())) }), unix.Unmount(o.Lower, unix.MNT_DETACH))
 }
 
 // hide covers each file with a device that cannot be opened, and each folder with an empty one.

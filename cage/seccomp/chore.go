@@ -67,14 +67,14 @@ func choreRules() []rule {
 		all(notify, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_MKDIRAT, unix.SYS_MKNODAT,
 			unix.SYS_LINKAT, unix.SYS_SYMLINKAT, unix.SYS_TRUNCATE, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2,
 			unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR,
-			unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR),
+			unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_BIND),
 		olderChoreRules(),
 		only(unix.SYS_IOCTL, 1, whole, harmlessControls, notAFeature),
 
 		// New processes are counted, since no rlimit binds root.
 		[]rule{{unix.SYS_CLONE, []test{{0, newNamespaces, 0}}, notify}, {unix.SYS_CLONE, nil, refuse}},
-		// The cage must end with the Warden.
-		[]rule{{unix.SYS_PRCTL, []test{equals(0, unix.PR_SET_PDEATHSIG)}, refuse}},
+		// A child's end must not fail a call that is waiting.
+		[]rule{{unix.SYS_RT_SIGACTION, []test{equals(1, 0)}, allow}, {unix.SYS_RT_SIGACTION, []test{equals(0, uint32(unix.SIGCHLD))}, notify}},
 
 		// A Unix socket reaches systemd, Docker and databases through any mount, even a read-only
 		// one. So does one of a datagram pair, which can be pointed elsewhere.
@@ -82,7 +82,7 @@ func choreRules() []rule {
 		only(unix.SYS_SOCKETPAIR, 1, 0xf, []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET}, refuse),
 
 		// Arguments that a filter cannot see, and memory that no process would be charged for.
-		all(absent, unix.SYS_OPENAT2, unix.SYS_CLONE3, unix.SYS_MEMFD_CREATE, unix.SYS_MEMFD_SECRET, unix.SYS_SHMGET),
+		all(absent, unix.SYS_OPENAT2, unix.SYS_CLONE3, unix.SYS_MEMFD_CREATE, unix.SYS_MEMFD_SECRET, unix.SYS_SHMGET, unix.SYS_MSGGET, unix.SYS_SEMGET),
 		// Ways around the filter or the mounts, and what root shares with the machine.
 		all(refuse, unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER,
 			unix.SYS_UNSHARE, unix.SYS_SETNS, unix.SYS_MOUNT, unix.SYS_UMOUNT2, unix.SYS_PIVOT_ROOT, unix.SYS_CHROOT,

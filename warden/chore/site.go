@@ -100,27 +100,25 @@ func veiled() []string {
 func (s *site) search(ctx context.Context, fences []string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, searchTime)
 	defer cancel()
-	places := slices.Concat(s.touches, s.reads)
-	searched := paths(places)
-	if !slices.Contains(searched, "/etc") {
-		etc, err := cage.Open("/etc")
-		if err != nil {
-			return nil, err
-		}
-		defer etc.Close()
-		places = append(places, etc)
+	etc, err := cage.Open("/etc")
+	if err != nil {
+		return nil, err
 	}
-	var all []string
-	for _, place := range places {
-		if !place.Folder {
-			continue
+	defer etc.Close()
+	places := map[string]*os.File{etc.Path: etc.Handle}
+	var own, closed []string
+	for _, place := range slices.Concat(s.touches, s.reads) {
+		if places[place.Path] = place.Handle; !slices.Contains(ownersPrograms, place.Path) {
+			own = append(own, place.Path)
 		}
-		hidden, err := s.view.ToHide(ctx, place.Handle, place.Path, searched)
-		if err != nil {
-			return nil, err
-		}
-		if all = append(all, hidden...); slices.Contains(searched, place.Path) && !slices.Contains(ownersPrograms, place.Path) {
-			s.hidden = append(s.hidden, hidden...)
+	}
+	if len(own) > 0 {
+		closed = slices.Concat(fences, s.view.HomeSecrets())
+	}
+	all, err := s.view.ToHide(ctx, places, closed)
+	for _, path := range all {
+		if slices.ContainsFunc(own, func(place string) bool { return manifests.Within(path, place) }) {
+			s.hidden = append(s.hidden, path)
 		}
 	}
 	// The other system folders are the distribution's, and are not searched.
@@ -129,9 +127,7 @@ func (s *site) search(ctx context.Context, fences []string) ([]string, error) {
 			all = append(all, fence)
 		}
 	}
-	slices.Sort(all)
-	slices.Sort(s.hidden)
-	return slices.Compact(all), nil
+	return all, err
 }
 
 // Fullest returns how full the fullest disk under the paths is, in percent, as df counts.

@@ -6,16 +6,23 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"aromba/internal/layout"
 	"aromba/manifests"
 	"aromba/warden/policy"
 )
 
-// maxHidden bounds the masks of one cage, each of which is a mount.
-const maxHidden = 20_000
+const (
+	// maxHidden bounds the masks of one cage, each of which is a mount.
+	maxHidden = 20_000
+	// maxLinkSearch bounds the search of one closed folder for hard links, since a fence can be vast.
+	maxLinkSearch = 1000
+)
 
 // Admits reports whether a cage may be given a path at all.
 func (v View) Admits(name string) bool {
@@ -26,22 +33,91 @@ func (v View) Admits(name string) bool {
 	return err == nil && !policy.MailSpool(name)
 }
 
-// ToHide returns what a cage must not see in the folder behind a handle: secrets, fences, mail, what
-// is private in /etc, other filesystems, and whatever cannot be searched. It leaves out the paths
-// in searched, which the caller asks about by themselves.
-func (v View) ToHide(ctx context.Context, folder *os.File, name string, searched []string) ([]string, error) {
-	s := hiding{View: v, ctx: ctx, searched: searched}
-	err := s.folder(int(folder.Fd()), ".", name, 0)
-	if err == nil && slices.Equal(s.hidden, []string{name}) {
-		err = fmt.Errorf("%s cannot be searched for secrets", name)
+// ToHide returns, sorted, what a cage must not see in the folders behind some handles: secrets,
+// fences, mail, what is private in /etc, other filesystems, and whatever cannot be searched. It
+// adds the hard links to those, and to anything in the paths of closed.
+func (v View) ToHide(ctx context.Context, places map[string]*os.File, closed []string) ([]string, error) {
+	s := hiding{View: v, ctx: ctx, places: places, mounts: mountPoints(), linked: map[fileID]bool{}}
+	if err := s.search(); err != nil {
+		return nil, err
 	}
-	return s.hidden, err
+	for _, path := range slices.Concat(closed, s.secrets) {
+		budget := maxLinkSearch
+		s.noteLinks(path, &budget)
+	}
+	// Only in the rare case that a secret has another name is every file looked at.
+	if len(s.linked) > 0 {
+		if err := s.search(); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(s.hidden)
+	return s.hidden, nil
 }
 
 type hiding struct {
 	View
-	ctx              context.Context
-	searched, hidden []string
+	ctx    context.Context
+	places map[string]*os.File
+	mounts map[string]bool
+	// linked holds the files that are closed under one of several names.
+	linked map[fileID]bool
+	// secrets are those of hidden that the policy closes.
+	hidden, secrets []string
+}
+
+func (s *hiding) search() error {
+	s.hidden = nil
+	for name, place := range s.places {
+		if info, err := place.Stat(); err == nil && !info.IsDir() {
+			continue
+		}
+		if err := s.folder(int(place.Fd()), ".", name, 0); err != nil {
+			return err
+		} else if slices.Contains(s.hidden, name) {
+			return fmt.Errorf("%s cannot be searched for secrets", name)
+		}
+	}
+	return nil
+}
+
+// mountPoints finds files that are mounts, which a listing does not tell from others. Those in
+// /etc are how a container gets its resolv.conf.
+func mountPoints() map[string]bool {
+	table, _ := os.ReadFile("/proc/self/mountinfo")
+	points, escapes := map[string]bool{}, strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	for line := range strings.Lines(string(table)) {
+		if point := strings.Split(line, " ")[4]; !manifests.Within(point, "/etc") {
+			points[escapes.Replace(point)] = true
+		}
+	}
+	return points
+}
+
+// HomeSecrets returns the secrets that lie at the top of the machine's homes.
+func (v View) HomeSecrets() []string {
+	homes, _ := filepath.Glob("/home/*/.*")
+	roots, _ := filepath.Glob("/root/.*")
+	return slices.DeleteFunc(append(homes, roots...), func(path string) bool { return v.Policy.Path(path, false) == policy.Open })
+}
+
+// noteLinks looks at the first files of a closed path. It passes over what Undo has saved, which
+// shares its files with the places that they came from.
+func (s *hiding) noteLinks(path string, budget *int) {
+	var stat unix.Stat_t
+	if *budget--; unix.Lstat(path, &stat) != nil || filepath.Base(path) == layout.VaultName || strings.HasSuffix(path, layout.Installed.Undo()) {
+		return
+	}
+	if isFile(&stat) && stat.Nlink > 1 {
+		s.linked[fileID{stat.Dev, stat.Ino}] = true
+	} else if isFolder(&stat) && *budget > 0 {
+		folder, _ := os.OpenFile(path, unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+		names, _ := folder.Readdirnames(*budget)
+		folder.Close()
+		for _, name := range names {
+			s.noteLinks(path+"/"+name, budget)
+		}
+	}
 }
 
 // folder needs no stat outside /etc, so that a large tree costs little more than its names.
@@ -71,9 +147,12 @@ func (s *hiding) folder(parent int, name, fullName string, level int) error {
 			path := fullName + "/" + entry.Name()
 			var stat unix.Stat_t
 			switch {
-			case entry.IsDir() && slices.Contains(s.searched, path):
-			case s.closed(path, entry.IsDir()), entry.IsDir() && level == maxNesting,
-				inEtc && unix.Fstatat(fd, entry.Name(), &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && !isPublic(path, &stat):
+			case s.places[path] != nil:
+			case s.closed(path, entry.IsDir()), (inEtc || len(s.linked) > 0) &&
+				unix.Fstatat(fd, entry.Name(), &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && (!isPublic(path, &stat) || s.linked[fileID{stat.Dev, stat.Ino}]):
+				s.secrets = append(s.secrets, path)
+				err = s.hide(path)
+			case s.mounts[path], entry.IsDir() && level == maxNesting:
 				err = s.hide(path)
 			case entry.IsDir():
 				err = s.folder(fd, entry.Name(), path, level+1)
@@ -93,6 +172,9 @@ func (s *hiding) closed(path string, folder bool) bool {
 	case policy.Open:
 		return folder && policy.MailSpool(path)
 	case policy.SecretName:
+		if !strings.HasSuffix(path, ".pem") {
+			return true
+		}
 		h, err := land(path)
 		if err != nil {
 			return true
