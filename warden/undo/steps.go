@@ -298,5 +298,8 @@ func (u *Undoing) moveBack(r record) error {
 	if r.Kind == exchanged {
 		return unix.Renameat2(from.fd, fromName, to.fd, toName, unix.RENAME_EXCHANGE)
 	}
-	return rename(from.fd, fromName, to.fd, toName)
+	if err := rename(from.fd, fromName, to.fd, toName); err != errTaken {
+		return err
+	}
+	return errors.New("something else has its old name now")
 }

@@ -52,6 +52,15 @@ func Open(folder string) (store *Store, interrupted []Run, err error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, nil, err
 	}
+	folders, _ := os.ReadDir(folder)
+	for _, entry := range folders {
+		// A crash can leave a run's folder before it holds a run, or after.
+		if number, err := strconv.Atoi(entry.Name()); err == nil {
+			if _, err := os.Stat(store.file(number, runFile)); errors.Is(err, os.ErrNotExist) {
+				os.RemoveAll(store.file(number, ""))
+			}
+		}
+	}
 	for _, run := range store.Runs() {
 		if !run.Sealed && !store.Spent(run) {
 			// A run that cannot be sealed now, as on a full disk, is sealed when it is undone.

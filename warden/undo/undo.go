@@ -154,11 +154,14 @@ func (u *Undoing) learn(n note) {
 	if n.Left == nil {
 		return
 	}
-	// One file can be several records. What matters is whether any has its original.
-	if known := slices.IndexFunc(u.left[max(0, len(u.left)-8):], func(left Left) bool { return bytes.Equal(left.Path, n.Left.Path) }); known < 0 {
+	// One file can be several records, but no original may go unnamed.
+	recent := u.left[max(0, len(u.left)-8):]
+	if known := slices.IndexFunc(recent, func(left Left) bool {
+		return bytes.Equal(left.Path, n.Left.Path) && (left.Original == "" || n.Left.Original == "" || left.Original == n.Left.Original)
+	}); known < 0 {
 		u.left = append(u.left, *n.Left)
 	} else if n.Left.Original != "" {
-		u.left[max(0, len(u.left)-8)+known].Original = n.Left.Original
+		recent[known].Original = n.Left.Original
 	}
 }
 

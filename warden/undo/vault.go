@@ -59,10 +59,12 @@ func openVaults(path string, create bool) (*handle, error) {
 	vaults, err := open(path)
 	if err == nil && (int(vaults.stat.Uid) != os.Geteuid() || vaults.stat.Mode&0o077 != 0 || !isFolder(&vaults.stat)) {
 		vaults.close()
-		return nil, fmt.Errorf("%s is not a folder of Aromba's alone; remove it", path)
+		return nil, fmt.Errorf("%s %w", path, errForeign)
 	}
 	return vaults, err
 }
+
+var errForeign = errors.New("is not a folder of Aromba's alone; remove it")
 
 // making keeps one run from removing an empty folder of vaults that another is about to use.
 var making sync.Mutex
@@ -108,7 +110,7 @@ func openVault(path string, create bool) (int, error) {
 
 func removeVault(path string) error {
 	vaults, err := openVaults(filepath.Dir(path), false)
-	if errors.Is(err, unix.ENOENT) {
+	if err == unix.ENOENT || errors.Is(err, errForeign) {
 		return nil
 	} else if err != nil {
 		return err
