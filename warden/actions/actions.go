@@ -32,7 +32,7 @@ func Run(ctx context.Context, action policy.Action, redactor *redact.Redactor) (
 		return "", fmt.Errorf("%s was not started: %w", name, err)
 	}
 	command := policy.Command{Name: name, Programs: action.Programs, Args: action.Args, Env: action.Env, MergeErrors: true}
-	exit, said, err := execute(context.WithoutCancel(ctx), command, action.Limit, redactor)
+	exit, said, err := execute(context.WithoutCancel(ctx), command, action.Limit, wire.Filter{Tail: keptLines}, redactor)
 	if len(said) > keptBytes {
 		said = "…" + strings.ToValidUTF8(said[len(said)-keptBytes:], "")
 	}
@@ -47,10 +47,10 @@ func Run(ctx context.Context, action policy.Action, redactor *redact.Redactor) (
 	return said, nil
 }
 
-func execute(ctx context.Context, command policy.Command, limit time.Duration, redactor *redact.Redactor) (wire.Exit, string, error) {
+func execute(ctx context.Context, command policy.Command, limit time.Duration, kept wire.Filter, redactor *redact.Redactor) (wire.Exit, string, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	sieve, err := excerpt.NewSieve(wire.Filter{Tail: keptLines}, redactor)
+	sieve, err := excerpt.NewSieve(kept, redactor)
 	if err != nil {
 		return wire.Exit{}, "", err
 	}

@@ -104,19 +104,35 @@ func TestPackagesMustBeInstalled(t *testing.T) {
 	}
 }
 
+// Each case gives what systemd shows of some units, a unit a line, and asks for the first.
 func TestAServiceIsJudgedByWhatSystemdKnows(t *testing.T) {
 	for _, c := range []struct{ verb, shown, refusal string }{
-		{"stop", "Names=a.service b.service\nSuccessAction=none\nRequiredBy=multi-user.target c.service", ""},
-		{"stop", `Names=a.service "b@c\\x2dd.service"`, ""},
-		{"restart", "Names=ssh.service a.service\nRequiredBy=ssh.service", ""},
-		{"stop", "Names=ssh.service a.service", "also called ssh.service"},
-		{"start", "Names=a.service systemd-reboot.service", "takes the server down"},
-		{"start", "Names=a.service\nSuccessAction=poweroff-force", "poweroff-force"},
-		{"restart", "Names=a.service\nFailureAction=reboot", "(reboot)"},
-		{"stop", "Names=a.service\nBoundBy=networking.service", "networking.service would stop"},
-		{"start", "", "cannot say"},
+		{"stop", "a.service b.service;SuccessAction=none;RequiredBy=multi-user.target c.service", ""},
+		{"stop", `a.service "b@c\\x2dd.service"`, ""},
+		{"restart", "a.service ssh.service;RequiredBy=ssh.service", ""},
+		{"stop", "a.service ssh.service", "also called ssh.service"},
+		{"start", "a.service systemd-reboot.service", "takes the server down"},
+		{"start", "a.service;SuccessAction=poweroff-force", "poweroff-force"},
+		{"restart", "a.service;FailureAction=reboot", "(reboot)"},
+		{"restart", "a.service;StartLimitAction=reboot", "(reboot)"},
+		{"start", "a.service;Names=", "cannot say"},
+
+		{"stop", "a.service;BoundBy=networking.service", "would also stop networking.service"},
+		{"stop", "a.service;RequiredBy=b.target\nb.target;ConsistsOf=a.service ssh.service", "would also stop ssh.service"},
+		{"stop", "a.service;RequiredBy=b.service\nb.service;RequiredBy=a.service", ""},
+		{"restart", "a.service;RequiredBy=dbus.service", ""},
+		{"restart", "a.service;RequiredBy=dbus.service\ndbus.service;ActiveState=active", "would also restart dbus.service"},
+		{"start", "a.service;Conflicts=rescue.service", ""},
+		{"start", "a.service;ConflictedBy=ufw.service\nufw.service;ActiveState=active", "would also stop ufw.service"},
+		{"start", "a.service;Requires=dbus.service\ndbus.service;ActiveState=active", ""},
+		{"start", "a.service;OnFailure=b.target\nb.target;Requires=emergency.service", "would also start emergency.service"},
+		{"reset-failed", "a.service;OnFailure=emergency.service", ""},
 	} {
-		script := fmt.Sprintf(`if [ "$1" = show ]; then printf '%%s\n' '%s'; else %s; fi`, c.shown, leaveMark)
-		expect(t, standIn(t, "systemctl "+c.verb+" a", script), c.refusal)
+		script := `[ "$1" = show ] || { ` + leaveMark + "; exit; }\nfor unit do :; done\ncase $unit in\n"
+		for unit := range strings.SplitSeq(c.shown, "\n") {
+			name := unit[:strings.IndexAny(unit, " ;")]
+			script += fmt.Sprintf("%s) printf '%%s\\n' 'Names=%s' ;;\n", name, strings.ReplaceAll(unit, ";", "\n"))
+		}
+		expect(t, standIn(t, "systemctl "+c.verb+" a", script+`*) echo "Names=$unit" ;; esac`), c.refusal)
 	}
 }

@@ -50,48 +50,12 @@ func checkPackage(ctx context.Context, dpkgQuery, name string) error {
 	return nil
 }
 
-// checkService looks past the name that was given: to its aliases, to what systemd does when it
-// ends, and to the services that would stop with it.
-func checkService(ctx context.Context, systemctl, verb, unit string) error {
-	exit, shown, err := ask(ctx, systemctl, "show", "--property=Names,SuccessAction,FailureAction,RequiredBy,BoundBy,ConsistsOf", unit)
-	if err != nil {
-		return err
-	}
-	properties := map[string][]string{}
-	for line := range strings.Lines(shown) {
-		name, values, _ := strings.Cut(line, "=")
-		// systemd quotes a name that has an escape in it.
-		properties[name] = strings.Fields(strings.NewReplacer(`"`, "", `\\`, `\`).Replace(values))
-	}
-	if exit.Status != 0 || len(properties["Names"]) == 0 {
-		return withLines(fmt.Errorf("systemd cannot say what %s is; see whether systemd is running", unit), exit.Stderr)
-	}
-	for _, name := range properties["Names"] {
-		if _, err := policy.JudgeAction([]string{"systemctl", verb, name}); err != nil {
-			return fmt.Errorf("%s is also called %s, and %w", unit, name, err)
-		}
-	}
-	for _, ending := range slices.Concat(properties["SuccessAction"], properties["FailureAction"]) {
-		if ending != "none" {
-			return fmt.Errorf("no action may %s %s: when it ends, systemd may take the server down (%s)", verb, unit, ending)
-		}
-	}
-	for _, name := range slices.Concat(properties["RequiredBy"], properties["BoundBy"], properties["ConsistsOf"]) {
-		if verb == "stop" && strings.HasSuffix(name, ".service") {
-			if _, err := policy.JudgeAction([]string{"systemctl", verb, name}); err != nil {
-				return fmt.Errorf("%s would stop with %s, and %w", name, unit, err)
-			}
-		}
-	}
-	return nil
-}
-
 // ask runs a program that only reads. Part of an answer is no answer.
 func ask(ctx context.Context, program string, args ...string) (wire.Exit, string, error) {
 	command := policy.Command{Name: path.Base(program), Programs: []string{program}, Args: args}
-	exit, answer, err := execute(ctx, command, questionLimit, redact.New())
-	if err == nil && exit.Partial {
-		err = fmt.Errorf("%s did not answer in time; try again", command.Name)
+	exit, answer, err := execute(ctx, command, questionLimit, wire.Filter{}, redact.New())
+	if err == nil && (exit.Partial || exit.More) {
+		err = fmt.Errorf("%s did not answer in full; try again", command.Name)
 	}
 	return exit, answer, err
 }

@@ -152,7 +152,7 @@ func (f actionForm) judge(operands []string) (Action, error) {
 	switch kind {
 	case "SERVICE":
 		var err error
-		if action.Unit, err = judgeService(command[1], operands[0]); err != nil {
+		if action.Unit, err = JudgeService(command[1], operands[0]); err != nil {
 			return Action{}, err
 		}
 		operands, action.TimeSync = []string{action.Unit}, command[1] == "restart" && slices.Contains(timeServices, action.Unit)

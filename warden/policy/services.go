@@ -31,8 +31,8 @@ var keptServices = []struct {
 // otherUnits are the endings that systemctl does not take for part of a service's name.
 const otherUnits = ".target .socket .timer .path .mount .automount .swap .device .slice .scope"
 
-// judgeService returns the full name of a service, unless the verb may not reach it.
-func judgeService(verb, name string) (unit string, err error) {
+// JudgeService returns the full name of a service, unless the verb may not reach it.
+func JudgeService(verb, name string) (unit string, err error) {
 	if matchesField(otherUnits, path.Ext(name)) {
 		return "", fmt.Errorf("%s is not a service, and an action reaches no other kind of unit", quote(name))
 	}
