@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -117,6 +118,13 @@ func (o overlay) mount(folder string) error {
 	// The overlay's top takes its attributes from the upper layer. Only root can give it another's owner.
 	unix.Chmod(upper, lower.Mode&0o7777)
 	unix.UtimesNano(upper, []unix.Timespec{lower.Atim, lower.Mtim})
+	names, value := make([]byte, 64<<10), make([]byte, 64<<10)
+	length, _ := unix.Listxattr(o.Lower, names)
+	for name := range strings.SplitSeq(string(names[:max(length, 0)]), "\x00") {
+		if length, err := unix.Getxattr(o.Lower, name, value); err == nil && plainAttribute(name)(nil) == nil {
+			unix.Setxattr(upper, name, value[:length], 0)
+		}
+	}
 	unix.Chown(upper, int(lower.Uid), int(lower.Gid))
 	features := "redirect_dir=on,metacopy=on,index=on"
 	if os.Geteuid() != 0 {
