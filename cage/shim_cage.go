@@ -121,7 +121,7 @@ func (o overlay) mount(folder string) error {
 	names, value := make([]byte, 64<<10), make([]byte, 64<<10)
 	length, _ := unix.Listxattr(o.Lower, names)
 	for name := range strings.SplitSeq(string(names[:max(length, 0)]), "\x00") {
-		if length, err := unix.Getxattr(o.Lower, name, value); err == nil && plainAttribute(name)(nil) == nil {
+		if length, err := unix.Getxattr(o.Lower, name, value); err == nil && plainAttribute(name)(&file{}) == nil {
 			unix.Setxattr(upper, name, value[:length], 0)
 		}
 	}
