@@ -60,12 +60,12 @@ var allowed = []*form{
 		forced: []string{"--no-trunc"},
 	},
 	{
-		name: "docker images", also: []string{"image ls", "image list"}, operands: "IMAGE?",
+		name: "docker images", also: []string{"image ls", "image list"}, operands: "IMAGE?", finish: finishJSON,
 		flags: "-a|--all -q|--quiet --digests -f|--filter=FILTER --no-trunc --format=JSON",
 	},
-	{name: "docker system df", flags: "--format=JSON"},
+	{name: "docker system df", flags: "--format=JSON", finish: finishJSON},
 	{
-		name: "docker stats", also: []string{"container stats"}, operands: "NAME*",
+		name: "docker stats", also: []string{"container stats"}, operands: "NAME*", finish: finishJSON,
 		flags:  "-a|--all --no-stream --no-trunc --format=JSON",
 		forced: []string{"--no-stream"},
 	},

@@ -269,6 +269,7 @@ func TestArgumentsAreWrittenAfresh(t *testing.T) {
 		"last -5":                          "--fullnames --limit=5",
 		"docker container ls -a":           "ps --no-trunc --all",
 		"docker stats web":                 "stats --no-stream web",
+		"docker images --format json":      "images --format={{json .}}",
 		"docker inspect web":               "inspect --type=container --format=" + containerFields + " web",
 		"systemctl -l --failed":            "list-units --no-pager --full --failed",
 		"systemctl show ssh":               "show --no-pager --full --property=" + unitProperties + " ssh",

@@ -63,6 +63,14 @@ func finishProcesses(r reading, _ *Command) error {
 	return nil
 }
 
+// finishJSON spells the format out, since Docker before 23 takes "json" for a template and prints that word.
+func finishJSON(_ reading, command *Command) error {
+	if at := slices.Index(command.Args, "--format=json"); at >= 0 {
+		command.Args[at] = "--format={{json .}}"
+	}
+	return nil
+}
+
 func orRoot(paths []string) []string {
 	if len(paths) == 0 {
 		return []string{startFolder}
