@@ -152,6 +152,8 @@ func (r *recorder) serve() {
 	for watched[1].Revents == 0 {
 		if ready, _ := unix.Poll(watched, int(censusEvery.Milliseconds())); ready > 0 && watched[0].Revents&unix.POLLIN != 0 {
 			r.answerNext()
+		} else if watched[0].Revents&unix.POLLHUP != 0 {
+			watched[0].Fd = -1 // no caller is left
 		}
 		if now := time.Now(); now.After(nextCensus) {
 			r.census()

@@ -1,10 +1,10 @@
 package files
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,22 +37,15 @@ func (v View) Admits(name string) bool {
 // fences, mail, what is private in /etc, other filesystems, and whatever cannot be searched. It
 // adds the hard links to those, and to anything in the paths of closed.
 func (v View) ToHide(ctx context.Context, places map[string]*os.File, closed []string) ([]string, error) {
-	s := hiding{View: v, ctx: ctx, places: places, mounts: mountPoints(), linked: map[fileID]bool{}}
-	if err := s.search(); err != nil {
-		return nil, err
-	}
-	for _, path := range slices.Concat(closed, s.secrets) {
-		budget := maxLinkSearch
-		s.noteLinks(path, &budget)
-	}
-	// Only in the rare case that a secret has another name is every file looked at.
-	if len(s.linked) > 0 {
-		if err := s.search(); err != nil {
-			return nil, err
-		}
+	s := hiding{View: v, ctx: ctx, places: places, mounts: mountPoints(), linked: map[uint64][]uint64{}}
+	s.noteLinks(closed)
+	err := s.search()
+	// Rarely, a secret that the search found has a second name, which it may have passed.
+	if err == nil && s.noteLinks(s.secrets) {
+		err = s.search()
 	}
 	slices.Sort(s.hidden)
-	return s.hidden, nil
+	return s.hidden, err
 }
 
 type hiding struct {
@@ -60,8 +53,10 @@ type hiding struct {
 	ctx    context.Context
 	places map[string]*os.File
 	mounts map[string]bool
-	// linked holds the files that are closed under one of several names.
-	linked map[fileID]bool
+	// linked holds the files that are closed under one of several names: by number, their devices.
+	linked map[uint64][]uint64
+	// listings has a buffer for each level of folders.
+	listings [][]byte
 	// secrets are those of hidden that the policy closes.
 	hidden, secrets []string
 }
@@ -101,26 +96,33 @@ func (v View) HomeSecrets() []string {
 	return slices.DeleteFunc(append(homes, roots...), func(path string) bool { return v.Policy.Path(path, false) == policy.Open })
 }
 
-// noteLinks looks at the first files of a closed path. It passes over what Undo has saved, which
-// shares its files with the places that they came from.
-func (s *hiding) noteLinks(path string, budget *int) {
-	var stat unix.Stat_t
-	if *budget--; unix.Lstat(path, &stat) != nil || filepath.Base(path) == layout.VaultName || strings.HasSuffix(path, layout.Installed.Undo()) {
-		return
-	}
-	if isFile(&stat) && stat.Nlink > 1 {
-		s.linked[fileID{stat.Dev, stat.Ino}] = true
-	} else if isFolder(&stat) && *budget > 0 {
-		folder, _ := os.OpenFile(path, unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
-		names, _ := folder.Readdirnames(*budget)
-		folder.Close()
-		for _, name := range names {
-			s.noteLinks(path+"/"+name, budget)
+// noteLinks looks at the first files in closed paths, and reports whether it learnt anything. It
+// passes over what Undo has saved, which shares its files with the places that they came from.
+func (s *hiding) noteLinks(paths []string) (learnt bool) {
+	for _, path := range paths {
+		found := []string{path}
+		for i := 0; i < len(found); i++ {
+			var stat unix.Stat_t
+			if path = found[i]; filepath.Base(path) == layout.VaultName || strings.HasSuffix(path, layout.Installed.Undo()) || unix.Lstat(path, &stat) != nil {
+				continue
+			}
+			if isFile(&stat) && stat.Nlink > 1 && !slices.Contains(s.linked[stat.Ino], stat.Dev) {
+				s.linked[stat.Ino], learnt = append(s.linked[stat.Ino], stat.Dev), true
+			} else if isFolder(&stat) && len(found) < maxLinkSearch {
+				folder, _ := os.OpenFile(path, unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+				names, _ := folder.Readdirnames(maxLinkSearch - len(found))
+				folder.Close()
+				for _, name := range names {
+					found = append(found, path+"/"+name)
+				}
+			}
 		}
 	}
+	return learnt
 }
 
-// folder needs no stat outside /etc, so that a large tree costs little more than its names.
+// folder reads the kernel's listing itself, which has each file's kind and number. So it needs no
+// stat outside /etc, and a large tree costs little more than its names.
 func (s *hiding) folder(parent int, name, fullName string, level int) error {
 	fd, err := unix.Openat2(parent, name, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC,
 		Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_NO_XDEV})
@@ -129,42 +131,50 @@ func (s *hiding) folder(parent int, name, fullName string, level int) error {
 	} else if err != nil {
 		return s.hide(fullName)
 	}
-	folder := os.NewFile(uintptr(fd), fullName)
-	defer folder.Close()
-	inEtc := manifests.Within(fullName, "/etc")
-	for {
-		entries, err := folder.ReadDir(1024)
-		if err == io.EOF {
+	defer unix.Close(fd)
+	if level == len(s.listings) {
+		s.listings = append(s.listings, make([]byte, 16<<10))
+	}
+	for s.ctx.Err() == nil {
+		length, err := unix.Getdents(fd, s.listings[level])
+		if length == 0 || err == unix.ENOENT {
 			return nil
 		} else if err != nil {
 			return s.hide(fullName)
 		}
-		for _, entry := range entries {
-			// A link is judged where it lands, which is hidden or absent by itself.
-			if entry.Type() == fs.ModeSymlink {
-				continue
+		for rest := s.listings[level][:length]; len(rest) > 0; {
+			// A struct linux_dirent64.
+			number, size, kind := binary.NativeEndian.Uint64(rest), binary.NativeEndian.Uint16(rest[16:]), rest[18]
+			name, _, _ := bytes.Cut(rest[19:size], []byte{0})
+			if rest = rest[size:]; string(name) != "." && string(name) != ".." {
+				if err := s.entry(fd, fullName+"/"+string(name), number, kind, level); err != nil {
+					return err
+				}
 			}
-			path := fullName + "/" + entry.Name()
-			var stat unix.Stat_t
-			switch {
-			case s.places[path] != nil:
-			case s.closed(path, entry.IsDir()), (inEtc || len(s.linked) > 0) &&
-				unix.Fstatat(fd, entry.Name(), &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && (!isPublic(path, &stat) || s.linked[fileID{stat.Dev, stat.Ino}]):
-				s.secrets = append(s.secrets, path)
-				err = s.hide(path)
-			case s.mounts[path], entry.IsDir() && level == maxNesting:
-				err = s.hide(path)
-			case entry.IsDir():
-				err = s.folder(fd, entry.Name(), path, level+1)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		if s.ctx.Err() != nil {
-			return fmt.Errorf("the search for secrets in %s did not end in time; give the chore narrower paths", fullName)
 		}
 	}
+	return fmt.Errorf("the search for secrets in %s did not end in time; give the chore narrower paths", fullName)
+}
+
+func (s *hiding) entry(folder int, path string, number uint64, kind byte, level int) error {
+	name, private := filepath.Base(path), false
+	if devices := s.linked[number]; kind == unix.DT_UNKNOWN || kind != unix.DT_LNK && (devices != nil || manifests.Within(path, "/etc")) {
+		var stat unix.Stat_t
+		err := unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+		kind, private = byte(stat.Mode>>12), err != nil || !isPublic(path, &stat) || slices.Contains(devices, stat.Dev)
+	}
+	switch isFolder := kind == unix.DT_DIR; {
+	case kind == unix.DT_LNK: // judged where it lands, which is hidden or absent by itself
+	case s.places[path] != nil:
+	case private || s.closed(path, isFolder):
+		s.secrets = append(s.secrets, path)
+		return s.hide(path)
+	case s.mounts[path], isFolder && level == maxNesting:
+		return s.hide(path)
+	case isFolder:
+		return s.folder(folder, name, path, level+1)
+	}
+	return nil
 }
 
 func (s *hiding) closed(path string, folder bool) bool {
