@@ -36,7 +36,7 @@ func newWorkshop(t *testing.T) workshop {
 }
 
 func (w workshop) add(script string) {
-	header := fmt.Sprintf("#!/bin/bash\n# name: work\n# summary: Works\n# safety: red\n# max_changes: 5000\n# touches: %s\ncd %[1]s || exit\n", w.tree)
+	header := fmt.Sprintf("#!/bin/bash\n# name: work\n# summary: Works\n# safety: red\n# touches: %s\ncd %[1]s || exit\n", w.tree)
 	w.Run("", "chore", "add", testbed.Write(w.t, w.Folder, "work.sh", header+script+"\n"))
 }
 
@@ -162,14 +162,14 @@ func TestOldRunsAreFreed(t *testing.T) {
 
 func TestARunIsStoppedAtItsCapAndUndone(t *testing.T) {
 	w := newWorkshop(t)
-	w.shell("touch {1..5100}")
+	w.shell("touch {1..1100}")
 	before := w.sum()
 	w.Start()
 	w.add("rm 1; if " + w.realRun() + "; then rm *; fi")
-	if report := w.report("", "chore", "run", "work", "--yes"); report.Files != 5000 || report.Stopped != "files" || w.shell("ls | wc -l") != "100" {
+	if report := w.report("", "chore", "run", "work", "--yes"); report.Files != 1000 || report.Stopped != "files" || w.shell("ls | wc -l") != "100" {
 		t.Errorf("%d were counted, %s are left, and it was stopped by %q", report.Files, w.shell("ls | wc -l"), report.Stopped)
 	}
-	w.journaled("chore.run", 5000)
+	w.journaled("chore.run", 1000)
 	if w.Run("", "undo"); w.sum() != before {
 		t.Error("the tree is not as it was")
 	}
@@ -193,8 +193,10 @@ func TestFreedAndHeldAreTrue(t *testing.T) {
 // smallDisk mounts a new filesystem, which is just large enough for a home.
 func smallDisk(t *testing.T, kind, folder string) {
 	if kind == "tmpfs" {
-		testbed.Must(t, unix.Mount("tmpfs", folder, "tmpfs", 0, "size=64m,nr_inodes=512,mode=755"))
-	} else if output, err := exec.Command("sh", "-c", `mkfs.ext4 -q -N 512 "$0" 80M && mount -o loop "$0" "$1"`, t.TempDir()+"/image", folder).CombinedOutput(); err != nil {
+		mountSmallDisk(t, folder, "size=64m,nr_inodes=512,mode=755")
+		return
+	}
+	if output, err := exec.Command("sh", "-c", `mkfs.ext4 -q -N 512 "$0" 80M && mount -o loop "$0" "$1"`, t.TempDir()+"/image", folder).CombinedOutput(); err != nil {
 		t.Skipf("an image cannot be mounted here: %s", output)
 	}
 	t.Cleanup(func() { unix.Unmount(folder, unix.MNT_DETACH) })
@@ -221,7 +223,7 @@ func TestAFullDiskDoesNotStopItsCleanup(t *testing.T) {
 					w.add("rm *.old")
 
 					w.shell(fill)
-					// With no room at all, even the line that says that Aromba has started cannot be written.
+					// Whatever fills the disk also takes what a restart gives back.
 					if home == "too" && kind == "tmpfs" {
 						testbed.Must(t, w.Stop(syscall.SIGTERM))
 						w.shell(fill)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -99,11 +100,18 @@ func digestOf(content io.Reader) string {
 // openForWriting reports whether any program has the file so, for then a read lease is refused.
 func (h *handle) openForWriting() bool {
 	file, err := h.reopen(os.O_RDONLY)
-	if err == nil {
-		defer file.Close()
-		_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+	if err != nil {
+		return false
 	}
-	return errors.Is(err, unix.EAGAIN)
+	defer file.Close()
+	// A child of ours that is just starting still holds what we had open a moment ago.
+	for range 50 {
+		if _, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK); err != unix.EAGAIN {
+			return false
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return true
 }
 
 // openParent returns a handle on the folder that holds path, and path's name in it.

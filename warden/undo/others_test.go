@@ -187,6 +187,14 @@ func TestSpecialRightsGoBackOnlyToTheSameProgram(t *testing.T) {
 	}
 }
 
+func TestLongPathsComeBack(t *testing.T) {
+	b := newBed(t)
+	long := "long=" + strings.Repeat("n", 255) + "; "
+	b.shell(long + "mkdir -p $long/$long/$long; echo one > $long/$long/$long/$long")
+	before := take(t, b.tree)
+	b.undoWhole(b.run(long+"mv $long/$long short; rm -r short $long").kept, before)
+}
+
 func TestAnOpenFileIsRestoredInPlace(t *testing.T) {
 	b := newBed(t)
 	file, err := os.Open(testbed.Write(t, b.tree, "file", "one"))

@@ -94,7 +94,7 @@ func TestTwoRandomRunsUndoneInReverse(t *testing.T) {
 
 func (b *bed) explain(script string) {
 	if b.Failed() {
-		b.Logf("the script was:\n%s", strings.NewReplacer(" || true", "", strings.Repeat("n", 200), "n…").Replace(script))
+		b.Logf("the script was:\n%s", strings.ReplaceAll(script, " || true", ""))
 	}
 }
 

@@ -25,7 +25,8 @@ func newAuthor(seed int) *author {
 	return &author{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), paths: map[string]byte{".": 'd'}}
 }
 
-var oddNames = []string{"a", "b", "c", "log.1", "two words", "line\nbreak", "\xff\xfe", "-rf", "é*'\"\\", strings.Repeat("n", 200)}
+// None is long: an overlay cannot move or link a file whose path in it is over 256 bytes.
+var oddNames = []string{"a", "b", "c", "log.1", "two words", "line\nbreak", "\xff\xfe", "-rf", "é*'\"\\"}
 
 // An ACL that lets user 1234 read, as the kernel stores it.
 const acl = "0x0200000001000700ffffffff02000400d204000004000500ffffffff10000500ffffffff20000500ffffffff"
@@ -86,6 +87,10 @@ func (a *author) command(pattern string) string {
 		path := a.pick(part[0])
 		if path == "" {
 			return "true"
+		}
+		if part[0] == 'f' {
+			// After a command that failed it could be a pipe, which would wait for ever.
+			parts[0] = "[ -f " + quoted(path) + " ] && " + parts[0]
 		}
 		paths, parts[i+1] = append(paths, path), quoted(path)+part[1:]
 	}
