@@ -70,7 +70,8 @@ type liveChange struct {
 }
 
 type (
-	inode struct{ mount, number uint64 }
+	// On an overlay, each layer numbers its own files, and shows as a device of its own.
+	inode struct{ mount, device, number uint64 }
 	size  struct {
 		before, now int64
 		gone        bool
@@ -91,7 +92,9 @@ func newTally(limits Limits) *tally {
 	return &tally{limits: limits, live: map[string]*liveChange{}, sizes: map[inode]*size{}, links: map[inode]*links{}}
 }
 
-func inodeOf(stat *unix.Statx_t) inode { return inode{stat.Mnt_id, stat.Ino} }
+func inodeOf(stat *unix.Statx_t) inode {
+	return inode{stat.Mnt_id, unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino}
+}
 
 // at returns what is known of a path, or a blank.
 func (t *tally) at(path string, bytes int64) *liveChange {
