@@ -8,8 +8,9 @@ SKILLS = $(notdir $(wildcard skills/*))
 # What the tools and the tests run, as PROGRAM:PACKAGE.
 RUN_NEEDS = ps:procps ss:iproute2 bwrap:bubblewrap
 TEST_NEEDS = $(RUN_NEEDS) wat2wasm:wabt setpriv:util-linux oathtool:oathtool setfattr:attr python3:python3
+SYSTEM_NEEDS = debootstrap:debootstrap nsenter:util-linux findmnt:util-linux
 
-.PHONY: build programs $(SKILLS) run test bench clean
+.PHONY: build programs $(SKILLS) run test test-system bench clean
 
 build: programs $(SKILLS)
 
@@ -34,6 +35,11 @@ run: build
 test: build
 	@.ci/install $(TEST_NEEDS)
 	go test -count=1 ./...
+
+# These boot a throwaway Debian, so they need root. The first run downloads it to the user's cache.
+test-system: build
+	@.ci/install $(SYSTEM_NEEDS)
+	go test -count=1 -tags system -run '^TestSystem' ./cmd/aromba
 
 bench: build
 	@go run -C cmd/bench . $(ONLY)

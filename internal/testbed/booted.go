@@ -1,0 +1,185 @@
+package testbed
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"aromba/internal/layout"
+)
+
+// A Booted is a throwaway Debian with its own systemd, and no network but loopback.
+type Booted struct {
+	t       testing.TB
+	systemd int // its process id on this machine
+}
+
+// bootScript is given the image, a release and an empty folder. It takes systemd-nspawn and its
+// libraries from the image, since installing that here would upgrade this machine's systemd.
+const bootScript = `
+mount -t proc proc /proc
+mount -t tmpfs tmpfs "$3"
+cd "$3"
+mkdir -m 755 upper work root
+mount -t overlay -o "lowerdir=$1,upperdir=upper,workdir=work" overlay root
+mkdir root/opt/aromba
+cp -a "$2" root/opt/aromba/current
+ln -s /opt/aromba/current/aromba root/usr/local/bin
+mount -t tmpfs tmpfs /run
+mount -t cgroup2 cgroup2 /sys/fs/cgroup
+libraries=$(echo "$1"/usr/lib/*-linux-gnu)
+exec "$libraries"/ld-linux-*.so.? --library-path "$libraries:$libraries/systemd" "$1/usr/bin/systemd-nspawn" \
+	--boot --directory=root --machine=booted --register=no --keep-unit --link-journal=no \
+	--private-network --console=read-only
+`
+
+// Boot starts a root that has a copy of the release, with aromba on its PATH. Nothing of it
+// outlasts the test.
+func Boot(t testing.TB, release layout.Release) *Booted {
+	t.Helper()
+	NeedRoot(t)
+	lower, err := image()
+	Must(t, err)
+	var console strings.Builder
+	command := exec.Command("sh", "-euc", bootScript, "boot", lower, string(release), Folder(t))
+	command.Env, command.Stdout, command.Stderr = bootedEnvironment, &console, &console
+	command.SysProcAttr = contained()
+	command.SysProcAttr.Unshareflags |= unix.CLONE_NEWCGROUP
+	command.SysProcAttr.UseCgroupFD, command.SysProcAttr.CgroupFD = true, int(newCgroup(t).Fd())
+	Must(t, command.Start())
+	ended := make(chan struct{})
+	go func() {
+		command.Wait()
+		close(ended)
+	}()
+	t.Cleanup(func() {
+		command.Process.Kill()
+		<-ended
+	})
+
+	b := &Booted{t: t}
+	Await(t, "systemd has started", func() bool {
+		select {
+		case <-ended:
+			t.Fatalf("the root did not boot:\n%s", &console)
+		default:
+		}
+		for _, child := range Children(command.Process.Pid) {
+			if ProcessField(child, "status", "Name") == "systemd" {
+				b.systemd = child
+			}
+		}
+		return b.systemd != 0
+	})
+	Await(t, "the root has booted", func() bool {
+		state, _ := b.Try("", "systemctl", "is-system-running")
+		return state == "running\n" || state == "degraded\n"
+	})
+	return b
+}
+
+var bootedEnvironment = []string{"PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root"}
+
+// newCgroup returns a cgroup under the test's own, for systemd to take as its top one.
+func newCgroup(t testing.TB) *os.File {
+	t.Helper()
+	mounts, mountsError := exec.Command("findmnt", "--types=cgroup2", "--noheadings", "--first-only", "--output=TARGET").Output()
+	groups, groupsError := os.ReadFile("/proc/self/cgroup")
+	Must(t, mountsError, groupsError)
+	_, own, _ := strings.Cut("\n"+string(groups), "\n0::")
+	top, err := os.MkdirTemp(filepath.Join(strings.TrimSpace(string(mounts)), strings.TrimSpace(own)), "aromba-")
+	Must(t, err)
+	handle, err := os.Open(top)
+	t.Cleanup(func() {
+		handle.Close()
+		Await(t, top+" is removed", func() bool { return removeCgroup(top) == nil })
+	})
+	Must(t, err)
+	return handle
+}
+
+// removeCgroup removes folders only, the deepest first: a cgroup's files go with it.
+func removeCgroup(top string) error {
+	var folders []string
+	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			folders = append(folders, path)
+		}
+		return err
+	})
+	for _, folder := range slices.Backward(folders) {
+		err = errors.Join(err, os.Remove(folder))
+	}
+	return err
+}
+
+// For returns the same root for a subtest to use.
+func (b *Booted) For(t testing.TB) *Booted { return &Booted{t, b.systemd} }
+
+// Try runs a command inside, and returns all that it printed and its exit status.
+func (b *Booted) Try(input string, words ...string) (string, int) {
+	command := exec.Command("nsenter", append([]string{"--target", strconv.Itoa(b.systemd), "--all", "--root", "--wd", "--"}, words...)...)
+	command.Env, command.Stdin = bootedEnvironment, strings.NewReader(input)
+	output, _ := command.CombinedOutput()
+	return string(output), command.ProcessState.ExitCode()
+}
+
+// Run is Try for a command that must succeed.
+func (b *Booted) Run(input string, words ...string) string {
+	b.t.Helper()
+	output, status := b.Try(input, words...)
+	if status != 0 {
+		b.t.Fatalf("%q ended with %d:\n%s", words, status, output)
+	}
+	return output
+}
+
+// Shell runs a script inside, and ends the test at the first of its commands to fail.
+func (b *Booted) Shell(script string) string {
+	b.t.Helper()
+	return b.Run("", "sh", "-euc", script)
+}
+
+// Write makes a file inside, and its folders.
+func (b *Booted) Write(path, content string) {
+	b.t.Helper()
+	b.Run(content, "install", "-D", "--mode=644", "/dev/stdin", path)
+}
+
+// Unit gives systemd a unit.
+func (b *Booted) Unit(name, content string) {
+	b.t.Helper()
+	b.Write("/etc/systemd/system/"+name, content)
+	b.Run("", "systemctl", "daemon-reload")
+}
+
+// Up starts Aromba, and waits until it is ready. As a unit it has only the root's own rights, which
+// do not reach this machine's clock or kernel.
+func (b *Booted) Up() *Booted {
+	b.t.Helper()
+	const output = "/run/aromba-up"
+	b.Unit("aromba.service", fmt.Sprintf("[Service]\nType=exec\nExecStart=/usr/local/bin/aromba up\nStandardOutput=truncate:%s\n", output))
+	b.Run("", "systemctl", "start", "aromba")
+	Await(b.t, "Aromba is ready", func() bool {
+		if _, status := b.Try("", "systemctl", "is-active", "aromba"); status != 0 {
+			b.t.Fatalf("aromba up ended:\n%s", b.Run("", "cat", output))
+		}
+		return strings.Contains(b.Run("", "cat", output), "ready\n")
+	})
+	return b
+}
+
+// Chat says each message in one chat, and returns all the answers.
+func (b *Booted) Chat(messages ...string) string {
+	b.t.Helper()
+	return b.Run(strings.Join(messages, "\n")+"\n", "aromba", "chat")
+}

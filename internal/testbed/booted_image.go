@@ -1,0 +1,80 @@
+package testbed
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// imagePackages are what a booted root has beyond the smallest Debian.
+const imagePackages = "bubblewrap,dbus,iproute2,procps,systemd-container,systemd-sysv,systemd-timesyncd"
+
+// image returns the folder of a Debian root of this machine's release. It is made once, kept in
+// the user's cache, and never written to again.
+var image = sync.OnceValues(func() (string, error) {
+	cache, cacheError := os.UserCacheDir()
+	codename, codenameError := debianCodename()
+	if err := errors.Join(cacheError, codenameError); err != nil {
+		return "", err
+	}
+	cache = filepath.Join(cache, "aromba-roots")
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return "", err
+	}
+	// Tests of another package may be making the same root.
+	lock, err := os.Open(cache)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
+		return "", err
+	}
+	folder := filepath.Join(cache, fmt.Sprintf("%s-%.4x", codename, sha256.Sum256([]byte(imagePackages))))
+	if _, err := os.Stat(folder); err == nil {
+		return folder, nil
+	}
+	return folder, bootstrap(codename, folder)
+})
+
+func debianCodename() (string, error) {
+	release, err := os.ReadFile("/etc/os-release")
+	if found := regexp.MustCompile(`(?m)^VERSION_CODENAME=(\w+)`).FindSubmatch(release); found != nil {
+		return string(found[1]), nil
+	}
+	return "", errors.Join(errors.New("/etc/os-release names no release of Debian"), err)
+}
+
+// bootstrap installs from where this machine does. The folder gets its name only once it is whole.
+func bootstrap(codename, folder string) error {
+	sources, err := exec.Command("apt-get", "indextargets", "--format=$(REPO_URI)", "Origin: Debian", "Codename: "+codename).Output()
+	source, _, _ := strings.Cut(string(sources), "\n")
+	if source == "" {
+		return errors.Join(fmt.Errorf(`apt knows no source of Debian %s; run "apt-get update"`, codename), err)
+	}
+	partial := folder + ".partial"
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	command := exec.Command("debootstrap", "--variant=minbase", "--include="+imagePackages, codename, partial, source)
+	command.SysProcAttr = contained()
+	if err := quietly(command); err != nil {
+		return err
+	}
+	return os.Rename(partial, folder)
+}
+
+// contained gives a command mounts and processes of its own. They end when it does, and it ends
+// when the test does, however that comes about.
+func contained() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWPID, Unshareflags: unix.CLONE_NEWNS, Pdeathsig: unix.SIGKILL}
+}
