@@ -28,7 +28,7 @@ $(SKILLS):
 		find * -type f ! -name SHA256SUMS | sort | xargs sha256sum > SHA256SUMS
 
 run: build
-	@-.ci/install $(RUN_NEEDS)
+	@.ci/install $(RUN_NEEDS) || true
 	@$(BIN)/aromba try
 
 # Many tests run the built programs, whose changes Go's cache of results cannot see.

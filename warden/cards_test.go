@@ -229,10 +229,12 @@ func TestWorkerRunsAChoreOnceWhenItIsDue(t *testing.T) {
 	before, after, _ := strings.Cut(string(saved), `"last_run": "`)
 	testbed.Must(t, err, os.WriteFile(d.Home.WardenState(), []byte(before+`"last_run": "2001`+after[4:]), 0o600))
 	d.Start()
-	conn := d.as(worker)
-	for range 2 {
-		d.ask(conn, "", "chore.propose", wire.ChoreRun{Name: "mark"})
+	var asking sync.WaitGroup
+	for range 4 {
+		conn := d.as(worker)
+		asking.Go(func() { d.ask(conn, "", "chore.propose", wire.ChoreRun{Name: "mark"}) })
 	}
+	asking.Wait()
 	if testbed.Has(t, d.Chat(), "Run 2, mark, is done", "[1] Undo"); d.marks() != "plain plain" {
 		t.Errorf("the marks are %q", d.marks())
 	}

@@ -3,15 +3,12 @@ package warden
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"aromba/cage"
 	"aromba/internal/wire"
 	"aromba/manifests"
-	"aromba/warden/actions"
 	"aromba/warden/chore"
-	"aromba/warden/policy"
 )
 
 // crowded is how full a disk is, in percent, when a card offers to free the space at once.
@@ -31,7 +28,7 @@ func (c *call) canCage() error {
 
 func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
 	c.line.Subject = ask.Name
-	job, standing, err := c.job(ask.Name, ask.Values)
+	job, _, err := c.job(ask.Name, ask.Values)
 	if err == nil {
 		err = c.canCage()
 	}
@@ -39,14 +36,14 @@ func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
 		return wire.Step{}, err
 	}
 	c.line.Subject = job.String()
-	// A run needs no card only if it is exactly one that the owner has seen rehearsed, and saved.
-	saved, _, err := c.job(ask.Name, nil)
-	unasked := err == nil && saved.Digest(saved.Values) == job.Digest(job.Values) && standing.Seen == job.Digest(job.Values) &&
-		standing.On && standing.Colour != manifests.Red && !ask.DryRun &&
-		(c.from == root || job.Due(standing.LastRun, time.Now())) &&
-		len(c.gravity(job)) == 0 && c.roomToSave(job, 0) == nil
-	if unasked {
-		return c.present(c.perform(job, !job.Outright(), nil))
+	if !ask.DryRun && c.mayRunUnasked(job) {
+		return c.present(c.perform(job, !job.Outright(), func(c *call) error {
+			// Another request may have had the run that was due, while this one waited its turn.
+			if !c.mayRunUnasked(job) {
+				return wire.Errorf(wire.Refused, "%s has just run, or been changed; ask again", ask.Name)
+			}
+			return nil
+		}))
 	}
 	return c.present(c.rehearse(job, ask.DryRun, func(c *call) error {
 		now, _, err := c.job(ask.Name, ask.Values)
@@ -55,6 +52,16 @@ func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
 		}
 		return nil
 	}))
+}
+
+// mayRunUnasked holds only for exactly the run that the owner has saved, and has seen rehearsed.
+func (c *call) mayRunUnasked(job chore.Job) bool {
+	saved, standing, err := c.job(job.Name, nil)
+	digest := job.Digest(job.Values)
+	return err == nil && saved.Digest(saved.Values) == digest && standing.Seen == digest &&
+		standing.On && standing.Colour != manifests.Red &&
+		(c.from == root || job.Due(standing.LastRun, time.Now())) &&
+		len(c.gravity(job)) == 0 && c.roomToSave(job, 0) == nil
 }
 
 // gravity lists why a job needs the PIN, whatever room there is.
@@ -84,6 +91,11 @@ func (c *call) roomToSave(job chore.Job, edited int64) error {
 // rehearse shows what a job would do and, unless that is all that was asked, asks whether to run it.
 // unchanged is asked again after the yes.
 func (c *call) rehearse(job chore.Job, dryRun bool, unchanged func(*call) error) (wire.Card, error) {
+	if c.from == worker {
+		// One at a time, so that it cannot keep the owner from their turn.
+		c.workersRehearsal.Lock()
+		defer c.workersRehearsal.Unlock()
+	}
 	var outcome chore.Outcome
 	if err := c.inTurn(job, "rehearsing", func(runner chore.Runner) (err error) {
 		outcome, err = runner.Rehearse(c.ctx, job)
@@ -151,85 +163,4 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 		return []choice{run("Free the space now, with no Undo", false, true), run("Run and keep Undo", true, len(reasons) > 0)}
 	}
 	return []choice{run("Run", true, len(reasons) > 0)}
-}
-
-// proposeCommand takes a command that is not on the allow list.
-func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
-	line := strings.TrimSpace(ask.Command)
-	if c.line.Subject = line; line == "" {
-		return wire.Step{}, wire.Errorf(wire.Invalid, "no command was given; write one after the paths that it needs")
-	}
-	judge := func(c *call) error {
-		switch verdict := c.policy.Check(line); verdict.Decision {
-		case policy.Ask:
-			return nil
-		case policy.Allow:
-			return wire.Errorf(wire.Invalid, "that only reads, so it needs no card; ask for it in the chat, where /help lists the ways")
-		default:
-			return wire.Errorf(wire.Denied, "that is never run, even with a yes: %s", verdict.Reason)
-		}
-	}
-	for _, check := range []error{judge(c), c.checkShowable(line), c.canCage()} {
-		if check != nil {
-			return wire.Step{}, check
-		}
-	}
-	if words, ok := policy.Words(line); ok {
-		if action, err := policy.JudgeAction(words); err == nil && !action.Reboot {
-			return c.present(c.offerAction(action, ask.DryRun))
-		}
-	}
-	if program, ok := policy.NeedsHost(line); ok {
-		var text chore.Text
-		text.Say("Aromba cannot run this, since %s does not work in a cage. Nothing has rehearsed it, and nothing could undo it.", chore.Shown(program))
-		text.Quote("If you trust it, run it yourself over SSH. These are its proposer's words:", line)
-		return c.present(refusal("%s", &text), nil)
-	}
-	if len(ask.Touches)+len(ask.Reads) > 16 {
-		return wire.Step{}, wire.Errorf(wire.Limit, "a command can name at most 16 paths; name their folder")
-	}
-	for _, paths := range [][]string{ask.Touches, ask.Reads} {
-		for i, name := range paths {
-			path, err := ownersPath(name)
-			if err != nil {
-				return wire.Step{}, err
-			}
-			if standing := c.policy.Path(path, true); standing != policy.Open {
-				return wire.Step{}, wire.Errorf(wire.Denied, "%s is %s, so no command gets it", path, standing)
-			}
-			paths[i] = path
-		}
-	}
-	oneOff, err := chore.Command(line, ask.Touches, ask.Reads, ask.Network)
-	if err == nil {
-		err = c.checkShowable(strings.Join(slices.Concat(ask.Touches, ask.Reads), ", "))
-	}
-	if err != nil {
-		return wire.Step{}, wire.Errorf(wire.Refused, "%v", err)
-	}
-	return c.present(c.rehearse(chore.Job{Chore: oneOff}, ask.DryRun, judge))
-}
-
-// offerAction asks about a command that is a row of the action table.
-func (c *call) offerAction(action policy.Action, dryRun bool) (wire.Card, error) {
-	if err := actions.Check(c.ctx, action); err != nil {
-		return wire.Card{}, err
-	}
-	command := strings.Join(action.Words, " ")
-	var text chore.Text
-	text.Quote("Run this command?", command)
-	text.Say("It runs as root, outside a cage, exactly as written. It cannot be rehearsed, and is stopped after %s.", chore.Span(action.Limit))
-	if action.Lasting != "" {
-		text.Say("It cannot be undone: %s.", action.Lasting)
-	} else {
-		text.Say("Whatever uses the service may be interrupted. There is no Undo, but the opposite command needs only a tap too.")
-	}
-	if dryRun {
-		return notice("%s", &text), nil
-	}
-	return c.ask("run "+command, text.String(), choice{Label: "Run", NeedsPIN: action.Lasting != "", Act: func(c *call) (wire.Card, error) {
-		var text chore.Text
-		done := c.act(&text, action)
-		return wire.Card{Time: time.Now(), Text: text.String(), Failed: !done}, nil
-	}}), nil
 }

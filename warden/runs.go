@@ -84,7 +84,11 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 	}
 	c.record(line, nil)
 
-	text.Say("Run %d, %s, %s.", number, job.Name, map[bool]string{true: "is done", false: "did not finish"}[outcome.Clean()])
+	name := ", " + job.Name + ","
+	if job.Origin == chore.OneOff {
+		name = ""
+	}
+	text.Say("Run %d%s %s.", number, name, map[bool]string{true: "is done", false: "did not finish"}[outcome.Clean()])
 	text.Result(job, outcome)
 	succeeded := outcome.Clean() && c.actAll(&text, job, outcome.Asked)
 	text.Gap()

@@ -48,10 +48,11 @@ type Warden struct {
 	holders  holders
 	resting  *time.Timer
 
-	desk      approval.Desk[act]
-	proposals *rate.Limiter
-	turns     chore.Turns
-	runs      *undo.Store
+	desk             approval.Desk[act]
+	proposals        *rate.Limiter
+	workersRehearsal sync.Mutex
+	turns            chore.Turns
+	runs             *undo.Store
 
 	// changing is held from a change's checks until current shows it.
 	changing sync.Mutex

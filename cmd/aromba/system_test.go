@@ -245,14 +245,14 @@ func TestSystemKeptServices(t *testing.T) {
 	ssh := invocation(root, "ssh")
 
 	for command, want := range map[string]string{
-		"systemctl stop ssh":       "SSH",
+		"systemctl stop ssh":       "Nor will Aromba run it",
 		"systemctl start rival":    "would also stop ssh.service",
 		"systemctl start fragile":  "would also start reboot.target",
 		"systemctl stop remote":    "also called ssh.service",
 		"systemctl stop keys":      "would also stop ssh.service",
 		"systemctl stop deep":      "would also stop ssh.service",
 		"systemctl restart bus":    "also called dbus.service",
-		"systemctl restart aromba": "Aromba",
+		"systemctl restart aromba": "Nor will Aromba run it",
 		"systemctl start finale":   "take the server down (reboot)",
 	} {
 		output, status := root.Try("", "aromba", "run", command, "--yes")

@@ -33,7 +33,7 @@ type Excerpt struct {
 	Lines int `json:"lines"`
 	// More is set when matching lines were left out, by Head, Tail or the cap on a reply.
 	More bool `json:"more,omitempty"`
-	// Partial is set when time ran out before all of the text was looked at.
+	// Partial is set when not all of the text was looked at: time ran out, or a line was too long to filter.
 	Partial bool `json:"partial,omitempty"`
 	// Undated is set when Since or Until was given, but no line had a time in it.
 	Undated bool `json:"undated,omitempty"`

@@ -82,13 +82,13 @@ func (h hoard) String() string {
 		if folder.Rest {
 			name = "the rest of " + name
 		}
-		p.line("%s %s", fileSize(folder.Bytes), name)
+		p.line("%s %s", fileSize(folder.Bytes), visible(name))
 	}
 	if len(h.BiggestFiles) > 0 {
 		p.paragraph("Biggest files")
 	}
 	for _, file := range h.BiggestFiles {
-		p.line("%s %s", fileSize(file.Bytes), cut(file.Path, longestLine))
+		p.line("%s %s", fileSize(file.Bytes), visible(cut(file.Path, longestLine)))
 	}
 	if h.Unreadable > 0 {
 		p.paragraph("Not counted: %s that this user may not open.", count(h.Unreadable, "folder"))

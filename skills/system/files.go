@@ -96,7 +96,10 @@ func (f folder) String() string {
 		p.line("%s has %s", f.Path, count(f.Total, "item"))
 	}
 	for _, entry := range f.Entries {
-		p.line("%s", f.describe(entry))
+		p.line("%s", visible(f.describe(entry)))
+	}
+	if len(f.Entries) == 0 {
+		p.line("I can list only the first %d.", f.Total)
 	}
 	if f.Next > 0 {
 		p.paragraph("More from item %d: /show %s %[1]d", f.Next, f.Path)

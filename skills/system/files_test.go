@@ -70,5 +70,5 @@ Skipped 1 item, such as secrets and links that lead elsewhere.`)
 	}
 
 	machine.Reply(abi.SearchRequest, "/etc", sdk.Found{Partial: true}, "")
-	mentions(t, chat(t, &machine, "/search /srv/shop"), `Nothing in /etc has "/srv/shop"`, "Time ran out")
+	mentions(t, chat(t, &machine, "/search /srv/shop"), `Nothing in /etc has "/srv/shop"`, "Not all was searched")
 }

@@ -185,11 +185,13 @@ func (r logReport) String() string {
 	}
 	switch {
 	case len(r.Others) > 0 && len(r.Logs) > 0:
-		p.paragraph("Not read: %s", strings.Join(r.Others, ", "))
+		p.paragraph("Not read: %s", visible(strings.Join(r.Others, ", ")))
 	case len(r.Others) > 0:
 		p.paragraph("Logs in %s, newest first", logFolder)
-		p.lines(r.Others)
-		p.paragraph("To read one: /logs %s", r.Others[0])
+		for _, name := range r.Others {
+			p.line("%s", visible(name))
+		}
+		p.paragraph("To read one: /logs %s", visible(r.Others[0]))
 	}
 	return p.String()
 }

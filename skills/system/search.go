@@ -64,7 +64,7 @@ func (m matches) String() string {
 	}
 	for i, match := range m.Matches {
 		if i == 0 || match.Path != m.Matches[i-1].Path {
-			p.paragraph("%s", match.Path)
+			p.paragraph("%s", visible(match.Path))
 		}
 		p.line("%d: %s", match.Line, match.Text)
 	}
@@ -72,7 +72,7 @@ func (m matches) String() string {
 	case m.More:
 		p.paragraph("There are more. Search a smaller folder, or for more words.")
 	case m.Partial:
-		p.paragraph("Time ran out before the end. Search a smaller folder.")
+		p.paragraph("Not all was searched: time ran out, or a line was very long. Try a smaller folder.")
 	}
 	if m.Hidden > 0 {
 		p.paragraph("Skipped %s, such as secrets and links that lead elsewhere.", count(m.Hidden, "item"))

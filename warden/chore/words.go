@@ -102,10 +102,18 @@ func Span(length time.Duration) string {
 // Introduce says what a job is, in its author's words and as its exact command.
 func (t *Text) Introduce(job Job) {
 	whose := map[Origin]string{Ours: "The chore", Owners: "Its header", Assistants: "The assistant"}[job.Origin]
-	t.Quote(whose+" says:", job.Summary)
-	t.Quote("Its risk, in the same words:", job.Risk)
-	t.Quote("How long it takes, in the same words:", job.Takes)
+	claims := []string{job.Summary}
+	if job.Risk != "" {
+		claims = append(claims, "Risk: "+job.Risk)
+	}
+	if job.Takes != "" {
+		claims = append(claims, "Takes: "+job.Takes)
+	}
+	t.Quote(whose+" says:", claims...)
 	t.Quote("The command:", job.String())
+	if job.Origin == OneOff {
+		t.Say("The risk is that it does more than was meant, so read the rehearsal.")
+	}
 	if job.Origin == Assistants {
 		t.Quote("Its script, which the assistant wrote:", string(job.Script))
 	}

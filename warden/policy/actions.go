@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,10 +116,13 @@ func withVerbs(verbs string, model actionForm) (rows []actionForm) {
 	return rows
 }
 
+// ErrNoAction is in the error for a command that is like no row of the table.
+var ErrNoAction = errors.New("not an action")
+
 // JudgeAction returns the action that the words stand for, or why they are none.
 func JudgeAction(words []string) (Action, error) {
 	if denial, ok := unreadable(words...); ok {
-		return Action{}, fmt.Errorf("this is not an action: %s", denial.Reason)
+		return Action{}, fmt.Errorf("this is %w: %s", ErrNoAction, denial.Reason)
 	}
 	for _, f := range actionTable {
 		rest := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(strings.Fields(f.ignored), word) })
@@ -128,7 +132,7 @@ func JudgeAction(words []string) (Action, error) {
 			}
 		}
 	}
-	return Action{}, fmt.Errorf(`%s is not an action; "aromba policy" lists those that there are`, quote(strings.Join(words, " ")))
+	return Action{}, fmt.Errorf(`%s is %w; "aromba policy" lists those that there are`, quote(strings.Join(words, " ")), ErrNoAction)
 }
 
 func (f actionForm) judge(operands []string) (Action, error) {
