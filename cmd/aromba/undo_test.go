@@ -134,6 +134,24 @@ func TestUndoLeavesWhatIsFencedOrChangedSince(t *testing.T) {
 	w.journaled("undo.left", 3)
 }
 
+func TestAnOrdinaryUsersUndoKeepsAnOpenLog(t *testing.T) {
+	w := newWorkshop(t)
+	w.User = &syscall.Credential{Uid: 65534, Gid: 65534}
+	w.shell("echo old > log; install -d -m 700 " + string(w.Home) + "; chown -R 65534:65534 . " + string(w.Home))
+	log, err := os.OpenFile(w.tree+"/log", os.O_WRONLY|os.O_APPEND, 0)
+	testbed.Must(t, err)
+	defer log.Close()
+	w.Start()
+	w.add(": > log; mkdir waiting; while " + w.realRun() + " && [ ! -s log ]; do sleep 0.01; done")
+	run := w.Command("chore", "run", "work", "--yes")
+	testbed.Must(t, run.Start())
+	testbed.Await(t, "the log is emptied", func() bool { return w.has("waiting") })
+	log.WriteString("during\n")
+	testbed.Must(t, run.Wait())
+	testbed.Has(t, w.Run("", "undo"), "log: it has been changed since")
+	testbed.Has(t, w.shell("cat log"), "during")
+}
+
 func TestOldRunsAreFreed(t *testing.T) {
 	w := newWorkshop(t)
 	w.shell("echo a > a; echo b > b")

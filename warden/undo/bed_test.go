@@ -147,9 +147,9 @@ type facts struct {
 	Mode, UID, GID    uint32
 	Modified          unix.Timespec
 	Content, Extended string
-	// Names are all of the file's, and inode is zero for a folder, which may be made anew.
-	Names        []string
-	Inode, space uint64
+	// Names are all of the file's, and Inode is zero for a folder, which may be made anew.
+	Names []string
+	Inode uint64
 }
 
 func take(t *testing.T, tree string) snapshot {
@@ -163,7 +163,7 @@ func take(t *testing.T, tree string) snapshot {
 		testbed.Must(t, unix.Lstat(path, &stat))
 		found := facts{Mode: stat.Mode, UID: stat.Uid, GID: stat.Gid, Modified: stat.Mtim, Extended: extended(path)}
 		if found.Content, _ = os.Readlink(path); entry.Type().IsRegular() {
-			found.Content, found.space = content(t, path), uint64(stat.Blocks*512)
+			found.Content = content(t, path)
 		}
 		if !entry.IsDir() {
 			found.Inode, names[stat.Ino] = stat.Ino, append(names[stat.Ino], path)
@@ -206,21 +206,9 @@ func extended(path string) (text string) {
 	return text
 }
 
-var exportedOnly = cmp.FilterPath(func(path cmp.Path) bool { return path.Last().String() == ".space" }, cmp.Ignore())
-
 func (want snapshot) check(t *testing.T, tree, when string) {
 	t.Helper()
-	if difference := cmp.Diff(want, take(t, tree), exportedOnly); difference != "" {
+	if difference := cmp.Diff(want, take(t, tree)); difference != "" {
 		t.Errorf("%s, the tree differs (-was +is):\n%s", when, difference)
 	}
-}
-
-// space is what the files take, each counted once.
-func (s snapshot) space() (bytes int64) {
-	for path, found := range s {
-		if found.space > 0 && found.Names[0] == path {
-			bytes += int64(found.space)
-		}
-	}
-	return bytes
 }

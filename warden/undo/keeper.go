@@ -276,7 +276,9 @@ func (k *Keeper) Edit(entry cage.Entry) error {
 			return err
 		}
 	}
-	k.writers.watch(h, file, entry.Mount)
+	if !k.writers.watch(h, file, entry.Mount) && h.openForWriting() {
+		k.writers.add(file)
+	}
 	slot, err := k.copy(h, file)
 	if err == nil {
 		// Unlike a removal, an edit destroys, so its record is always on disk first.

@@ -146,8 +146,8 @@ func (b *bed) checkList(changes []cage.Change, before, after snapshot) {
 		if was.Names, is.Names = nil, nil; is.Mode&unix.S_IFMT == unix.S_IFDIR {
 			is.Modified = was.Modified
 		}
-		if !cmp.Equal(was, is, exportedOnly) && !slices.ContainsFunc(names, func(name string) bool { return named[name] }) {
-			b.Errorf("%q is not listed, though it changed:\n%s", path, cmp.Diff(was, is, exportedOnly))
+		if !cmp.Equal(was, is) && !slices.ContainsFunc(names, func(name string) bool { return named[name] }) {
+			b.Errorf("%q is not listed, though it changed:\n%s", path, cmp.Diff(was, is))
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 // that the chore empties. Putting the original back would lose what that program wrote.
 //
 // The kernel says through which mount each write came, and only the chore writes through the
-// cage's. It says so only to root.
+// cage's. It says so only to root: an ordinary user finds just the programs that keep a file open.
 type writers struct {
 	path    string
 	events  int // zero if there is no watch
@@ -26,7 +26,7 @@ type watched struct {
 	mount uint64
 }
 
-func (w *writers) watch(h *handle, file id, mount uint64) {
+func (w *writers) watch(h *handle, file id, mount uint64) (watching bool) {
 	if w.watched == nil {
 		w.watched = map[onDevice]watched{}
 		if fd, err := unix.FanotifyInit(unix.FAN_CLOEXEC|unix.FAN_NONBLOCK|unix.FAN_UNLIMITED_QUEUE|unix.FAN_UNLIMITED_MARKS,
@@ -36,13 +36,14 @@ func (w *writers) watch(h *handle, file id, mount uint64) {
 	}
 	if w.events != 0 && unix.FanotifyMark(w.events, unix.FAN_MARK_ADD, unix.FAN_MODIFY, unix.AT_FDCWD, h.path()) == nil {
 		w.watched[onDevice{h.stat.Dev, h.stat.Ino}] = watched{file, mount}
+		return true
 	}
+	return false
 }
 
 // collect adds the files that others have written to the run's list of them. It stops after a while
 // if writes keep coming.
 func (w *writers) collect(patience time.Duration) {
-	var shared []byte
 	var events [128]unix.FanotifyEventMetadata
 	for start := time.Now(); w.events != 0 && time.Since(start) < patience; {
 		length, _ := unix.Read(w.events, unsafe.Slice((*byte)(unsafe.Pointer(&events)), unsafe.Sizeof(events)))
@@ -53,7 +54,7 @@ func (w *writers) collect(patience time.Duration) {
 			unix.Close(int(event.Fd))
 			key := onDevice{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino}
 			if file, ok := w.watched[key]; ok && stat.Mnt_id != file.mount {
-				shared = appendLine(shared, file.id)
+				w.add(file.id)
 				delete(w.watched, key)
 			}
 		}
@@ -61,15 +62,16 @@ func (w *writers) collect(patience time.Duration) {
 			break
 		}
 	}
-	if len(shared) > 0 {
-		if file, err := os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
-			file.Write(shared)
-			file.Close()
-		}
+}
+
+func (w *writers) add(file id) {
+	if list, err := os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		list.Write(appendLine(nil, file))
+		list.Close()
 	}
 }
 
-// shared returns the list that collect made.
+// shared returns the files that others wrote to during a run.
 func (s *Store) shared(run *Run) map[id]bool {
 	shared := map[id]bool{}
 	if list, err := os.Open(s.file(run.Number, sharedFile)); err == nil {
