@@ -87,8 +87,7 @@ func (c Cage) start() (sandbox, error) {
 // arguments lays out the cage. pass hands a file to bubblewrap, and returns its number there.
 func (c Cage) arguments(pass func(*os.File) string) []string {
 	// The shim needs capabilities to finish the mounts, and gives them up before the chore starts.
-	// The first process stays bubblewrap's, which dies with its parent. A chore could undo that tie.
-	words := []string{"--cap-add", "ALL", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--new-session", "--die-with-parent"}
+	words := []string{"--cap-add", "ALL", "--unshare-pid", "--as-pid-1", "--unshare-ipc", "--unshare-uts", "--new-session", "--die-with-parent"}
 	add := func(more ...string) { words = append(words, more...) }
 	if os.Geteuid() != 0 {
 		add("--unshare-user")

@@ -71,6 +71,7 @@ func (c *call) remove(n name, flags int) error {
 }
 
 func (c *call) rename(fromName, toName name, flags int) error {
+	defer c.dropRecent()
 	exchange := flags == unix.RENAME_EXCHANGE
 	if flags != 0 && flags != unix.RENAME_NOREPLACE && !exchange {
 		return unix.EINVAL

@@ -28,6 +28,9 @@ type recorder struct {
 	overlay *os.File
 
 	tally *tally
+	// recent is the last folder that a call started from, since changes come in runs. Its path is
+	// trusted until the chore moves anything, or the next census in case another program has.
+	recent file
 	// tasks is never less than the cage's number of threads.
 	tasks   int
 	stopped atomic.Pointer[stopped]
@@ -130,6 +133,7 @@ func (r *recorder) findMounts() error {
 
 func (r *recorder) close() {
 	r.waiting.Wait()
+	r.dropRecent()
 	for _, file := range []*os.File{r.listener, r.root, r.first, r.overlay, r.namespace} {
 		file.Close()
 	}
@@ -157,6 +161,7 @@ func (r *recorder) serve() {
 		}
 		if now := time.Now(); now.After(nextCensus) {
 			r.census()
+			r.dropRecent()
 			if nextCensus = time.Now().Add(censusEvery); now.After(nextSecond) {
 				r.weigh()
 				nextSecond = time.Now().Add(time.Second)
@@ -253,7 +258,10 @@ func withoutSignals(act func() error) error {
 
 // stillWaiting makes sure that what was read of the caller was not another's with its number.
 func (c *call) stillWaiting() error {
-	return c.control(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id))
+	if c.control(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id)) != nil {
+		return unix.ESRCH // the kernel's own answer would pass for a missing file
+	}
+	return nil
 }
 
 func (r *recorder) report(status int) Report {

@@ -98,16 +98,32 @@ func (c *call) identify(fd int, err error) (file, error) {
 }
 
 // callers opens one of the caller's descriptors, or its working folder.
-func (c *call) callers(fd int) (file, error) {
+func (c *call) callers(fd int) (f file, err error) {
 	path := "/proc/" + strconv.Itoa(int(c.thread)) + "/cwd"
 	if fd != unix.AT_FDCWD {
 		path = path[:len(path)-len("cwd")] + "fd/" + strconv.Itoa(fd)
 	}
-	f, err := c.identify(unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0))
-	if err == unix.ENOENT {
+	if f = c.recent; f.exists() && unix.Statx(unix.AT_FDCWD, path, 0, wanted, &f.stat) == nil &&
+		sameFile(&f.stat, &c.recent.stat) && f.stat.Mnt_id == c.recent.stat.Mnt_id {
+		return f, nil
+	}
+	if f, err = c.identify(unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)); err == unix.ENOENT {
 		err = unix.EBADF
+	} else if err == nil && f.isFolder() {
+		// The handle before it may still be in use, so the two change owners.
+		if c.held = c.held[:len(c.held)-1]; c.recent.exists() {
+			c.hold(c.recent.fd)
+		}
+		c.recent = f
 	}
 	return f, err
+}
+
+func (r *recorder) dropRecent() {
+	if r.recent.exists() {
+		r.recent.close()
+	}
+	r.recent = file{}
 }
 
 // A gap is the error for a path that the cage does not show.

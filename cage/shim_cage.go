@@ -47,7 +47,7 @@ func enterCage() error {
 	}
 	root, rootError := unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0)
 	mounts, mountsError := unix.Open("/proc/self/ns/mnt", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	first, firstError := unix.PidfdOpen(1, 0)
+	first, firstError := unix.PidfdOpen(os.Getpid(), 0)
 	var kept uint32
 	if os.Geteuid() == 0 {
 		kept = 1 << unix.CAP_DAC_OVERRIDE // to look into other users' folders
@@ -72,7 +72,10 @@ func enterCage() error {
 	if _, err := socket.Read([]byte{0}); err != nil {
 		return err
 	}
-	return fmt.Errorf("starting %s: %w", p.Command[0], unix.Exec(p.Command[0], p.Command, p.Environment))
+	// The first process reaps orphans, and takes the cage with it when the Warden dies. A chore could
+	// undo that tie, so it is a shell that only waits.
+	waiter := append([]string{"/bin/sh", "-c", `"$@"; exit`, "sh"}, p.Command...)
+	return fmt.Errorf("starting %s: %w", waiter[0], unix.Exec(waiter[0], waiter, p.Environment))
 }
 
 func (p plan) mount() error {

@@ -3,6 +3,7 @@ package chore
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -145,6 +146,11 @@ func TestOtherFilesystems(t *testing.T) {
 	y.job.Touches = append(y.job.Touches, y.path("work/disk"))
 	for _, y.rehearsal = range []bool{true, false} {
 		y.succeed("cat disk/file; mv file disk/moved; test -f disk/moved")
+	}
+	y.write("shown/disk/.env", private)
+	y.job.Touches = []string{filepath.Dir(y.write("shown/disk/inner/file", ""))}
+	for _, y.rehearsal = range []bool{true, false} {
+		y.succeed("rm $top/shown/disk/inner/file; ! cat $top/shown/disk/.env")
 	}
 }
 

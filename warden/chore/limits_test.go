@@ -74,6 +74,14 @@ assert socket.if_nameindex()`, listener.Addr().(*net.TCPAddr).Port)))
 	})
 }
 
+// The recorder binds for the chore, and must not do so with root's rights.
+func TestNoPrivilegedPort(t *testing.T) {
+	testbed.NeedRoot(t)
+	y := newYard(t, "/var/tmp")
+	y.job.Network = new(false)
+	y.succeed(python("import socket\nrefused(errno.EACCES, socket.socket().bind, ('127.0.0.1', 80))"))
+}
+
 func TestNothingStray(t *testing.T) {
 	bothWays(t, "", func(t *testing.T, y *yard) {
 		// This one is not closed on exec, as if a library had left it so.

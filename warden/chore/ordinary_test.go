@@ -1,6 +1,8 @@
 package chore
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -72,6 +74,26 @@ func TestOrdinarySweeps(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A signal that the script itself handles can fail a waiting call, but then nothing was done.
+func TestOrdinaryCallsUnderSignals(t *testing.T) {
+	var major, minor int
+	release, _ := os.ReadFile("/proc/sys/kernel/osrelease")
+	if fmt.Sscanf(string(release), "%d.%d", &major, &minor); major == 5 && minor < 19 {
+		t.Skip("this kernel lets a signal interrupt a call that was carried out")
+	}
+	bothWays(t, "", func(t *testing.T, y *yard) {
+		y.succeed(python(`
+import signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+for name in map(str, range(300)):
+    os.close(os.open(name, os.O_CREAT | os.O_EXCL | os.O_WRONLY)) # Python tries this again by itself
+    try: os.remove(name); assert not os.path.exists(name)
+    except InterruptedError: assert os.path.exists(name)
+signal.setitimer(signal.ITIMER_REAL, 0)`))
+	})
 }
 
 func TestOrdinaryWorkOnOneFile(t *testing.T) {

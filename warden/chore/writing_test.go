@@ -129,6 +129,13 @@ refused(errno.EBUSY, os.rename, "keys", "other")`))
 	})
 }
 
+func TestProtectedPathInAFolderThatMoved(t *testing.T) {
+	bothWays(t, "", func(t *testing.T, y *yard) {
+		y.runner.Fences = []string{y.path("work/final/later")}
+		y.violates(`mkdir draft; cd draft; echo > first; mv "$PWD" $top/work/final; echo > later`, "work/final/later")
+	})
+}
+
 func TestNoPowerIsLeftBehind(t *testing.T) {
 	testbed.NeedRoot(t)
 	bothWays(t, "", func(t *testing.T, y *yard) {

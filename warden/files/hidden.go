@@ -124,8 +124,11 @@ func (s *hiding) noteLinks(paths []string) (learnt bool) {
 // folder reads the kernel's listing itself, which has each file's kind and number. So it needs no
 // stat outside /etc, and a large tree costs little more than its names.
 func (s *hiding) folder(parent int, name, fullName string, level int) error {
-	fd, err := unix.Openat2(parent, name, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC,
-		Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_NO_XDEV})
+	how := unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	if !s.leadsToPlace(fullName) {
+		how.Resolve |= unix.RESOLVE_NO_XDEV
+	}
+	fd, err := unix.Openat2(parent, name, &how)
 	if err == unix.ENOENT {
 		return nil
 	} else if err != nil {
@@ -169,12 +172,22 @@ func (s *hiding) entry(folder int, path string, number uint64, kind byte, level 
 	case private || s.closed(path, isFolder):
 		s.secrets = append(s.secrets, path)
 		return s.hide(path)
-	case s.mounts[path], isFolder && level == maxNesting:
+	case s.mounts[path] && !isFolder, isFolder && level == maxNesting:
 		return s.hide(path)
 	case isFolder:
 		return s.folder(folder, name, path, level+1)
 	}
 	return nil
+}
+
+// leadsToPlace is true of another filesystem that must be searched, since a mask on it would cover a place.
+func (s *hiding) leadsToPlace(folder string) bool {
+	for place := range s.places {
+		if manifests.Within(place, folder) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *hiding) closed(path string, folder bool) bool {
