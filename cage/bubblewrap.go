@@ -2,7 +2,6 @@ package cage
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -55,6 +54,11 @@ func (s sandbox) close() {
 }
 
 func (c Cage) start() (sandbox, error) {
+	shim, err := os.Open(c.Shim)
+	if err != nil {
+		return sandbox{}, err
+	}
+	defer shim.Close()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return sandbox{}, err
@@ -62,9 +66,7 @@ func (c Cage) start() (sandbox, error) {
 	s := sandbox{command: exec.Command(bubblewrap), socket: os.NewFile(uintptr(pair[0]), "socket")}
 	theirs := os.NewFile(uintptr(pair[1]), "socket")
 	defer theirs.Close()
-	shim, shimError := os.Open(c.Shim)
-	defer shim.Close()
-	output, input, pipeError := os.Pipe()
+	output, input, err := os.Pipe()
 	defer input.Close()
 	s.output = output
 	command := s.command
@@ -75,7 +77,7 @@ func (c Cage) start() (sandbox, error) {
 		command.ExtraFiles = append(command.ExtraFiles, file)
 		return strconv.Itoa(2 + len(command.ExtraFiles))
 	})...)
-	if err = errors.Join(shimError, pipeError); err == nil {
+	if err == nil {
 		err = command.Start()
 	}
 	if err != nil {

@@ -24,6 +24,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -204,7 +205,7 @@ func (c Cage) run(ctx context.Context) (Report, error) {
 		sandbox.kill()
 		said, _ := io.ReadAll(io.LimitReader(sandbox.output, 1024))
 		sandbox.wait()
-		return Report{}, fmt.Errorf("the cage could not be built, so nothing ran: %w %s", err, said)
+		return Report{}, fmt.Errorf("the cage could not be built, so nothing ran: %s", strings.TrimSpace(fmt.Sprintf("%v. %s", err, said)))
 	}
 
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Limits.Time, stopped{Stop: TooLong})

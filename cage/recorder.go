@@ -99,7 +99,7 @@ func (r *recorder) receiveHandles(socket *os.File) error {
 			return nil
 		}
 	}
-	return errors.New("bubblewrap ended early:")
+	return errors.New("bubblewrap ended early")
 }
 
 // findMounts also makes sure that each place in the cage is the one that was opened for it.
