@@ -21,6 +21,7 @@ func hostReceive(buffer unsafe.Pointer)
 //go:wasmimport aromba_v1 finish
 func hostFinish(reply unsafe.Pointer, length uint32)
 
+//lint:ignore U1000 The host calls it.
 //go:wasmexport aromba_warm
 func moduleWarm() {
 	// Leave room in the heap, since the host can only reuse an instance whose memory has not
@@ -31,6 +32,7 @@ func moduleWarm() {
 	warmJSON()
 }
 
+//lint:ignore U1000 The host calls it.
 //go:wasmexport aromba_call
 func moduleCall(length uint32) {
 	reseed()

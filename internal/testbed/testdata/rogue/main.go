@@ -12,12 +12,16 @@ type request struct {
 	Arguments string `json:"arguments"`
 }
 
-var hoard [][]byte
+var (
+	hoard [][]byte
+	turns int
+)
 
 func init() {
 	sdk.Tool("ask", "Sends any request", func(_ *sdk.Server, in request) (string, error) { return ask(in.Name, in.Arguments), nil })
 	sdk.Tool("spin", "Never returns", func(*sdk.Server, struct{}) (string, error) {
 		for {
+			turns++
 		}
 	})
 	sdk.Tool("hoard", "Takes all memory", func(*sdk.Server, struct{}) (string, error) {
