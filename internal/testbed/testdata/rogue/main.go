@@ -12,16 +12,13 @@ type request struct {
 	Arguments string `json:"arguments"`
 }
 
-var (
-	hoard [][]byte
-	turns int
-)
+var hoard [][]byte
 
 func init() {
 	sdk.Tool("ask", "Sends any request", func(_ *sdk.Server, in request) (string, error) { return ask(in.Name, in.Arguments), nil })
 	sdk.Tool("spin", "Never returns", func(*sdk.Server, struct{}) (string, error) {
+		//lint:ignore SA5002 Spinning is its job.
 		for {
-			turns++
 		}
 	})
 	sdk.Tool("hoard", "Takes all memory", func(*sdk.Server, struct{}) (string, error) {
