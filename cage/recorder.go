@@ -59,7 +59,7 @@ func (r *recorder) attach(sandbox sandbox) error {
 	if err != nil {
 		return err
 	}
-	p := plan{Command: r.Command, Files: r.Files, Scratch: r.scratch(),
+	p := plan{Command: r.Command, Files: r.Files, Scratch: r.scratch(), Rehearsal: r.Rehearsal,
 		Environment: append([]string{"HOME=" + r.scratch(), "TMPDIR=" + r.scratch()}, r.Environment...)}
 	r.hidden = map[string]bool{}
 	for _, path := range hidden {

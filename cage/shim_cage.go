@@ -19,6 +19,7 @@ type plan struct {
 	Command, Environment []string
 	Files                map[string][]byte
 	Scratch              string
+	Rehearsal            bool
 	// Overlays are the touches of a rehearsal, parents first.
 	Overlays []overlay
 	Hidden   [][]byte
@@ -61,7 +62,7 @@ func enterCage() error {
 		unix.CloseRange(shimSocket, ^uint(0), unix.CLOSE_RANGE_CLOEXEC)); err != nil {
 		return err
 	}
-	listener, err := seccomp.ConfineChore()
+	listener, err := seccomp.ConfineChore(p.Rehearsal)
 	if err != nil {
 		return err
 	}

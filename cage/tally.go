@@ -31,6 +31,8 @@ type Change struct {
 type Changes struct {
 	Files int
 	Kinds map[Kind]int
+	// Linked counts the files that were edited or adjusted while they had several names.
+	Linked int
 	// Released is how much less space the files take than before, and Written how much more.
 	Released, Written int64
 	// Edited is the space that the edited files took before, and Bytes what counts toward the cap.
@@ -51,6 +53,7 @@ type tally struct {
 	limits Limits
 	// files is the net number changed, and steps every change made.
 	files, steps int
+	linkedFiles  int
 	// live holds the changed files that still exist, and those that the run has linked to.
 	live    map[string]*liveChange
 	removed int
@@ -165,6 +168,9 @@ func (t *tally) alter(f *file, kind Kind, change func() error) error {
 	}
 	err := t.step(files, bytes, change)
 	if err == nil {
+		if f.stat.Nlink > 1 && !f.isFolder() {
+			t.linkedFiles += files
+		}
 		if t.live[f.path], t.edited = name, t.edited+bytes; known.Kind == "" || kind == Edited && known.Kind != Created {
 			known.Kind = kind
 		}
@@ -300,7 +306,7 @@ func (t *tally) keepLargest() {
 }
 
 func (t *tally) sum() Changes {
-	sum := Changes{Files: t.files, Kinds: map[Kind]int{Removed: t.removed}, Released: max(0, -t.grown), Written: max(0, t.grown), Edited: t.edited, Bytes: t.bytes()}
+	sum := Changes{Files: t.files, Linked: t.linkedFiles, Kinds: map[Kind]int{Removed: t.removed}, Released: max(0, -t.grown), Written: max(0, t.grown), Edited: t.edited, Bytes: t.bytes()}
 	for path, change := range t.live {
 		if change.Path = path; change.From == path {
 			change.From = ""

@@ -34,9 +34,10 @@ func ParseChore(content []byte) (*Chore, error) {
 }
 
 var (
-	lineEnd     = regexp.MustCompile(`\r+\n`)
-	shellLine   = regexp.MustCompile(`^#!\s*(?:/usr)?/bin/(?:env\s+)?(sh|bash)(\s.*)?$`)
-	commentLine = regexp.MustCompile(`^#[\s\pZ]*((?i:max changes)|\pL[\pL\d_-]*)[\s\pZ]*:(.*)$`)
+	lineEnd       = regexp.MustCompile(`\r+\n`)
+	shellLine     = regexp.MustCompile(`^#!\s*(?:/usr)?/bin/(?:env\s+)?(sh|bash)(\s.*)?$`)
+	colonlessLine = regexp.MustCompile(`^#\s*(\w+)(?:\s*(=)\s*|\s+)([^:\s].*)$`)
+	commentLine   = regexp.MustCompile(`^#[\s\pZ]*((?i:max changes)|\pL[\pL\d_-]*)[\s\pZ]*:(.*)$`)
 )
 
 func shellOf(script string) (string, error) {
@@ -64,7 +65,9 @@ func (c *Chore) readHeader(lines []string) error {
 	seen := map[string][]int{}
 	for i, line := range lines[:end] {
 		name, value := cutField(line)
-		if name == "" {
+		if field, ok := lostColon(line); ok {
+			return fmt.Errorf(`line %d: %s: its colon is missing; write it like "# %[2]s: %s", or begin a remark with ##`, i+1, field.name, field.example)
+		} else if name == "" {
 			continue
 		}
 		if err := c.readField(name, value, seen[name]); err != nil {
@@ -87,6 +90,19 @@ func (c *Chore) readHeader(lines []string) error {
 		return fmt.Errorf(`%s is missing; add a line like "# %[1]s: %s" above the code`, field.name, field.example)
 	}
 	return nil
+}
+
+// lostColon finds a field that would otherwise pass for a remark, such as "# network no". Any
+// remark could be the value of a field that takes free words, so those count only with "=".
+func lostColon(line string) (choreField, bool) {
+	if parts := colonlessLine.FindStringSubmatch(strings.TrimSpace(line)); parts != nil {
+		for _, field := range choreFields {
+			if strings.EqualFold(field.name, parts[1]) {
+				return field, parts[2] != "" || field.read(&Chore{}, "any") != nil && field.read(&Chore{}, parts[3]) == nil
+			}
+		}
+	}
+	return choreField{}, false
 }
 
 // cutField returns no name for prose, which an address or a licence tag is too.

@@ -292,3 +292,15 @@ func FuzzParseChore(f *testing.F) {
 		chore.Due(time.Unix(0, 0), time.Unix(1e9, 0))
 	})
 }
+
+func TestAFieldWithoutItsColonIsNoRemark(t *testing.T) {
+	const header = "# name: tidy\n# summary: Tidies\n# safety: red\n# touches: none\n"
+	for line, slip := range map[string]bool{
+		"# network no": true, "# Network = no": true, "#timeout=5m": true, "# param days int 30": true, "# reads /var/log": true,
+		"# network is not needed": false, "# takes care of old files": false, "# reads the log first": false, "## network no": false,
+	} {
+		if _, err := ParseChore([]byte(header + line + "\ntrue\n")); slip != (err != nil) || slip && !strings.Contains(err.Error(), "line 5") {
+			t.Errorf("%q gave %v", line, err)
+		}
+	}
+}

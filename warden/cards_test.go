@@ -63,6 +63,14 @@ func (d desk) propose(name string) wire.Card {
 	return card
 }
 
+// settle waits for the rehearsals that the Worker asked for.
+func (d desk) settle() {
+	testbed.Await(d.t, "the rehearsals have ended", func() bool {
+		step, err := wire.Rehearsals.Send(context.Background(), d.client, wire.Stop{})
+		return err == nil && step.Done
+	})
+}
+
 func (d desk) yes(card wire.Card) string {
 	result, err := last(d, wire.AnswerCard, wire.Answer{Pick: wire.Pick{Card: card.ID, Choice: card.Yes()}})
 	return fmt.Sprint(result.Text, err)
@@ -108,6 +116,7 @@ func TestHostileWorkerCannotMakeAYes(t *testing.T) {
 			t.Errorf("%s gave %s %v", name, reply.Data, reply.Error)
 		}
 	}
+	d.settle()
 	cards, err := wire.Cards.Send(context.Background(), d.client, wire.Fetch{})
 	if testbed.Must(t, err); len(cards) != 5 {
 		t.Fatalf("the owner got %d cards", len(cards))
@@ -127,6 +136,45 @@ func TestHostileWorkerCannotMakeAYes(t *testing.T) {
 		t.Error("something ran")
 	}
 	testbed.Has(t, d.Run("", "chore", "list")+d.Run("", "fence"), "mark word=plain (red, off)", "Nothing is fenced")
+}
+
+func TestWorkerLearnsNothingFromARehearsal(t *testing.T) {
+	d := newDesk(t)
+	private, wait := filepath.Dir(testbed.Write(t, d.Folder, "private/pay", loot)), testbed.Write(t, d.Folder, "private/wait", "")
+	// It is answered while its script is still waiting, so it cannot time that.
+	d.ask(d.as(worker), "", "command.propose", wire.OneOff{Reads: []string{private},
+		Command: fmt.Sprintf("while test -e %s; do sleep 0.05; done; : > %s/$(cat %[2]s/pay)", wait, private)})
+	before := d.Journal()
+	testbed.Must(t, os.Remove(wait))
+	d.settle()
+	if testbed.Has(t, d.Chat(), loot, "Run anyway"); len(d.Journal()) != len(before) {
+		t.Errorf("the journal, which it can read, gained %+v", d.Journal()[len(before):])
+	}
+}
+
+func TestARehearsalDisturbsNoOtherProgram(t *testing.T) {
+	d := newDesk(t)
+	shared := filepath.Dir(testbed.Write(t, d.Folder, "shared/lock", ""))
+	testbed.Must(t, syscall.Mkfifo(shared+"/queue", 0o666))
+	queue, queueError := os.OpenFile(shared+"/queue", os.O_RDWR, 0)
+	lock, lockError := os.Open(shared + "/lock")
+	testbed.Must(t, queueError, lockError, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+	defer queue.Close()
+	defer lock.Close()
+	queue.WriteString(loot + "\n")
+	// Were its lock a real one, it would be refused.
+	card, err := last(d, wire.ProposeCommand, wire.OneOff{Reads: []string{shared}, DryRun: true,
+		Command: fmt.Sprintf("head -1 %s/queue; exec 3< %[1]s/lock; flock -n 3 && echo pretended", shared)})
+	testbed.Must(t, err)
+	testbed.Has(t, card.Text, "> pretended")
+	testbed.HasNot(t, card.Text, loot)
+}
+
+func TestACardSaysWhenAFileHasOtherNames(t *testing.T) {
+	d := newDesk(t)
+	testbed.HasNot(t, d.propose("mark").Text, "Hard links")
+	testbed.Must(t, os.Link(d.data+"/marks", d.Folder+"/elsewhere"))
+	testbed.Has(t, d.propose("mark").Text, "Hard links: 1 file")
 }
 
 func TestCommandsThatGetNoCard(t *testing.T) {
@@ -152,6 +200,7 @@ func TestCommandsThatGetNoCard(t *testing.T) {
 	}
 	d.ask(conn, "", "command.propose", wire.OneOff{Command: "iptables -L"})
 	d.ask(conn, "", "command.propose", wire.OneOff{Command: "echo hello", Network: true})
+	d.settle()
 	told := d.Chat()
 	testbed.Has(t, told, "run it yourself over SSH", "proposer's words", "> iptables -L", "could send what it reads", "none is set", "aromba pin")
 	testbed.HasNot(t, told, "[1]")
@@ -235,6 +284,7 @@ func TestWorkerRunsAChoreOnceWhenItIsDue(t *testing.T) {
 		asking.Go(func() { d.ask(conn, "", "chore.propose", wire.ChoreRun{Name: "mark"}) })
 	}
 	asking.Wait()
+	d.settle()
 	if testbed.Has(t, d.Chat(), "Run 2, mark, is done", "[1] Undo"); d.marks() != "plain plain" {
 		t.Errorf("the marks are %q", d.marks())
 	}

@@ -196,7 +196,7 @@ func (c *call) job(name string, given map[string]string) (chore.Job, state.Chore
 		values[strings.ToLower(name)] = value
 	}
 	if values, err = found.Values(values); err != nil {
-		return chore.Job{}, standing, wire.Errorf(wire.Invalid, "%s: %v", name, err)
+		return chore.Job{}, standing, wire.Errorf(wire.Invalid, "%v", err)
 	}
 	job := chore.Job{Chore: found, Values: values}
 	return job, standing, c.checkShowable(job.String())

@@ -69,7 +69,7 @@ func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
 	if err != nil {
 		return wire.Step{}, wire.Errorf(wire.Refused, "%v", err)
 	}
-	return c.present(c.rehearse(chore.Job{Chore: oneOff}, ask.DryRun, judge))
+	return c.stage(chore.Job{Chore: oneOff}, ask.DryRun, judge)
 }
 
 // offerAction asks about a command that is a row of the action table.

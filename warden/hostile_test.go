@@ -210,7 +210,7 @@ func TestEachRequestAnswersOnlyItsCallers(t *testing.T) {
 			"network.dial", "security", "skill.blame", "skill.module", "skills", "status", "undo.propose"},
 		dashboard: {"chores", "fence.add", "fences", "journal", "journal.verify", "runs", "skills", "status"},
 		root: {"card.answer", "cards", "chore.add", "chore.propose", "chore.remove", "chore.switch", "chores", "code.key", "code.remove", "code.save",
-			"command.propose", "fence.add", "fence.remove", "fences", "hold", "journal", "journal.verify", "network.allow", "pin.set", "pin.try", "runs",
+			"command.propose", "fence.add", "fence.remove", "fences", "hold", "journal", "journal.verify", "network.allow", "pin.set", "pin.try", "rehearsals", "runs",
 			"security", "skill.set", "skill.switch", "skills", "status", "undo.propose"},
 	}
 	s := newSiege(t)

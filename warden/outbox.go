@@ -66,6 +66,11 @@ func (c *call) cards(ask wire.Fetch) ([]wire.Card, error) {
 	}
 	// A question is shown only while it is open, and after the notices.
 	cards := slices.DeleteFunc(slices.Clone(taken), func(card wire.Card) bool { return card.No() >= 0 })
+	for i, card := range cards {
+		if _, kept := c.resultOf(card.ID); !kept {
+			cards[i].Choices = nil // it has been undone or freed since
+		}
+	}
 	for _, open := range c.desk.Open() {
 		if ask.Open || slices.ContainsFunc(taken, func(card wire.Card) bool { return card.ID == open.ID }) {
 			cards = append(cards, open)

@@ -45,13 +45,13 @@ func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
 			return nil
 		}))
 	}
-	return c.present(c.rehearse(job, ask.DryRun, func(c *call) error {
+	return c.stage(job, ask.DryRun, func(c *call) error {
 		now, _, err := c.job(ask.Name, ask.Values)
 		if err != nil || now.Digest(now.Values) != job.Digest(job.Values) {
 			return wire.Errorf(wire.Refused, "%s or its values have changed since that card; ask again to see what it would do now", ask.Name)
 		}
 		return nil
-	}))
+	})
 }
 
 // mayRunUnasked holds only for exactly the run that the owner has saved, and has seen rehearsed.
@@ -90,21 +90,21 @@ func (c *call) roomToSave(job chore.Job, edited int64) error {
 
 // rehearse shows what a job would do and, unless that is all that was asked, asks whether to run it.
 // unchanged is asked again after the yes.
-func (c *call) rehearse(job chore.Job, dryRun bool, unchanged func(*call) error) (wire.Card, error) {
-	if c.from == worker {
-		// One at a time, so that it cannot keep the owner from their turn.
-		c.workersRehearsal.Lock()
-		defer c.workersRehearsal.Unlock()
-	}
+func (c *call) rehearse(job chore.Job, dryRun bool, unchanged func(*call) error) wire.Card {
 	var outcome chore.Outcome
 	if err := c.inTurn(job, "rehearsing", func(runner chore.Runner) (err error) {
 		outcome, err = runner.Rehearse(c.ctx, job)
 		return err
 	}); err != nil {
-		c.record(wire.JournalLine{Actor: c.line.Actor, Action: "chore.rehearse", Subject: job.String()}, err)
-		return refusal("%s could not be rehearsed, so it will not run: %v", job.Name, err), nil
+		return refusal("%s could not be rehearsed, so it will not run: %v", job.Name, err)
 	}
-	c.record(runLine("chore.rehearse", c.line.Actor, job, outcome), nil)
+	// The Worker can read the journal.
+	if c.from == root {
+		c.record(runLine("chore.rehearse", c.line.Actor, job, outcome), nil)
+	}
+	if c.ctx.Err() != nil {
+		return refusal("The rehearsal was interrupted. Nothing was changed.")
+	}
 	var text chore.Text
 	if what := map[bool]string{true: "this command", false: job.Name}[job.Origin == chore.OneOff]; dryRun {
 		text.Say("A dry run of %s. Nothing was changed.", what)
@@ -123,12 +123,12 @@ func (c *call) rehearse(job chore.Job, dryRun bool, unchanged func(*call) error)
 		text.Say("Refused: that is over its cap. This line in a chore's header would allow it:\n  %s", line)
 		card.Text, card.Failed = text.String(), true
 	} else if choices := c.runChoices(&text, job, outcome, unchanged); dryRun {
-		card.Text, card.Failed = text.String(), outcome.Stopped == cage.Violation
+		card.Text, card.Failed = text.String(), !outcome.Clean() && !outcome.Incomplete(job)
 	} else {
 		card = c.ask("run "+job.String(), text.String(), choices...)
 	}
 	card.Report = report(outcome)
-	return card, nil
+	return card
 }
 
 // runChoices says whether Undo will work, and returns the ways to say yes.
@@ -137,7 +137,13 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 	for _, reason := range reasons {
 		text.Say("%s", reason)
 	}
+	if rehearsal.Stopped == cage.Violation {
+		text.Say("The real run will most likely be stopped at the same point, half done.")
+	}
 	run := func(label string, keep, needsPIN bool) choice {
+		if label == "Run" && rehearsal.Stopped == cage.Violation {
+			label = "Run anyway"
+		}
 		return choice{Label: label, NeedsPIN: needsPIN, Act: func(c *call) (wire.Card, error) {
 			return c.perform(job, keep, func(c *call) error {
 				if !slices.Equal(c.gravity(job), reasons) {

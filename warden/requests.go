@@ -46,6 +46,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 
 		// The owner's own link.
 		request(wire.Cards, root, tells, (*call).cards),
+		request(wire.Rehearsals, root, tells, (*call).rehearsals),
 		request(wire.AnswerCard, root, acts, (*call).answer),
 		request(wire.TryPIN, root, changes, (*call).tryPIN),
 		request(wire.SetPIN, root, changes, (*call).setPIN),

@@ -95,7 +95,11 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 	result := wire.Card{Time: time.Now()}
 	freed := max(0, outcome.Changes.Released-kept.Held)
 	if keep {
-		text.Say("Freed now: %s. Held for Undo until %s: %s.", chore.Size(freed), kept.Started.Add(undo.Kept).Format("2 Jan"), chore.Size(kept.Held))
+		if until := kept.Started.Add(undo.Kept).Format("2 Jan"); freed+kept.Held > 0 {
+			text.Say("Freed now: %s. Held for Undo until %s: %s.", chore.Size(freed), until, chore.Size(kept.Held))
+		} else {
+			text.Say("It can be undone until %s.", until)
+		}
 		result = resultCard(kept).Shown()
 	} else if outcome.Changes.Files > 0 {
 		text.Say("Freed now: %s. There is no Undo.", chore.Size(freed))

@@ -10,10 +10,14 @@ import (
 	"aromba/warden/state"
 )
 
+const aboutSecurity, aboutNewCode = "security", "new code"
+
 func (c *call) setPIN(ask wire.NewPIN) (none wire.None, err error) {
 	if approval.CheckDigits(ask.PIN) != nil {
 		return none, wire.Errorf(wire.Invalid, "a PIN is 4 to 6 digits; try again")
 	}
+	// A set-up that began before this PIN has not been asked for it.
+	c.desk.Withdraw(aboutSecurity, aboutNewCode)
 	c.edit(func(s *state.State) { s.Guard = s.Guard.WithPIN(ask.PIN) })
 	return none, nil
 }
@@ -65,19 +69,15 @@ func (c *call) security(wire.None) (wire.Step, error) {
 	text.Say("An authenticator code is %s.", map[bool]string{true: "set", false: "not set"}[guard.HasCode()])
 	text.Say("Either one approves what cannot be undone.")
 	setUp := choice{Label: "Set up a new code", NeedsPIN: guard.Name() != "", Act: func(c *call) (wire.Card, error) {
-		// A card written before there was a PIN must not get around it.
-		if c.state.Guard.Name() != "" && guard.Name() == "" {
-			return refusal("A PIN or code has been set since that card; ask again."), nil
-		}
 		return c.beginCode(), nil
 	}}
 	if !guard.HasCode() {
-		return c.present(c.ask("security", text.String(), setUp), nil)
+		return c.present(c.ask(aboutSecurity, text.String(), setUp), nil)
 	}
 	turnOff := choice{Label: "Turn the code off", NeedsPIN: true, Act: func(c *call) (wire.Card, error) {
 		return notice("The authenticator code is off."), c.commit("code.remove", "", withoutCode)
 	}}
-	return c.present(c.ask("security", text.String(), turnOff, setUp), nil)
+	return c.present(c.ask(aboutSecurity, text.String(), turnOff, setUp), nil)
 }
 
 func (c *call) beginCode() wire.Card {
@@ -87,7 +87,7 @@ func (c *call) beginCode() wire.Card {
 	if c.state.Guard.Name() == "" {
 		text.Say("No PIN is set, so this code will be the only guard.")
 	}
-	return c.desk.Add(&card{About: "new code", Text: text.String(), Choices: []choice{cancel}, CodeKey: approval.NewCodeKey(), Unlisted: true})
+	return c.desk.Add(&card{About: aboutNewCode, Text: text.String(), Choices: []choice{cancel}, CodeKey: approval.NewCodeKey(), Unlisted: true})
 }
 
 func (c *call) newCodeKey(pick wire.Pick) (string, error) {
@@ -117,7 +117,7 @@ func (c *call) saveCode(ask wire.Digits) (wire.Step, error) {
 	if !right {
 		return wire.Step{}, wire.Errorf(wire.Invalid, "that is not the app's code; try the one that it shows now, and check that both clocks are right")
 	}
-	c.desk.Answer(wire.Answer{Pick: ask.Pick})
+	c.desk.Withdraw(aboutSecurity, aboutNewCode)
 	c.edit(func(s *state.State) { s.Guard.CodeKey, s.Guard.SpentStep = key, step })
 	return c.present(notice("The authenticator code is set. It works wherever the PIN does, once each."), nil)
 }

@@ -27,12 +27,18 @@ func resultCard(run undo.Run) *card {
 	return result
 }
 
-func (c *call) reopenResult(id string) {
-	if digits, ok := strings.CutPrefix(id, resultPrefix); ok {
+// resultOf returns the run that a card is the result of, while it can be undone.
+func (c *call) resultOf(id string) (run undo.Run, ok bool) {
+	if digits, isResult := strings.CutPrefix(id, resultPrefix); isResult {
 		number, _ := strconv.Atoi(digits)
-		if run, ok := c.runs.Run(number); ok {
-			c.desk.Add(resultCard(run))
-		}
+		run, ok = c.runs.Run(number)
+	}
+	return run, ok && !run.Undone
+}
+
+func (c *call) reopenResult(id string) {
+	if run, ok := c.resultOf(id); ok {
+		c.desk.Add(resultCard(run))
 	}
 }
 

@@ -48,11 +48,13 @@ type Warden struct {
 	holders  holders
 	resting  *time.Timer
 
-	desk             approval.Desk[act]
-	proposals        *rate.Limiter
-	workersRehearsal sync.Mutex
-	turns            chore.Turns
-	runs             *undo.Store
+	desk      approval.Desk[act]
+	proposals *rate.Limiter
+	backstage backstage
+	// working counts all that must end before the Warden does.
+	working sync.WaitGroup
+	turns   chore.Turns
+	runs    *undo.Store
 
 	// changing is held from a change's checks until current shows it.
 	changing sync.Mutex
@@ -87,8 +89,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, whileHel
 	}
 	defer w.journal.Close()
 
-	var serving sync.WaitGroup
-	defer serving.Wait()
+	defer w.working.Wait()
 	defer stop()
 	for _, socket := range []struct {
 		path   string
@@ -108,9 +109,9 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, whileHel
 		door := wire.Door{Listener: listener, UID: socket.user.uid,
 			Serve:      func(conn wire.Conn) { w.serve(ctx, from, conn) },
 			TurnedAway: func(why error) { w.turnAway(from, why) }}
-		serving.Go(func() { door.Open(ctx) })
+		w.working.Go(func() { door.Open(ctx) })
 	}
-	serving.Go(func() { w.expireRuns(ctx) })
+	w.working.Go(func() { w.expireRuns(ctx) })
 	defer os.Remove(home.WorkerForRoot())
 	return w.keepWorker(ctx, ready)
 }

@@ -17,8 +17,12 @@ const (
 
 // ConfineChore filters the calling thread and all that it starts. Each call that changes a file
 // then waits for whoever holds the returned listener, and fails if nobody does.
-func ConfineChore() (listener int, err error) {
-	program := compile(choreRules(), allow)
+func ConfineChore(rehearsal bool) (listener int, err error) {
+	rules := choreRules()
+	if rehearsal {
+		rules = append(rules, pretendLocks...)
+	}
+	program := compile(rules, allow)
 	// A call that is newer than these rules could change a file in a way that they do not know.
 	program = slices.Insert(program, len(program)-1, []bpf.Instruction{
 		bpf.LoadAbsolute{Off: callOffset, Size: 4},
@@ -31,6 +35,17 @@ func ConfineChore() (listener int, err error) {
 		return load(program, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 	}
 	return listener, err
+}
+
+// pretendLocks succeed and do nothing. A lock on a file that a rehearsal only reads would be a real
+// one, and could hold up the program that the file belongs to.
+var pretendLocks = []rule{
+	{unix.SYS_FLOCK, nil, unix.SECCOMP_RET_ERRNO},
+	{unix.SYS_FCNTL, []test{equals(1, unix.F_SETLK)}, unix.SECCOMP_RET_ERRNO},
+	{unix.SYS_FCNTL, []test{equals(1, unix.F_SETLKW)}, unix.SECCOMP_RET_ERRNO},
+	{unix.SYS_FCNTL, []test{equals(1, unix.F_OFD_SETLK)}, unix.SECCOMP_RET_ERRNO},
+	{unix.SYS_FCNTL, []test{equals(1, unix.F_OFD_SETLKW)}, unix.SECCOMP_RET_ERRNO},
+	{unix.SYS_FCNTL, []test{equals(1, unix.F_SETLEASE)}, unix.SECCOMP_RET_ERRNO},
 }
 
 // opening notifies of an open that could write or create, given which argument has its flags.

@@ -50,6 +50,14 @@ func TestAuthenticatorCode(t *testing.T) {
 	testbed.Has(t, output, "█", "otpauth://totp/Aromba:", "secret="+key, "the only guard", "no second factor", "not the app's code")
 	testbed.HasNot(t, state(), key)
 
+	// A PIN that is set meanwhile has not been asked for.
+	other := testbed.New(t).Start()
+	_, output = setUpCode(t, other, "", func(key string) string {
+		other.Run("1234\n", "pin")
+		return codeAt(t, key, time.Now())
+	}, "totp", "--new")
+	testbed.Has(t, output+other.Run("", "totp"), "ask again", "No authenticator code is set")
+
 	var used time.Time
 	now := func(key string) string {
 		used = time.Now()

@@ -115,8 +115,9 @@ func TestSystemLogs(t *testing.T) {
 	pem := append(slices.Repeat([]string{strings.Repeat("MIIEvQIBADANBgkq", 2) + strings.Repeat("hkiG9w0BAQEFAASC", 2)}, 12), "Vx3kTz9w==")
 	root.Write("/srv/said", "order 1 is paid\norder 2 was refused\npushing with "+key+"\n-----BEGIN PRIVATE"+" KEY-----\n"+
 		strings.Join(pem, "\n")+"\n-----END PRIVATE"+" KEY-----\norder 3 is paid\n")
-	root.Unit("till.service", "[Service]\nExecStart=sh -c 'cat /srv/said; exec sleep infinity'\n")
-	root.Shell("systemctl start till")
+	root.Unit("till.service", "[Service]\nExecStart=sh -c 'until test -e /srv/speak; do sleep 0.05; done; cat /srv/said; exec sleep infinity'\n")
+	// "systemctl status" leaves out what a service prints before systemd has noted its start.
+	root.Shell("systemctl start till; journalctl --sync; touch /srv/speak")
 	testbed.Await(t, "the journal has every line", func() bool { return strings.Contains(root.Shell("journalctl -u till"), "order 3") })
 
 	for message, test := range map[string]struct{ has, hasNot []string }{

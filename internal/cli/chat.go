@@ -89,6 +89,8 @@ func (s *session) handle(ctx context.Context, line string) error {
 		return err
 	case pinLike.MatchString(line):
 		return errors.New("those digits could be your PIN, so they were sent nowhere; choose from a card first, and give it when asked")
+	case s.current.ID != "" && strings.EqualFold(line, "no"): // to a result's buttons
+		line = ""
 	case line == "" && len(s.waiting) == 0:
 		return nil
 	}
@@ -120,7 +122,12 @@ func (s *session) say(ctx context.Context, message string) error {
 		answer = event.Text
 		return !event.Done
 	})
+	// The Warden rehearses what the Worker proposed only after answering it.
+	for step := (wire.Step{}); err == nil && !step.Done; s.screen.progress(oneLine(step.Progress)) {
+		step, err = wire.Rehearsals.Send(turn, s.warden, wire.Stop{})
+	}
 	if s.screen.working(""); turn.Err() != nil {
+		wire.Rehearsals.Send(ctx, s.warden, wire.Stop{Stop: true})
 		answer, err = "Stopped.", nil
 	}
 	if answer != "" {

@@ -22,6 +22,7 @@ const (
 // What only the owner sends, on the Warden's own link.
 const (
 	Cards      Request[Fetch, []Card]  = "cards"
+	Rehearsals Request[Stop, Step]     = "rehearsals" // those that the Worker asked for
 	AnswerCard Request[Answer, Step]   = "card.answer"
 	TryPIN     Request[Digits, Ticket] = "pin.try"
 	SetPIN     Request[NewPIN, None]   = "pin.set"
@@ -105,6 +106,10 @@ type Fetch struct {
 	Wait bool `json:"wait,omitempty"`
 	// Open adds those that were shown but not answered.
 	Open bool `json:"open,omitempty"`
+}
+
+type Stop struct {
+	Stop bool `json:"stop,omitempty"`
 }
 
 // A Pick is one choice of one card.

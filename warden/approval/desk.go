@@ -72,6 +72,13 @@ func (d *Desk[Act]) Add(card *Card[Act]) wire.Card {
 	return card.Shown()
 }
 
+// Withdraw closes the cards about some things.
+func (d *Desk[Act]) Withdraw(about ...string) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.cards = slices.DeleteFunc(d.cards, func(open *Card[Act]) bool { return slices.Contains(about, open.About) })
+}
+
 // Open returns the cards that still wait for an answer, oldest first.
 func (d *Desk[Act]) Open() (cards []wire.Card) {
 	d.mutex.Lock()

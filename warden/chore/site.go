@@ -115,7 +115,7 @@ func (s *site) search(ctx context.Context, fences []string) ([]string, error) {
 	if len(own) > 0 {
 		closed = slices.Concat(fences, s.view.HomeSecrets())
 	}
-	all, err := s.view.ToHide(ctx, places, closed)
+	all, err := s.view.ToHide(ctx, places, paths(s.touches), closed)
 	for _, path := range all {
 		if slices.ContainsFunc(own, func(place string) bool { return manifests.Within(path, place) }) {
 			s.hidden = append(s.hidden, path)

@@ -158,10 +158,17 @@ func (t *Text) Rehearsal(job Job, outcome Outcome) {
 		t.Say("The preview is incomplete: a rehearsal ends after %s.", Span(rehearsalTime))
 	case outcome.OverlayFull:
 		t.Say("The preview is incomplete: a rehearsal can write only %s.", humanize.IBytes(cage.OverlaySize))
-	case job.Network != nil && *job.Network, job.HasNetwork() && outcome.Status != 0 && outcome.Stopped == "":
+	case outcome.Incomplete(job):
 		t.Say("The preview is incomplete: a rehearsal has no network.")
+	case job.HasNetwork() && outcome.Status != 0 && outcome.Stopped == "":
+		t.Say("A rehearsal has no network. If the chore needs one, this preview is incomplete.")
 	}
 	t.ending(job, outcome)
+}
+
+// Incomplete reports whether a rehearsal lacked something that the real run will have.
+func (o Outcome) Incomplete(job Job) bool {
+	return o.Stopped == cage.TooLong && job.Timeout > rehearsalTime || o.OverlayFull || job.Network != nil && *job.Network && o.Stopped == ""
 }
 
 // Result says what a run did.
@@ -198,6 +205,9 @@ func (t *Text) changes(subject string, changes cage.Changes) {
 	if t.lines = append(t.lines, biggest...); changes.Files > len(biggest) {
 		t.Say("  and %s more", humanize.Comma(int64(changes.Files-len(biggest))))
 	}
+	if changes.Linked > 0 {
+		t.Say("Hard links: %s can have other names, in any folder, and those change too.", count(changes.Linked, "file"))
+	}
 }
 
 func (t *Text) ending(job Job, outcome Outcome) {
@@ -214,7 +224,7 @@ func (o Outcome) Failure(job Job) string {
 	stopped := func(format string, values ...any) string { return "was stopped " + fmt.Sprintf(format, values...) }
 	switch o.Stopped {
 	case cage.Violation:
-		return stopped("for trying to change %s, which its touches do not allow", Shown(o.Cause))
+		return stopped("for trying to change %s, which is not among the paths that it may (its \"touches\")", Shown(o.Cause))
 	case cage.TooManyFiles:
 		return stopped("before it passed its cap of %s; max_changes in its header raises that", count(job.MaxFiles, "file"))
 	case cage.TooManyBytes:
@@ -230,7 +240,7 @@ func (o Outcome) Failure(job Job) string {
 	case cage.Unsaved:
 		return stopped("before a change that could not have been undone: %s", Shown(o.Cause))
 	case cage.Cancelled:
-		return stopped("because the terminal or Aromba itself was")
+		return "was interrupted, by the terminal or because Aromba stopped"
 	}
 	if o.Status != 0 {
 		return fmt.Sprintf("failed, with status %d", o.Status)

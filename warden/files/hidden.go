@@ -35,9 +35,10 @@ func (v View) Admits(name string) bool {
 
 // ToHide returns, sorted, what a cage must not see in the folders behind some handles: secrets,
 // fences, mail, what is private in /etc, other filesystems, and whatever cannot be searched. It
-// adds the hard links to those, and to anything in the paths of closed.
-func (v View) ToHide(ctx context.Context, places map[string]*os.File, closed []string) ([]string, error) {
-	s := hiding{View: v, ctx: ctx, places: places, mounts: mountPoints(), linked: map[uint64][]uint64{}}
+// adds the hard links to those, and to anything in the paths of closed. Outside the touches it adds
+// named pipes, since reading one takes what was meant for another program.
+func (v View) ToHide(ctx context.Context, places map[string]*os.File, touches, closed []string) ([]string, error) {
+	s := hiding{View: v, ctx: ctx, places: places, touches: touches, mounts: mountPoints(), linked: map[uint64][]uint64{}}
 	s.noteLinks(closed)
 	err := s.search()
 	// Rarely, a secret that the search found has a second name, which it may have passed.
@@ -50,9 +51,10 @@ func (v View) ToHide(ctx context.Context, places map[string]*os.File, closed []s
 
 type hiding struct {
 	View
-	ctx    context.Context
-	places map[string]*os.File
-	mounts map[string]bool
+	ctx     context.Context
+	places  map[string]*os.File
+	touches []string
+	mounts  map[string]bool
 	// linked holds the files that are closed under one of several names: by number, their devices.
 	linked map[uint64][]uint64
 	// listings has a buffer for each level of folders.
@@ -172,7 +174,8 @@ func (s *hiding) entry(folder int, path string, number uint64, kind byte, level 
 	case private || s.closed(path, isFolder):
 		s.secrets = append(s.secrets, path)
 		return s.hide(path)
-	case s.mounts[path] && !isFolder, isFolder && level == maxNesting:
+	case s.mounts[path] && !isFolder, isFolder && level == maxNesting,
+		kind == unix.DT_FIFO && !slices.ContainsFunc(s.touches, func(touch string) bool { return manifests.Within(path, touch) }):
 		return s.hide(path)
 	case isFolder:
 		return s.folder(folder, name, path, level+1)
