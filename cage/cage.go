@@ -97,6 +97,7 @@ type Entry struct {
 	Path string
 	// Inode is zero if nothing is there yet. Parent is zero if the folder was not looked at.
 	Inode, Parent uint64
+	Folder        bool
 	// Mount is the id of the mount through which the chore reaches it.
 	Mount uint64
 }

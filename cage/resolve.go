@@ -34,10 +34,12 @@ func (f *file) kind() uint16   { return f.stat.Mode & unix.S_IFMT }
 func (f *file) isFolder() bool { return f.kind() == unix.S_IFDIR }
 func (f *file) isMount() bool  { return f.stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 }
 
-func (f *file) entry() Entry { return Entry{Path: f.path, Inode: f.stat.Ino, Mount: f.stat.Mnt_id} }
+func (f *file) entry() Entry {
+	return Entry{Path: f.path, Inode: f.stat.Ino, Folder: f.isFolder(), Mount: f.stat.Mnt_id}
+}
 
 func (s *slot) entry() Entry {
-	return Entry{s.path, s.stat.Ino, s.folder.stat.Ino, s.folder.stat.Mnt_id}
+	return Entry{s.path, s.stat.Ino, s.folder.stat.Ino, s.isFolder(), s.folder.stat.Mnt_id}
 }
 
 const wanted = unix.STATX_BASIC_STATS | unix.STATX_MNT_ID

@@ -8,6 +8,7 @@ package warden
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -80,7 +81,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, whileHel
 	defer stop()
 	w := &Warden{life: ctx, home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
 		shelf: skills.NewShelf(release.Skills()), redactor: redact.New(), outbox: outbox{filled: make(chan struct{})},
-		proposals: rate.NewLimiter(1, proposalBurst), resting: time.AfterFunc(restAfter, debug.FreeOSMemory)}
+		proposals: rate.NewLimiter(1, proposalBurst), resting: time.AfterFunc(restAfter, rest)}
 	if whileHeld {
 		w.holders.unheld = time.AfterFunc(firstHold, stop)
 	}
@@ -114,6 +115,12 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, whileHel
 	w.working.Go(func() { w.expireRuns(ctx) })
 	defer os.Remove(home.WorkerForRoot())
 	return w.keepWorker(ctx, ready)
+}
+
+// rest collects twice, since a pool gives up its buffers only at the second.
+func rest() {
+	runtime.GC()
+	debug.FreeOSMemory()
 }
 
 func (w *Warden) load() error {

@@ -125,6 +125,19 @@ func TestWithoutNamespaces(t *testing.T) {
 	}
 }
 
+// This is how an ordinary user finds things on Ubuntu 24.04.
+func TestOrdinaryUserWithoutNamespaces(t *testing.T) {
+	bed := asOrdinaryUser(t)
+	// The limit is set in a user namespace of the test's own, not on the machine.
+	command := exec.Command("sh", "-ec", `echo 0 > /proc/sys/user/max_user_namespaces
+exec setpriv --reuid 65534 --regid 65534 --clear-groups "$0" try --home "$1"`, bed.Command().Path, string(bed.Home))
+	everyone := []syscall.SysProcIDMap{{Size: 65536}}
+	command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: everyone, GidMappings: everyone, GidMappingsEnableSetgroups: true}
+	command.Stdin = strings.NewReader("/disk\n/run rotated-logs --dry-run\n")
+	output, _ := command.CombinedOutput()
+	testbed.Has(t, string(output), "No cage can be made here", "% full", "nothing is changed without one; start Aromba with sudo")
+}
+
 func TestRootRefusesAHomeThatOthersCanChange(t *testing.T) {
 	bed := asOrdinaryUser(t)
 	bed.User = nil

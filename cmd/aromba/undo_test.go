@@ -100,7 +100,7 @@ func TestUndoAfterTheWardenIsKilled(t *testing.T) {
 	// The kernel holds up whoever opens the saved copy of b, until the gate is closed.
 	gate, err := unix.FanotifyInit(unix.FAN_CLASS_CONTENT|unix.FAN_CLOEXEC, unix.O_RDONLY)
 	testbed.Must(t, err)
-	saved, _ := filepath.Glob(w.Home.Undo() + "/saved/*/2")
+	saved, _ := filepath.Glob(w.Home.Undo() + "/saved/*/2_*")
 	testbed.Must(t, unix.FanotifyMark(gate, unix.FAN_MARK_ADD, unix.FAN_OPEN_PERM, unix.AT_FDCWD, saved[0]))
 	undoing := w.Command("undo")
 	testbed.Must(t, undoing.Start())

@@ -34,7 +34,8 @@ func init() {
 		}}
 	}
 	benchmarks = append(benchmarks, row("chore/empty", "ms", choreEmpty), row("chore/undoable", "ms", choreUndoable),
-		row("chore/many", "ms", choreMany), row("chore/many-memory", "MiB", choreManyMemory))
+		row("chore/many", "ms", choreMany("a line\n")), row("chore/many-empty", "ms", choreMany("")),
+		row("chore/many-memory", "MiB", choreManyMemory))
 }
 
 type choreBed struct {
@@ -78,15 +79,15 @@ func (b choreBed) run(files int, between func() error) (time.Duration, error) {
 	return time.Since(start), err
 }
 
-// plant makes files of a line each, a thousand to a folder.
-func (b choreBed) plant(files int) error {
+// plant makes files, a thousand to a folder.
+func (b choreBed) plant(files int, content string) error {
 	defer unix.Sync()
 	for i := range files {
 		folder := filepath.Join(b.tree, strconv.Itoa(i/1000))
 		if i%1000 == 0 {
 			os.Mkdir(folder, 0o755)
 		}
-		if err := os.WriteFile(fmt.Sprintf("%s/report-%d.txt", folder, i%1000), []byte("a line\n"), 0o644); err != nil {
+		if err := os.WriteFile(fmt.Sprintf("%s/report-%d.txt", folder, i%1000), []byte(content), 0o644); err != nil {
 			return err
 		}
 	}
@@ -126,7 +127,7 @@ func choreEmpty(b choreBed) (ours, peer float64, err error) {
 
 // choreUndoable makes 50 edits and 50 removals in 100,000 files, against copying them all.
 func choreUndoable(b choreBed) (ours, peer float64, err error) {
-	if err := errors.Join(b.plant(100_000), b.add("cd "+b.tree+"; for i in $(seq 50); do echo more >> $i/report-1.txt; done; rm $(seq -f %g/report-2.txt 50)")); err != nil {
+	if err := errors.Join(b.plant(100_000, "a line\n"), b.add("cd "+b.tree+"; for i in $(seq 50); do echo more >> $i/report-1.txt; done; rm $(seq -f %g/report-2.txt 50)")); err != nil {
 		return 0, 0, err
 	}
 	return inTurns(3, func() (time.Duration, error) {
@@ -141,20 +142,23 @@ func choreUndoable(b choreBed) (ours, peer float64, err error) {
 
 func (b choreBed) sweep() string { return "find " + b.tree + " -type f -delete" }
 
-// choreMany removes 50,000 files, against the same script with no cage.
-func choreMany(b choreBed) (ours, peer float64, err error) {
+// choreMany removes 50,000 files, against the same script with no cage. Empty files are the worst
+// case, since the script then has no blocks to free.
+func choreMany(content string) func(choreBed) (float64, float64, error) {
 	const files = 50_000
-	if err := b.add(b.sweep()); err != nil {
-		return 0, 0, err
-	}
-	return inTurns(3, func() (time.Duration, error) {
-		return b.run(files, func() error { return b.plant(files) })
-	}, func() (time.Duration, error) {
-		if err := b.plant(files); err != nil {
-			return 0, err
+	return func(b choreBed) (ours, peer float64, err error) {
+		if err := b.add(b.sweep()); err != nil {
+			return 0, 0, err
 		}
-		return timed("/bin/sh", "-c", b.sweep())
-	})
+		return inTurns(3, func() (time.Duration, error) {
+			return b.run(files, func() error { return b.plant(files, content) })
+		}, func() (time.Duration, error) {
+			if err := b.plant(files, content); err != nil {
+				return 0, err
+			}
+			return timed("/bin/sh", "-c", b.sweep())
+		})
+	}
 }
 
 // choreManyMemory is the Warden's peak for 500,000 removals, against that for 50,000.
@@ -163,7 +167,7 @@ func choreManyMemory(b choreBed) (ours, peer float64, err error) {
 		if err := errors.Join(b.Stop(syscall.SIGTERM), b.Up(), b.add(b.sweep())); err != nil {
 			return 0, err
 		}
-		if _, err := b.run(files, func() error { return b.plant(files) }); err != nil {
+		if _, err := b.run(files, func() error { return b.plant(files, "") }); err != nil {
 			return 0, err
 		}
 		kibibytes, err := strconv.Atoi(testbed.ProcessField(b.Warden(), "status", "VmHWM"))

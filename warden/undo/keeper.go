@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -29,15 +29,17 @@ type Keeper struct {
 	log   *os.File
 	size  int64
 	slots int
-	// syncAt is when the log is next synced, and syncing how long that has taken so far.
-	syncAt  time.Time
+	// syncing is how long the run has waited for its log to reach the disk.
 	syncing time.Duration
+	syncDue atomic.Bool
 
 	files   map[id]progress
 	parent  *handle // the last folder used, since changes come in runs
 	folder  string
 	writers writers
 }
+
+const syncPatience, syncDelay = 100 * time.Millisecond, 20 * time.Millisecond
 
 // progress is how much of a file has been saved.
 type progress int
@@ -140,8 +142,8 @@ func (k *Keeper) identify(path string, inode uint64) (id, error) {
 }
 
 // write adds records to the log. Each is written before its change, which is all that a crash of
-// the Warden needs. For a power cut they are synced too: every one in a small run, and in a large
-// one as often as a fifth of the time allows.
+// the Warden needs. For a power cut they are synced too: first in a small run, and soon after in a
+// large one.
 func (k *Keeper) write(records ...record) error {
 	var lines []byte
 	for _, record := range records {
@@ -151,13 +153,16 @@ func (k *Keeper) write(records ...record) error {
 		return errors.Join(err, k.log.Truncate(k.size))
 	}
 	k.size += int64(len(lines))
-	if now := time.Now(); now.After(k.syncAt) {
-		err := unix.Fdatasync(int(k.log.Fd()))
-		took := time.Since(now)
-		if k.syncing += took; k.syncing > 100*time.Millisecond {
-			k.syncAt = now.Add(5 * took)
-		}
-		return err
+	// Unlike a removal, an edit destroys, so its record is always on disk first.
+	if now := time.Now(); k.syncing < syncPatience || records[0].Kind == edited {
+		defer func() { k.syncing += time.Since(now) }()
+		return k.log.Sync()
+	}
+	if !k.syncDue.Swap(true) {
+		time.AfterFunc(syncDelay, func() {
+			k.syncDue.Store(false)
+			k.log.Sync()
+		})
 	}
 	return nil
 }
@@ -223,13 +228,14 @@ func (k *Keeper) leave() {
 	k.parent = nil
 }
 
-// slot returns a new name in the vault of a file's filesystem.
-func (k *Keeper) slot(file id) (vault, slot int, err error) {
-	if k.vaults[file.Vault] < 0 {
-		k.vaults[file.Vault], err = openVault(k.run.Vaults[file.Vault], true)
+// slot gives a record a new name in the vault of its filesystem, and returns that vault.
+func (k *Keeper) slot(r *record) (vault int, err error) {
+	if k.vaults[r.Vault] < 0 {
+		k.vaults[r.Vault], err = openVault(k.run.Vaults[r.Vault], true)
 	}
 	k.slots++
-	return k.vaults[file.Vault], k.slots, err
+	r.Slot = k.slots
+	return k.vaults[r.Vault], err
 }
 
 // Adjust records a file's attributes. It does so before every change of them, since an ordinary
@@ -279,11 +285,9 @@ func (k *Keeper) Edit(entry cage.Entry) error {
 	if !k.writers.watch(h, file, entry.Mount) && h.openForWriting() {
 		k.writers.add(file)
 	}
-	slot, err := k.copy(h, file)
-	if err == nil {
-		// Unlike a removal, an edit destroys, so its record is always on disk first.
-		k.syncAt = time.Time{}
-		err = k.write(record{Kind: edited, Path: []byte(entry.Path), id: file, Slot: slot})
+	r := record{Kind: edited, Path: []byte(entry.Path), id: file}
+	if err = k.copy(h, &r); err == nil {
+		err = k.write(r)
 	}
 	if err != nil {
 		return unsaved(entry.Path, err)
@@ -292,25 +296,25 @@ func (k *Keeper) Edit(entry cage.Entry) error {
 	return nil
 }
 
-func (k *Keeper) copy(h *handle, file id) (slot int, err error) {
-	vault, slot, err := k.slot(file)
+func (k *Keeper) copy(h *handle, r *record) error {
+	vault, err := k.slot(r)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	original, err := h.reopen(os.O_RDONLY)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer original.Close()
-	fd, err := unix.Openat(vault, strconv.Itoa(slot), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	fd, err := unix.Openat(vault, r.slotName(), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	saved := os.NewFile(uintptr(fd), "the copy")
 	if err = errors.Join(copyContent(saved, original), saved.Close()); err != nil {
-		unix.Unlinkat(vault, strconv.Itoa(slot), 0)
+		unix.Unlinkat(vault, r.slotName(), 0)
 	}
-	return slot, err
+	return err
 }
 
 // Create records a new file.
@@ -349,19 +353,15 @@ func (k *Keeper) removal(entry cage.Entry) (r record, vault int, name string, er
 	if err != nil {
 		return r, 0, name, err
 	}
-	stat, err := statAt(k.parent.fd, name)
-	if err != nil {
-		return r, 0, name, err
-	}
-	r = record{Kind: removed, Path: []byte(entry.Path), id: id{file.Vault, stat.Ino}, Parent: k.parent.stat.Ino, ParentOwner: k.parent.stat.Uid}
-	if !isFolder(&stat) {
-		vault, r.Slot, err = k.slot(file)
+	r = record{Kind: removed, Path: []byte(entry.Path), id: file, Parent: k.parent.stat.Ino, ParentOwner: k.parent.stat.Uid}
+	if !entry.Folder {
+		vault, err = k.slot(&r)
 	} else {
 		// A folder is not moved into the vault: a chore that stood in it could walk on from there.
 		var h *handle
 		if h, err = open(entry.Path); err == nil {
 			defer h.close()
-			r.Times = []unix.Timespec{stat.Atim, stat.Mtim}
+			r.Times = []unix.Timespec{h.stat.Atim, h.stat.Mtim}
 			r.Attributes, err = h.attributes()
 		}
 	}
@@ -379,7 +379,7 @@ func (k *Keeper) Remove(entry cage.Entry, change func() error) error {
 	}
 	if r.Slot > 0 {
 		change = func() error {
-			return intoVault(entry.Path, unix.Renameat(k.parent.fd, name, vault, strconv.Itoa(r.Slot)))
+			return intoVault(entry.Path, unix.Renameat(k.parent.fd, name, vault, r.slotName()))
 		}
 	}
 	if err = k.announce(change, r); err == nil && r.Slot == 0 {
@@ -423,7 +423,7 @@ func (k *Keeper) Move(from, to cage.Entry, exchange bool, change func() error) e
 	if err != nil {
 		return err
 	}
-	slot := strconv.Itoa(replaced.Slot)
+	slot := replaced.slotName()
 	err = k.announce(func() error {
 		if replaced.Slot == 0 {
 			return change()

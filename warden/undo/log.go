@@ -2,9 +2,12 @@ package undo
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"io"
 	"os"
+	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,6 +33,19 @@ type record struct {
 
 	Attributes *attributes     `json:",omitempty"`
 	Times      []unix.Timespec `json:",omitempty"`
+}
+
+// slotName is the record's name in the vault. It ends as the file's path does, so that the owner can
+// tell what it is. A long name is also quicker on ext4, which searches each block of a folder in turn.
+func (r record) slotName() string {
+	const longest = 120
+	tail := string(r.Path[max(0, len(r.Path)-longest):])
+	return strconv.Itoa(r.Slot) + strings.Map(func(r rune) rune {
+		if r == '/' || r <= ' ' || r > '~' {
+			return '_'
+		}
+		return r
+	}, tail)
 }
 
 // An id is a file, whatever its names. Vault stands for its filesystem, whose device number could
@@ -80,6 +96,14 @@ func eachValue[Value any](file *os.File, from int64, visit func(Value) error) (e
 		}
 		return visit(value)
 	})
+}
+
+// removedInode reads, without decoding it, the line for a file that was moved into the vault.
+func removedInode(line []byte) (inode uint64, ok bool) {
+	_, rest, _ := bytes.Cut(line, []byte(`"Inode":`))
+	digits, _, hasSlot := bytes.Cut(rest, []byte(`,"Slot":`))
+	inode, err := strconv.ParseUint(string(digits), 10, 64)
+	return inode, err == nil && hasSlot && bytes.HasPrefix(line, []byte(`{"Kind":"`+removed+`"`))
 }
 
 // lineBefore returns the record that ends at end, and where it begins.

@@ -1,10 +1,10 @@
 package undo
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -55,7 +55,17 @@ func (s *Store) seal(run *Run) error {
 		return err
 	}
 	places, own, written, shared := &place{}, map[id]bool{}, map[id]bool{}, s.shared(run)
-	if _, err := eachValue(log, 0, func(r record) error {
+	mentioned := map[uint64]bool{}
+	if _, err := eachLine(log, 0, func(_ int64, line []byte) error {
+		// Most of a cleanup's log is files that were only removed, which need no stamp.
+		if inode, ok := removedInode(line); ok && !mentioned[inode] {
+			return nil
+		}
+		var r record
+		if err := json.Unmarshal(line, &r); err != nil {
+			return err
+		}
+		mentioned[r.Inode], mentioned[r.Other] = true, true
 		path := string(r.Path)
 		switch r.Kind {
 		case noted:
@@ -112,7 +122,7 @@ func (s *Store) seal(run *Run) error {
 }
 
 func slotPath(run *Run, r record) string {
-	return filepath.Join(run.Vaults[r.Vault], strconv.Itoa(r.Slot))
+	return filepath.Join(run.Vaults[r.Vault], r.slotName())
 }
 
 func empty(path string, inode uint64) {

@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -160,7 +159,7 @@ func (u *Undoing) restoreContent(r record, again bool) error {
 	if err != nil {
 		return err
 	}
-	fd, err := unix.Openat(vault, strconv.Itoa(r.Slot), unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	fd, err := unix.Openat(vault, r.slotName(), unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
@@ -209,7 +208,7 @@ func (u *Undoing) remove(r record) error {
 }
 
 func (u *Undoing) putBack(r record, again bool) error {
-	vault, slot := -1, strconv.Itoa(r.Slot)
+	vault, slot := -1, r.slotName()
 	if r.Slot > 0 {
 		var err error
 		if vault, err = u.vault(r); err != nil {

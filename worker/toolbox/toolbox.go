@@ -72,7 +72,7 @@ func (t *Toolbox) Compile(ctx context.Context) {
 		}
 		done := t.running.begin(skill.Name)
 		if err := t.host.Compile(ctx, t.module(skill)); err != nil && ctx.Err() == nil {
-			log.Printf("the %s skill does not compile: %v", skill.Name, err)
+			log.Printf("the %s skill could not be compiled ahead of its use: %v", skill.Name, err)
 		}
 		done()
 	}
