@@ -13,7 +13,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -244,11 +243,4 @@ func (h *Host) unloadIfUnused(p *program) {
 			returnMemory()
 		})
 	}
-}
-
-// returnMemory collects twice. wazero unmaps code in finalizers, which the first collection
-// starts, and pools give up their content only at the second.
-func returnMemory() {
-	debug.FreeOSMemory()
-	debug.FreeOSMemory()
 }
