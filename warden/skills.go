@@ -54,6 +54,9 @@ func (c *call) blameSkill(ask wire.SkillName) (none wire.None, err error) {
 	if _, err := c.grantOf(ask.Skill); err != nil {
 		return none, err
 	}
+	if !c.workerFell.Load() {
+		return none, wire.Errorf(wire.Refused, "the Worker ended with the Warden or the machine, which is no skill's doing")
+	}
 	c.editSkill(ask.Skill, func(saved *state.Skill) {
 		if saved.Crashes++; saved.Crashes >= skills.MaxCrashes {
 			saved.Off = true

@@ -57,6 +57,9 @@ type Warden struct {
 	turns   chore.Turns
 	runs    *undo.Store
 
+	// workerFell is set once the Worker has gone down while this Warden stayed up.
+	workerFell atomic.Bool
+
 	// changing is held from a change's checks until current shows it.
 	changing sync.Mutex
 	current  atomic.Pointer[standing]

@@ -60,6 +60,7 @@ func (w *Warden) keepWorker(ctx context.Context, ready func()) error {
 		if !everReady {
 			return fmt.Errorf("the Worker did not start: %w", err)
 		}
+		w.workerFell.Store(true)
 		w.record(wire.JournalLine{Actor: "warden", Action: "worker.restart"}, err)
 		if time.Since(started) > time.Minute {
 			pause = 0

@@ -161,19 +161,35 @@ func TestRogueSkill(t *testing.T) {
 		t.Fatal("a module brought the Worker down")
 	}
 
-	// No module can, so the test does it, in the middle of a call.
-	for crashes := 0; !strings.Contains(bed.Run("", "skill", "list"), "brought the Worker down twice"); {
-		if crashes == 2 {
-			t.Fatal("the skill is still on")
-		}
+	killDuringACall := func(process int) {
 		spinning := bed.Command("skill", "call", "rogue", "spin")
 		testbed.Must(t, spinning.Start())
 		testbed.Await(t, "the call has begun", func() bool {
 			_, err := os.Stat(filepath.Join(bed.Home.RunningSkills(), "rogue"))
 			return err == nil
 		})
-		testbed.Must(t, syscall.Kill(bed.Worker(), syscall.SIGKILL))
+		testbed.Must(t, syscall.Kill(process, syscall.SIGKILL))
 		spinning.Wait()
+	}
+	// The end of the whole instance is not held against it.
+	for range 2 {
+		killDuringACall(bed.Warden())
+		bed.Stop(syscall.SIGKILL)
+		bed.Start()
+		works()
+	}
+	// Its start-up compiling is over too, so the next sign that it runs is the call's.
+	testbed.Await(t, "the skill is at rest", func() bool {
+		running, _ := os.ReadDir(bed.Home.RunningSkills())
+		return len(running) == 0
+	})
+
+	// No module can bring the Worker down, so the test does.
+	for crashes := 0; !strings.Contains(bed.Run("", "skill", "list"), "brought the Worker down twice"); {
+		if crashes == 2 {
+			t.Fatal("the skill is still on")
+		}
+		killDuringACall(bed.Worker())
 		crashes++
 		testbed.Has(t, bed.Chat("/help"), "/status")
 		if crashes == 1 {
