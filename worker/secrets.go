@@ -16,10 +16,12 @@ import (
 
 // secrets holds what only the Worker knows, and so only the Worker can redact.
 type secrets struct {
-	path     string
-	mutex    sync.Mutex
-	saved    secretsFile
-	redactor *redact.Redactor
+	path  string
+	mutex sync.Mutex
+	saved secretsFile
+	// These are made once for each key, since every request of a skill needs them.
+	redactor    *redact.Redactor
+	fingerprint *redact.Fingerprint
 }
 
 type secretsFile struct {
@@ -36,8 +38,12 @@ func loadSecrets(path string) (*secrets, error) {
 	if toml.Unmarshal(content, &s.saved) != nil {
 		return nil, fmt.Errorf("%s is not valid TOML; remove it, then run \"aromba key\" again", path)
 	}
-	s.redactor = redact.New(s.saved.Model.Key)
+	s.hold(s.saved.Model)
 	return s, nil
+}
+
+func (s *secrets) hold(model wire.ModelKey) {
+	s.saved.Model, s.redactor, s.fingerprint = model, redact.New(model.Key), redact.FingerprintOf(model.Key)
 }
 
 func (s *secrets) model() wire.ModelKey {
@@ -54,12 +60,16 @@ func (s *secrets) setModel(model wire.ModelKey) error {
 		err = layout.Save(s.path, content, 0o600)
 	}
 	if err == nil {
-		s.saved.Model, s.redactor = model, redact.New(model.Key)
+		s.hold(model)
 	}
 	return err
 }
 
-func (s *secrets) Fingerprint() *redact.Fingerprint { return redact.FingerprintOf(s.model().Key) }
+func (s *secrets) Fingerprint() *redact.Fingerprint {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.fingerprint
+}
 
 func (s *secrets) Redactor() *redact.Redactor {
 	s.mutex.Lock()
