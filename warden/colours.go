@@ -33,7 +33,7 @@ func (c *call) switchChore(ask wire.ChoreSwitch) (wire.Step, error) {
 	}
 	allowed := after.Colour
 	if ask.Colour != "" {
-		if after.Colour = manifests.Colour(strings.ToLower(ask.Colour)); !slices.Contains([]manifests.Colour{manifests.Green, manifests.Yellow, manifests.Red}, after.Colour) {
+		if after.Colour = manifests.Colour(strings.ToLower(ask.Colour)); !slices.Contains(chore.Colours, after.Colour) {
 			return wire.Step{}, wire.Errorf(wire.Invalid, "%.20q is not a colour; use green, yellow or red", ask.Colour)
 		}
 	}

@@ -34,7 +34,7 @@ func (c *call) run(ask wire.RunArguments) (exit wire.Exit, err error) {
 		return exit, err
 	}
 	// cat has its own short list, and du gives only sizes. What ls shows needs the folder granted.
-	view := files.View{Policy: c.policy, Grant: func(string) error { return nil }}
+	view := files.View{Policy: c.policy, Grant: files.Anywhere}
 	if command.List != nil {
 		view = c.view()
 	}
@@ -94,7 +94,7 @@ func (c *call) measure(ask wire.MeasureArguments) (wire.Tree, error) {
 	c.line.Subject = ask.Path
 	view := c.view()
 	if c.grant.Runs("du") == nil {
-		view.Grant = func(string) error { return nil }
+		view.Grant = files.Anywhere
 	}
 	return view.Measure(c.ctx, ask)
 }

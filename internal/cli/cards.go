@@ -85,6 +85,11 @@ func (o owner) choose(ctx context.Context, card wire.Card, choice int) (next wir
 	return next, err
 }
 
+// decline closes a card that the owner did not get through, so that it cannot be answered later.
+func (o owner) decline(ctx context.Context, card wire.Card) {
+	wire.AnswerCard.Send(ctx, o.warden, wire.Answer{Pick: wire.Pick{Card: card.ID, Choice: card.No()}})
+}
+
 // askDigits asks again after wrong digits, if there is someone to ask.
 func (o owner) askDigits(prompt string, try func(string) error) error {
 	for {
@@ -116,7 +121,7 @@ func (o owner) setUpCode(ctx context.Context, card wire.Card) (saved wire.Card, 
 		saved, err = follow(ctx, o, wire.SaveCode, wire.Digits{Pick: pick, Digits: digits})
 		return err
 	}); err != nil {
-		wire.AnswerCard.Send(ctx, o.warden, wire.Answer{Pick: pick})
+		o.decline(ctx, card)
 	}
 	return saved, err
 }
@@ -171,14 +176,14 @@ func (o owner) decide(ctx context.Context, card wire.Card, answer string) (next 
 	for choice < 0 {
 		line, err := o.screen.readLine()
 		if choice = choiceFor(card, line); choice < 0 && (err != nil || !isTerminal(os.Stdin)) {
-			wire.AnswerCard.Send(ctx, o.warden, wire.Answer{Pick: wire.Pick{Card: card.ID, Choice: card.No()}})
+			o.decline(ctx, card)
 			return next, errors.New("the card got no answer, so nothing was changed; add --yes to agree to it")
 		} else if choice < 0 {
 			fmt.Fprintln(o.screen, "Type yes, no, or a number.")
 		}
 	}
 	if next, err = o.choose(ctx, card, choice); err != nil {
-		wire.AnswerCard.Send(ctx, o.warden, wire.Answer{Pick: wire.Pick{Card: card.ID, Choice: card.No()}})
+		o.decline(ctx, card)
 	}
 	next.Failed = next.Failed || choice == card.No()
 	return next, err

@@ -125,10 +125,12 @@ func (c *Chore) StartingColour() manifests.Colour {
 	return manifests.Red
 }
 
+// Colours run from the one that asks least to the one that asks most.
+var Colours = []manifests.Colour{manifests.Green, manifests.Yellow, manifests.Red}
+
 // Lower reports whether one colour asks less than another.
 func Lower(colour, than manifests.Colour) bool {
-	order := []manifests.Colour{manifests.Green, manifests.Yellow, manifests.Red}
-	return slices.Index(order, colour) < slices.Index(order, than)
+	return slices.Index(Colours, colour) < slices.Index(Colours, than)
 }
 
 // Outright reports whether the chore removes caches that rebuild themselves, and so saves nothing.

@@ -35,7 +35,7 @@ type site struct {
 }
 
 func openSite(job Job, rules *policy.Policy) *site {
-	s := &site{view: files.View{Policy: rules, Grant: func(string) error { return nil }}}
+	s := &site{view: files.View{Policy: rules, Grant: files.Anywhere}}
 	for _, path := range slices.Sorted(slices.Values(job.Touches)) {
 		s.add(&s.touches, path, true)
 	}

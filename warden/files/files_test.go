@@ -19,7 +19,7 @@ import (
 
 // viewWith returns a view that is granted everything.
 func viewWith(fences ...string) View {
-	return View{Policy: policy.New(fences), Grant: func(string) error { return nil }}
+	return View{Policy: policy.New(fences), Grant: Anywhere}
 }
 
 func sieveOf(filter wire.Filter) *excerpt.Sieve {

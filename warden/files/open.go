@@ -28,6 +28,9 @@ type View struct {
 	Grant func(landed string) error
 }
 
+// Anywhere is the Grant of a caller whom only the policy bounds.
+func Anywhere(string) error { return nil }
+
 // A purpose is what a handle is opened for.
 type purpose int
 
