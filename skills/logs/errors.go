@@ -12,8 +12,8 @@ import (
 )
 
 type errorsInput struct {
-	By       string `json:"by,omitempty" enum:"message,address" help:"address shows who fails to log in"`
-	Contains string `json:"contains,omitempty" help:"Text to count instead"`
+	By       string `json:"by,omitempty" enum:"message,address"`
+	Contains string `json:"contains,omitempty"`
 	scope
 }
 

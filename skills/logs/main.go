@@ -10,8 +10,8 @@ import (
 
 // Every word of a tool's summary and schema is sent to the model with every question.
 func init() {
-	sdk.Tool("top", "Count an access log's requests", top)
-	sdk.Tool("errors", "Group and count a log file's errors", groupErrors)
+	sdk.Tool("top", "Count web requests; status can be 5xx", top)
+	sdk.Tool("errors", "Count a log's errors, or failed logins by address", groupErrors)
 
 	sdk.Command(sdk.Chat{Name: "traffic", Usage: "[status|address|…] [5xx] [1h] [LOG]", Summary: "The commonest requests to the web server",
 		Topics: strings.Fields("traffic request visitor hits popular 404 5xx crawler referrer")}, trafficCommand)

@@ -17,8 +17,8 @@ const (
 
 // A scope is the part of a log that is asked about.
 type scope struct {
-	Path    string `json:"path,omitempty" help:"Omit to find it"`
-	Since   string `json:"since,omitempty" help:"1h, yesterday, 14:30"`
+	Path    string `json:"path,omitempty"`
+	Since   string `json:"since,omitempty"`
 	Until   string `json:"until,omitempty"`
 	Rotated bool   `json:"rotated,omitempty"`
 	Limit   int    `json:"limit,omitempty"`

@@ -12,8 +12,8 @@ import (
 )
 
 type topInput struct {
-	By     string `json:"by,omitempty" enum:"path,page,status,address,method,agent,referrer,hour" help:"page is path without query"`
-	Status string `json:"status,omitempty" help:"Only 404, 5xx"`
+	By     string `json:"by,omitempty" enum:"path,page,status,address,method,agent,referrer,hour"`
+	Status string `json:"status,omitempty"`
 	scope
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	sdk.Tool("changes", "What changed: packages, units, ports, logins, reboots, containers, chores", changes)
+	sdk.Tool("changes", "Recent upgrades, restarts, logins", changes)
 	command("changes", "[TIME]", "What changed in the last day, or another time", changesCommand,
 		"change changed recent install upgrade update login deploy history yesterday")
 }
@@ -20,7 +20,7 @@ func init() {
 const mostChanges = 25
 
 type changesInput struct {
-	Since string `json:"since,omitempty" help:"As for logs; a day if omitted"`
+	Since string `json:"since,omitempty"`
 	Until string `json:"until,omitempty"`
 }
 

@@ -110,7 +110,7 @@ func (f folder) String() string {
 
 type readInput struct {
 	Path  string `json:"path"`
-	From  int    `json:"from,omitempty" help:"First line"`
+	From  int    `json:"from,omitempty"`
 	Lines int    `json:"lines,omitempty"`
 }
 

@@ -10,18 +10,19 @@ import (
 )
 
 // Every word of a tool's summary and schema is sent to the model with every question.
+// So they say only what a name does not, and the refusal of a wrong argument teaches the rest.
 func init() {
-	sdk.Tool("status", "Host, uptime, load, memory, fullest disk, failed units", status)
-	sdk.Tool("disk", "Space and inodes of each disk", disk)
-	sdk.Tool("biggest", "Biggest folders and files under any path", biggest)
+	sdk.Tool("status", "Call first: health, and what is wrong and why", status)
+	sdk.Tool("disk", "Space, inodes", disk)
+	sdk.Tool("biggest", "Biggest folders and files", biggest)
 	sdk.Tool("processes", "Top processes", plainly(processes))
-	sdk.Tool("ports", "Listening ports and their programs", plainly(ports))
-	sdk.Tool("units", "Failed and running systemd units, or one unit's state and last log lines", plainly(units))
-	sdk.Tool("containers", "Docker containers", plainly(containers))
-	sdk.Tool("logs", "Newest matching log lines", plainly(logs))
+	sdk.Tool("ports", "Who listens", plainly(ports))
+	sdk.Tool("units", "systemd units, or one's state and log", plainly(units))
+	sdk.Tool("containers", "Docker", plainly(containers))
+	sdk.Tool("logs", "Newest log lines", plainly(logs))
 	sdk.Tool("files", "List a folder", files)
 	sdk.Tool("read", "Read a text file", read)
-	sdk.Tool("search", "Find text in the files under a path", search)
+	sdk.Tool("search", "Find text in files", search)
 
 	command("status", "", "The machine at a glance", statusCommand,
 		"status health overview uptime load slow host machine server reboot")

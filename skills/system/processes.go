@@ -16,7 +16,7 @@ const mostProcesses = 8
 
 type processesInput struct {
 	By   string `json:"by,omitempty" enum:"cpu,memory"`
-	Name string `json:"name,omitempty" help:"Part of the command or user"`
+	Name string `json:"name,omitempty"`
 }
 
 type ranking struct {

@@ -11,11 +11,11 @@ import (
 )
 
 type logsInput struct {
-	Source   string `json:"source,omitempty" help:"Unit, container or path; omit for the whole system"`
-	Since    string `json:"since,omitempty" help:"1h, yesterday, 14:30 or RFC 3339"`
+	Source   string `json:"source,omitempty" help:"Unit, container or path"`
+	Since    string `json:"since,omitempty" help:"1h, today, 14:30"`
 	Until    string `json:"until,omitempty"`
 	Contains string `json:"contains,omitempty"`
-	Errors   bool   `json:"errors,omitempty" help:"Only errors and warnings"`
+	Errors   bool   `json:"errors,omitempty"`
 	Lines    int    `json:"lines,omitempty"`
 }
 
