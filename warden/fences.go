@@ -2,6 +2,7 @@ package warden
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -67,6 +68,33 @@ func (c *call) proposeFence(ask wire.Path) (wire.Step, error) {
 	}}), nil)
 }
 
+// fenceFound fences what a scan found: by path, why, as in "a Postgres data folder". It returns,
+// sorted, the paths that were not fenced yet and that the owner has not lifted a fence from.
+func (c *call) fenceFound(found map[string]string) (added []string, err error) {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	c.standing = c.current.Load()
+	for _, path := range slices.Sorted(maps.Keys(found)) {
+		if _, fenced := c.policy.Fence(path); !fenced && !slices.Contains(c.state.Lifted, path) && len(c.state.Fences)+len(added) < maxFences {
+			added = append(added, path)
+		}
+	}
+	if len(added) == 0 {
+		return nil, nil
+	}
+	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: string(wire.AddFence), Subject: strings.Join(added, ", ")}); err != nil {
+		return nil, err
+	}
+	return added, c.save(func(s *state.State) {
+		if s.Fences = slices.Sorted(slices.Values(append(s.Fences, added...))); s.Fenced == nil {
+			s.Fenced = map[string]state.Fence{}
+		}
+		for _, path := range added {
+			s.Fenced[path] = state.Fence{Why: found[path]}
+		}
+	})
+}
+
 func (c *call) removeFence(ask wire.Path) (wire.Fence, error) {
 	c.line.Subject = ask.Path
 	path, err := ownersPath(ask.Path)
@@ -80,7 +108,7 @@ func (c *call) removeFence(ask wire.Path) (wire.Fence, error) {
 	if at < 0 {
 		return wire.Fence{}, wire.Errorf(wire.Missing, "there is no fence at %s itself; \"aromba fence\" lists them", path)
 	}
-	c.edit(func(s *state.State) { s.Fences = slices.Delete(s.Fences, at, at+1) })
+	c.edit(func(s *state.State) { s.Fences, s.Lifted = slices.Delete(s.Fences, at, at+1), append(s.Lifted, path) })
 	message := fmt.Sprintf("Removed the fence at %s.", path)
 	if outer, _ := c.policy.Fence(path); outer != path {
 		message += fmt.Sprintf(" It is still behind the fence at %s.", outer)

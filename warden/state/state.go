@@ -33,6 +33,10 @@ type State struct {
 	Zone      string         `json:"zone,omitempty"`
 	Timetable schedule.Table `json:"timetable,omitempty"`
 	Receipts  Receipts       `json:"receipts,omitzero"`
+	// Fenced has more on each of Fences. Lifted has the fences that the owner removed, which no scan puts back.
+	Fenced map[string]Fence `json:"fenced,omitempty"`
+	Lifted []string         `json:"lifted,omitempty"`
+	Prod   Prod             `json:"prod,omitzero"`
 	// Runs is the number of the latest run, and LastWithoutUndo of the latest that saved nothing.
 	Runs            int `json:"runs,omitempty"`
 	LastWithoutUndo int `json:"last_without_undo,omitempty"`
