@@ -2,12 +2,14 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
@@ -23,6 +25,8 @@ const (
 
 // An Assistant takes one turn at a time.
 type Assistant struct {
+	Hooks
+	models  func() wire.ModelKey
 	client  *model.Client
 	toolbox *toolbox.Toolbox
 	history history
@@ -30,19 +34,42 @@ type Assistant struct {
 	turn chan struct{}
 	// likely is the skill that was used last, which is loaded while the model thinks.
 	likely string
+	stop   atomic.Pointer[context.CancelCauseFunc]
 }
 
 // New returns an assistant whose history is in store.
-func New(client *model.Client, toolbox *toolbox.Toolbox, store *store.Store, redactor func() *redact.Redactor) *Assistant {
-	return &Assistant{client, toolbox, history{store: store, redactor: redactor}, make(chan struct{}, 1), "system"}
+func New(client *model.Client, models func() wire.ModelKey, toolbox *toolbox.Toolbox, store *store.Store, redactor func() *redact.Redactor) *Assistant {
+	return &Assistant{models: models, client: client, toolbox: toolbox, history: history{store: store, redactor: redactor}, turn: make(chan struct{}, 1), likely: "system"}
 }
 
 // Close waits until the last turn is saved. No other can begin.
 func (a *Assistant) Close() { a.history.mutex.Lock() }
 
-// Answer takes a turn, and calls working before each wait. The aside comes ahead of the question, and is not
-// remembered. Its turn is never saved, and is forgotten at the next that has none.
-func (a *Assistant) Answer(ctx context.Context, key wire.ModelKey, skills []wire.Skill, aside, question string, working func(string)) (string, error) {
+// ErrStopped ends a turn that [Assistant.Stop] reached.
+var ErrStopped = errors.New("stopped")
+
+// Stop ends the running turn, and says whether there was one.
+func (a *Assistant) Stop() bool {
+	stop := a.stop.Load()
+	if stop != nil {
+		(*stop)(ErrStopped)
+	}
+	return stop != nil
+}
+
+// Forget begins a new conversation.
+func (a *Assistant) Forget() {
+	a.history.mutex.Lock()
+	defer a.history.mutex.Unlock()
+	a.history.loaded, a.history.saved, a.history.unsaved = true, nil, nil
+}
+
+// Answer takes a turn, once the one before it has ended.
+func (a *Assistant) Answer(ctx context.Context, asked Question) (string, error) {
+	key, skills, aside, question, working := a.models(), asked.Skills, asked.Aside, asked.Text, asked.Working
+	if working == nil {
+		working = func(string) {}
+	}
 	working("thinking")
 	select {
 	case a.turn <- struct{}{}:
@@ -50,6 +77,10 @@ func (a *Assistant) Answer(ctx context.Context, key wire.ModelKey, skills []wire
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	a.stop.Store(&stop)
+	defer a.stop.Store(nil)
 	if at := slices.IndexFunc(skills, func(skill wire.Skill) bool { return skill.On && skill.Name == a.likely }); at >= 0 {
 		go a.toolbox.Load(ctx, skills[at])
 	}
@@ -68,7 +99,7 @@ func (a *Assistant) Answer(ctx context.Context, key wire.ModelKey, skills []wire
 			}
 		}
 		if err != nil {
-			return "", err
+			return "", cmp.Or(context.Cause(ctx), err)
 		}
 		message.ToolCalls = message.ToolCalls[:min(len(message.ToolCalls), maxCallsPerStep)]
 		messages = append(messages, message)

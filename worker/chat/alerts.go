@@ -12,6 +12,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/worker/alerts"
+	"aromba/worker/assistant"
 	"aromba/worker/toolbox"
 )
 
@@ -81,8 +82,8 @@ func (e exchange) explain(number int64, _ string) (string, error) {
 			history = "\n\n" + e.draw(chart)
 		}
 	}
-	if key := e.Model(); key.URL != "" {
-		reply, err := e.askModel(key, Message{Text: "The owner asks about this alert. Look into it, and say what it means, its likely cause and what to do.\n" +
+	if e.Model().URL != "" {
+		reply, err := e.askModel(assistant.Question{Text: "The owner asks about this alert. Look into it, and say what it means, its likely cause and what to do.\n" +
 			wire.Untrusted(alert.Text+history)})
 		if err == nil {
 			e.reply.FromModel = true

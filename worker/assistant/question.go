@@ -1,0 +1,50 @@
+package assistant
+
+import (
+	"context"
+	"encoding/json"
+
+	"aromba/internal/wire"
+	"aromba/worker/model"
+)
+
+// A Question begins a turn.
+type Question struct {
+	Text string
+	// Aside comes ahead of the text, and is not remembered. Its turn is never saved, and is forgotten at the next that has none.
+	Aside string
+	// OwnersWords is set when the owner typed the text: not for a forwarded message, an alert or a card's fate.
+	OwnersWords bool
+	Skills      []wire.Skill
+	// Working hears what the owner is waiting for, and Streaming the answer so far, which can start anew. Either may be nil.
+	Working   func(what string)
+	Streaming func(soFar string)
+}
+
+// A Turn is a question being answered. It does not change while tools run.
+type Turn struct {
+	Question
+	// Messages has all that the model has been shown of the conversation, uncut. This turn's start at Begins.
+	Messages []model.Message
+	Begins   int
+}
+
+// An Ability is a tool of the Worker's own.
+type Ability struct {
+	model.Tool
+	// Offered says whether the model may use it now. Without one it always may.
+	Offered func() bool
+	// Private arguments can be the owner's very words, and stay out of the log of turns.
+	Private bool
+	// Use can run beside other calls. Its result or its error goes to the model, labelled as data.
+	Use func(ctx context.Context, turn *Turn, arguments json.RawMessage) (string, error)
+}
+
+// Hooks are set before the first turn. Each is optional.
+type Hooks struct {
+	Abilities []Ability
+	// Notes returns the owner's notes as the model is to read them. It is called once a turn, and should change only when they do.
+	Notes func() string
+	// Check can refuse any call, a skill's or an ability's. The model is told why.
+	Check func(turn *Turn, arguments json.RawMessage) error
+}
