@@ -65,7 +65,7 @@ func (h *house) saved() *state.State {
 // start starts the Warden anew, with an edit of what it had saved.
 func (h *house) start(edit func(*state.State)) {
 	h.stop()
-	testbed.Must(h.t, os.MkdirAll(h.Home.WardenData(), 0o755))
+	testbed.Must(h.t, h.Settle())
 	_, err := h.saved().Edit(h.Home.WardenState(), edit)
 	testbed.Must(h.t, err)
 	ctx, stop := context.WithCancel(context.Background())

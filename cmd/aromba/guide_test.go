@@ -38,7 +38,7 @@ func newNewcomer(t *testing.T, bed *testbed.Bed) *newcomer {
 	t.Setenv("MINISIGN_CONFIG_DIR", "")
 	os.Unsetenv("MINISIGN_CONFIG_DIR")
 	scratch := filepath.Join(bed.Folder, "tmp")
-	testbed.Must(t, os.Mkdir(scratch, 0o755))
+	testbed.Must(t, os.Mkdir(scratch, 0o755), bed.Settle())
 	if bed.User != nil {
 		testbed.Must(t, os.Chown(bed.Folder, int(bed.User.Uid), int(bed.User.Gid)), os.Chown(scratch, int(bed.User.Uid), int(bed.User.Gid)))
 	}

@@ -100,6 +100,8 @@ func TestTryKeepsItsHomeForOtherCommands(t *testing.T) {
 		return string(output)
 	}
 	testbed.Has(t, run("", "fence"), "not running", "aromba try")
+	tried := testbed.Instance{Home: bed.Home + "/.local/state/aromba", User: bed.User}
+	testbed.Must(t, tried.Settle())
 	testbed.Has(t, run("/fence /srv/precious\nyes\n", "try"), ".local/state/aromba", "Fenced")
 	testbed.Has(t, run("", "fence"), "/srv/precious")
 	testbed.Has(t, run("", "status"), "not running")

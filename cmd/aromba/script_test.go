@@ -31,7 +31,7 @@ func TestTranscripts(t *testing.T) {
 			env.Defer(func() { bed.Stop(syscall.SIGTERM) })
 			env.Setenv("AROMBA_HOME", string(bed.Home))
 			env.Setenv("PATH", string(bed.Release)+":"+os.Getenv("PATH"))
-			return nil
+			return bed.Settle()
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"up": func(script *testscript.TestScript, _ bool, _ []string) { script.Check(bed(script).Up()) },

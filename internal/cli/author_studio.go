@@ -73,7 +73,7 @@ func (s *studio) start(ctx context.Context, parent string) error {
 	s.owner = owner{&instance{home: home, warden: wire.NewClient(home.WardenForRoot()), worker: wire.NewClient(home.WorkerForRoot()), named: true},
 		&screen{Writer: os.Stderr}}
 	// Under root the Worker has a user of its own, who must pass through.
-	if err = os.Chmod(folder, 0o711); err == nil {
+	if err = errors.Join(os.Chmod(folder, 0o711), home.Settle()); err == nil {
 		s.release, err = s.hold(context.WithoutCancel(ctx))
 	}
 	if err != nil {

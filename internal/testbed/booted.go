@@ -182,9 +182,18 @@ func (b *Booted) Unit(name, content string) {
 	b.Run("", "systemctl", "daemon-reload")
 }
 
-// Up starts Aromba, and waits until it is ready. As a unit it has only the root's own rights, which
-// do not reach this machine's clock or kernel.
+// Up is UpBrandNew for an Aromba that is past its first scan and its probation.
 func (b *Booted) Up() *Booted {
+	b.t.Helper()
+	if _, unused := os.Stat(b.Path(layout.Installed.WardenData())); unused != nil {
+		b.Run(string(layout.SettledState()), "install", "-D", "--mode=600", "/dev/stdin", layout.Installed.WardenState())
+	}
+	return b.UpBrandNew()
+}
+
+// UpBrandNew starts Aromba, and waits until it is ready. As a unit it has only the root's own rights,
+// which do not reach this machine's clock or kernel.
+func (b *Booted) UpBrandNew() *Booted {
 	b.t.Helper()
 	const output = "/run/aromba-up"
 	b.Unit("aromba.service", fmt.Sprintf("[Service]\nType=exec\nExecStart=/usr/local/bin/aromba up\nStandardOutput=truncate:%s\n", output))

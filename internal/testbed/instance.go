@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"aromba/internal/layout"
@@ -21,17 +22,36 @@ type Instance struct {
 	Home    layout.Home
 	// User, if set, is an ordinary user who runs every command.
 	User *syscall.Credential
+	// BrandNew leaves the home as an owner's is at first: on probation, and about to scan the machine.
+	BrandNew bool
 
 	up      *exec.Cmd
 	printed *strings.Builder
 	hasPIN  bool
 }
 
-// Command returns an aromba command for this instance.
+// settling keeps a command from starting on a home that another is still settling.
+var settling sync.Mutex
+
+// Settle has a home that was never started skip the first scan and probation, unless it is to be brand new.
+func (i *Instance) Settle() error {
+	settling.Lock()
+	defer settling.Unlock()
+	if _, unused := os.Stat(i.Home.WardenData()); unused == nil || i.BrandNew {
+		return nil
+	}
+	err := i.Home.Settle()
+	for path := i.Home.WardenState(); err == nil && i.User != nil && len(path) >= len(i.Home); path = filepath.Dir(path) {
+		err = os.Lchown(path, int(i.User.Uid), int(i.User.Gid))
+	}
+	return err
+}
+
+// Command returns an aromba command for this instance, which it settles first.
 func (i *Instance) Command(arguments ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(string(i.Release), "aromba"), arguments...)
 	command.Env = append(os.Environ(), "AROMBA_HOME="+string(i.Home))
-	command.Dir = "/"
+	command.Dir, command.Err = "/", i.Settle()
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: i.User}
 	return command
 }

@@ -37,6 +37,7 @@ type State struct {
 	Fenced map[string]Fence `json:"fenced,omitempty"`
 	Lifted []string         `json:"lifted,omitempty"`
 	Prod   Prod             `json:"prod,omitzero"`
+	Survey Survey           `json:"survey,omitzero"`
 	// Runs is the number of the latest run, and LastWithoutUndo of the latest that saved nothing.
 	Runs            int `json:"runs,omitempty"`
 	LastWithoutUndo int `json:"last_without_undo,omitempty"`

@@ -1,0 +1,14 @@
+package state
+
+import "time"
+
+// Survey is what the latest scan has left.
+type Survey struct {
+	// At is when it ended, and is zero until the first has.
+	At time.Time `json:"at,omitzero"`
+	// Profile is a few lines about the server, for the assistant.
+	Profile string `json:"profile,omitempty"`
+}
+
+// Done reports whether the first scan has ended.
+func (s Survey) Done() bool { return !s.At.IsZero() }
