@@ -58,6 +58,15 @@ func (s *secrets) model() wire.ModelKey {
 	return s.saved.Model
 }
 
+// models returns the models as they are set now. One that is set has a Window.
+func (s *secrets) models() wire.Models {
+	first := s.model()
+	if first.URL != "" && first.Window == 0 {
+		first.Window = 32 << 10
+	}
+	return wire.Models{First: first}
+}
+
 func (s *secrets) setModel(model wire.ModelKey) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

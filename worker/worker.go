@@ -56,7 +56,7 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	}
 	w := &worker{life: ctx, secrets: secrets, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), conversation: &chat.Conversation{
 		Warden: warden, Toolbox: toolbox, Watchers: watchers, Now: clock.now,
-		Assistant: assistant.New(model.NewClient(dial), secrets.model, toolbox, store, secrets.Redactor), Model: secrets.model}}
+		Assistant: assistant.New(model.NewClient(dial), secrets.models, toolbox, store, secrets.Redactor), Model: secrets.models}}
 	defer w.conversation.Assistant.Close()
 
 	go toolbox.Tend(ctx)

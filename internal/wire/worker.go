@@ -93,16 +93,3 @@ type Asked struct {
 	Bytes     int             `json:"bytes"`
 	Took      time.Duration   `json:"took"`
 }
-
-// A Model says which model the assistant uses. It is zero when there is none.
-type Model struct {
-	Provider string `json:"provider,omitempty" toml:"provider"`
-	URL      string `json:"url,omitempty" toml:"url"`
-	Name     string `json:"name,omitempty" toml:"name"`
-}
-
-// A ModelKey is a model with its key. It travels only toward the Worker.
-type ModelKey struct {
-	Model
-	Key string `json:"key,omitempty" toml:"key"`
-}

@@ -26,7 +26,7 @@ const (
 // An Assistant takes one turn at a time.
 type Assistant struct {
 	Hooks
-	models  func() wire.ModelKey
+	models  func() wire.Models
 	client  *model.Client
 	toolbox *toolbox.Toolbox
 	history history
@@ -38,7 +38,7 @@ type Assistant struct {
 }
 
 // New returns an assistant whose history is in store.
-func New(client *model.Client, models func() wire.ModelKey, toolbox *toolbox.Toolbox, store *store.Store, redactor func() *redact.Redactor) *Assistant {
+func New(client *model.Client, models func() wire.Models, toolbox *toolbox.Toolbox, store *store.Store, redactor func() *redact.Redactor) *Assistant {
 	return &Assistant{models: models, client: client, toolbox: toolbox, history: history{store: store, redactor: redactor}, turn: make(chan struct{}, 1), likely: "system"}
 }
 
@@ -89,18 +89,19 @@ func (a *Assistant) Answer(ctx context.Context, asked Question) (string, error) 
 	messages = append(messages, model.Message{Role: "user", Content: aside + question})
 	remark := ""
 	for step := range maxSteps {
-		message, err := a.client.Next(ctx, key, messages, tools)
+		reply, err := a.client.Next(ctx, key, model.Request{Messages: messages, Tools: tools})
 		// Providers refuse a whole request for too many tools or one odd schema, each by rules of its
 		// own. No stranger may silence the assistant that way.
 		if step == 0 && errors.Is(err, model.ErrUnfit) {
 			if ours := offered(slices.DeleteFunc(slices.Clone(skills), func(skill wire.Skill) bool { return !skill.Ours })); len(ours) < len(tools) {
 				tools, remark = ours, withoutStrangers
-				message, err = a.client.Next(ctx, key, messages, tools)
+				reply, err = a.client.Next(ctx, key, model.Request{Messages: messages, Tools: tools})
 			}
 		}
 		if err != nil {
 			return "", cmp.Or(context.Cause(ctx), err)
 		}
+		message := reply.Message
 		message.ToolCalls = message.ToolCalls[:min(len(message.ToolCalls), maxCallsPerStep)]
 		messages = append(messages, message)
 		if len(message.ToolCalls) == 0 {

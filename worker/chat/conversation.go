@@ -31,7 +31,7 @@ type Conversation struct {
 	// Now is the time in the owner's zone.
 	Now func() time.Time
 	// Model returns the model as it is set now.
-	Model func() wire.ModelKey
+	Model func() wire.Models
 }
 
 // An exchange is one message being answered.
@@ -126,9 +126,9 @@ func (e exchange) answer(message Message) (reply Reply, err error) {
 		reply.Text = offerFence(path.Clean(words[0]))
 	case slashed && !isPath:
 		reply.Text = fmt.Sprintf("There is no command %.40s.\n\n%s", words[0], e.suggest(name))
-	case key.URL == "" && message.Forwarded:
+	case key.First.URL == "" && message.Forwarded:
 		reply.Text = "A forwarded message is never a command, and I have no model yet to read it.\n\n" + addModel
-	case key.URL == "":
+	case key.First.URL == "":
 		reply.Text = "I have no model yet, so I only take commands.\n\n" + e.suggest(text) + "\n\n" + addModel
 	case message.Forwarded:
 		return e.askModel(assistant.Question{Text: forwarded + wire.Untrusted(text), Aside: message.Talk})

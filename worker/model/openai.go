@@ -27,33 +27,6 @@ const (
 	maxReply = 4 << 20
 )
 
-// A Message is one step of a conversation with a model.
-type Message struct {
-	Role       string     `json:"role"`
-	Content    string     `json:"content"`
-	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
-	ToolCallID string     `json:"tool_call_id,omitempty"`
-}
-
-// A ToolCall is a model's wish to use a tool.
-type ToolCall struct {
-	ID       string `json:"id"`
-	Type     string `json:"type"`
-	Function struct {
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
-	} `json:"function"`
-	// Extra is the provider's own, and must be sent back as it came.
-	Extra json.RawMessage `json:"extra_content,omitempty"`
-}
-
-// A Tool is offered to a model.
-type Tool struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
-}
-
 // A Client reaches models through one way out.
 type Client struct{ http http.Client }
 
@@ -72,7 +45,15 @@ func NewClient(dial func(ctx context.Context, address string) (net.Conn, error))
 }
 
 // Next returns the model's next message. An error is in words for the owner.
-func (c *Client) Next(ctx context.Context, model wire.ModelKey, messages []Message, tools []Tool) (Message, error) {
+func (c *Client) Next(ctx context.Context, models wire.Models, request Request) (Reply, error) {
+	message, err := c.next(ctx, models.First, request.Messages, request.Tools)
+	if err == nil && request.Streaming != nil && message.Content != "" {
+		request.Streaming(message.Content)
+	}
+	return Reply{Message: message, By: models.First.Model}, err
+}
+
+func (c *Client) next(ctx context.Context, model wire.ModelKey, messages []Message, tools []Tool) (Message, error) {
 	type offer struct {
 		Type     string `json:"type"`
 		Function Tool   `json:"function"`
@@ -157,6 +138,9 @@ func decode(body []byte) (Message, error) {
 
 // ErrUnfit is in the error for a request that the provider will not take as it is.
 var ErrUnfit = errors.New("refused the request")
+
+// ErrTooLong is in the error for a request that does not fit the model's window.
+var ErrTooLong = errors.New("cannot take that much at once")
 
 func refusal(status int, theirWords string) error {
 	cause, next := errors.New("failed"), "try again in a while"

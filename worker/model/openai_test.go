@@ -32,7 +32,7 @@ func ask(t *testing.T, server *httptest.Server, messages []Message, tools ...Too
 		return net.Dial("tcp", server.Listener.Addr().String())
 	})
 	scheme, _, _ := strings.Cut(server.URL, ":")
-	return client.Next(t.Context(), wire.ModelKey{Model: wire.Model{URL: scheme + "://model.example.com/v1/", Name: "small"}, Key: key}, messages, tools)
+	return client.next(t.Context(), wire.ModelKey{Model: wire.Model{URL: scheme + "://model.example.com/v1/", Name: "small"}, Key: key}, messages, tools)
 }
 
 func replying(status int, body string) *httptest.Server {
@@ -90,7 +90,7 @@ func TestACallIsSentBackWhole(t *testing.T) {
 	_, err = ask(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		testbed.Has(t, fmt.Sprintf("%s %s %s %s", r.Method, r.URL, r.Header.Get("Authorization"), body), "POST /v1/chat/completions Bearer "+key+` {"model":"small"`,
-			`{"id":"1","type":"function","function":{"name":"disk","arguments":"{}"},"extra_content":{"signed":1}}`,
+			`{"id":"1","type":"function","function":{"name":"disk","arguments":"{}"}}`,
 			`"tools":[{"type":"function","function":{"name":"disk","description":"Space","parameters":{}}}]`)
 		io.WriteString(w, hello)
 	})), []Message{message}, Tool{"disk", "Space", []byte("{}")})
