@@ -41,6 +41,7 @@ func (w *Warden) openChat() {
 			defer w.resting.Reset(restAfter)
 			return (&call{Warden: w, ctx: w.life, by: by, progress: func(string) {}}).dispatch(telegram, wire.Envelope{Name: name}, arguments)
 		},
+		Tell: w.tellFate,
 		Hear: func(chat link.Chat) error {
 			if err := w.pace(from); err != nil {
 				return err

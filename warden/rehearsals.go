@@ -47,7 +47,7 @@ func (c *call) stage(job chore.Job, dryRun bool, unchanged func(*call) error) (w
 		b.empty = make(chan struct{})
 	}
 	b.queued++
-	later := &call{Warden: c.Warden, standing: c.standing, ctx: b.ctx, from: c.from, line: c.line, progress: b.report}
+	later := &call{Warden: c.Warden, standing: c.standing, ctx: b.ctx, from: c.from, mark: c.mark, line: c.line, progress: b.report}
 	c.working.Go(func() {
 		defer b.leave()
 		defer later.chat.Load().Busy()()

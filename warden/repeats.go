@@ -54,6 +54,7 @@ func (c *call) propose(row row, envelope wire.Envelope, arguments []byte) (encod
 		c.line.Subject = "asked for already"
 		return json.Marshal(wire.Step{Done: true})
 	}
+	c.mark = envelope.Mark[:min(len(envelope.Mark), wire.MaxMark)]
 	if encoded, err = c.handle(row, envelope, arguments); err != nil {
 		c.repeats.forget(envelope, arguments)
 	}

@@ -72,6 +72,11 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 			})
 			return replyWith(wire.Event{Text: answer.Text, Done: true})
 		})
+	case string(wire.TellFate):
+		return handle(arguments, func(fate wire.Fate) (wire.Reply, error) {
+			w.fates.Hear(fate)
+			return wire.Reply{}, nil
+		})
 	case string(wire.CallTool):
 		return handle(arguments, func(call wire.ToolCall) (wire.Reply, error) {
 			answer, err := w.toolbox.CallToolOrWatcher(ctx, call)

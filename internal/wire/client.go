@@ -45,12 +45,12 @@ func (r Request[Arguments, Data]) Open(ctx context.Context, client *Client, argu
 	return conn.UnixConn, nil
 }
 
-func (r Request[Arguments, Data]) exchange(ctx context.Context, client *Client, arguments Arguments, each func(Data, []byte) bool) (Conn, error) {
+func (r Request[Arguments, Data]) exchange(ctx context.Context, client *Client, arguments Arguments, each func(Data, []byte) bool) (conn Conn, err error) {
 	encoded, err := encodeArguments(arguments)
 	if err != nil {
 		return Conn{}, err
 	}
-	return client.exchange(ctx, Envelope{Name: string(r)}, encoded, func(message []byte) (bool, error) {
+	receive := func(message []byte) (bool, error) {
 		reply, err := DecodeReply(message)
 		if err != nil {
 			return false, err
@@ -65,7 +65,12 @@ func (r Request[Arguments, Data]) exchange(ctx context.Context, client *Client, 
 			}
 		}
 		return each(data, reply.Text), nil
+	}
+	err = r.marked(ctx, encoded, func(mark string) (err error) {
+		conn, err = client.exchange(ctx, Envelope{Name: string(r), Mark: mark}, encoded, receive)
+		return err
 	})
+	return conn, err
 }
 
 // ErrDown is in the error of a request that could not reach its process, or lost it midway.

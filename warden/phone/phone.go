@@ -31,6 +31,8 @@ type Warden struct {
 	Ask func(by wire.Person, name string, arguments []byte) wire.Reply
 	// Hear is told of the chat. Nothing is posted until it has accepted one with an owner.
 	Hear func(link.Chat) error
+	// Tell is given a card's fate once the relay has its result. It must not wait.
+	Tell func(wire.Fate)
 }
 
 // A Phone serves one pairing. It is safe for concurrent use, and only Run waits for the relay.
