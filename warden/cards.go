@@ -34,7 +34,7 @@ func (c *call) open(asking *card) wire.Card {
 	if asking.Choices[len(asking.Choices)-1].NeedsPIN && c.state.Guard.Name() == "" {
 		return refusal("%s\n\nRefused: %s.", asking.Text, setAPIN)
 	}
-	asking.Choices = append(asking.Choices, cancel)
+	asking.Choices, asking.Mark, asking.Harmless = append(asking.Choices, cancel), c.mark, c.upTo >= freeze
 	return c.desk.Add(asking)
 }
 
@@ -68,6 +68,8 @@ func (c *call) find(pick wire.Pick) (*card, error) {
 		return card, err
 	case card.AtTerminal:
 		return nil, wire.Errorf(wire.Denied, "that card is answered only at the terminal")
+	case c.state.Ladder.Step >= wire.Freeze && !card.Harmless:
+		return nil, wire.Errorf(wire.Refused, "%s", c.state.Ladder.Step.Holds())
 	case card.OwnersOnly && c.by.ID != pairing.Owner.ID:
 		return nil, wire.Errorf(wire.Refused, "only %s can answer that card", pairing.Owner)
 	case choice.Private && pairing.Group != "":
@@ -109,6 +111,9 @@ func (c *call) answer(ask wire.Answer) (wire.Step, error) {
 	c.line.Subject = card.About + ": " + strings.ToLower(choice.Label)
 	if err := c.announce(c.line); err != nil {
 		return wire.Step{}, err
+	}
+	if card.Mark != "" {
+		return c.concludeMarked(card.Mark, choice)
 	}
 	return c.present(choice.Act(c))
 }

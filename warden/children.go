@@ -32,6 +32,9 @@ type child struct {
 	// sockets are its descriptors from the fourth on. They are root's, so that it cannot put a link
 	// in the place of one for root to follow.
 	sockets []string
+	// before, if set, must succeed ahead of each start, and started is given each process.
+	before  func() error
+	started func(*os.Process)
 }
 
 // newChild returns a child that sees its own binds, and such of the machine's public files as exist.
@@ -49,7 +52,7 @@ func (w *Warden) newChild(name string, cell cage.Cell, user account, public []st
 			cell.Binds = append(cell.Binds, cage.Bind{Source: source, Target: path})
 		}
 	}
-	return child{name, cell, sockets}
+	return child{name: name, cell: cell, sockets: sockets}
 }
 
 // keep runs a child until ctx ends, and starts it again whenever it goes down. changed hears nil each
@@ -100,6 +103,11 @@ func (w *Warden) rootsSocket(path string) (*os.File, error) {
 
 // runChild returns why the child ended.
 func (w *Warden) runChild(ctx context.Context, child child, sockets []*os.File, ready func()) error {
+	if child.before != nil {
+		if err := child.before(); err != nil {
+			return err
+		}
+	}
 	command, err := child.cell.Command(w.release.Shim())
 	if err != nil {
 		return err
@@ -113,6 +121,9 @@ func (w *Warden) runChild(ctx context.Context, child child, sockets []*os.File, 
 	}
 	if err := command.Start(); err != nil {
 		return err
+	}
+	if child.started != nil {
+		child.started(command.Process)
 	}
 	defer context.AfterFunc(ctx, func() {
 		stdin.Close()

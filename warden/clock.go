@@ -16,7 +16,12 @@ var settling, lookEvery = 10 * time.Minute, time.Minute
 // now is the time in the owner's zone.
 func (s *standing) now() time.Time { return time.Now().In(s.zone) }
 
-// byTheClock calls look, on the Warden's own behalf, until ctx ends. /panic interrupts it.
+// ownCall is for what the Warden does on its own behalf.
+func (w *Warden) ownCall(ctx context.Context) *call {
+	return &call{Warden: w, standing: w.current.Load(), ctx: ctx, line: wire.JournalLine{Actor: "warden"}, progress: func(string) {}}
+}
+
+// byTheClock calls look until ctx ends. A freeze interrupts it.
 func (w *Warden) byTheClock(ctx context.Context, what string, look func(*call) error) {
 	var logged string
 	for pause := settling; ; pause = time.Until(time.Now().Truncate(lookEvery).Add(lookEvery)) {
@@ -25,8 +30,7 @@ func (w *Warden) byTheClock(ctx context.Context, what string, look func(*call) e
 			return
 		case <-time.After(pause):
 		}
-		now := w.current.Load()
-		c := &call{Warden: w, standing: now, ctx: now.calm, line: wire.JournalLine{Actor: "warden"}, progress: func(string) {}}
+		c := w.ownCall(w.current.Load().calm)
 		if err := safely(what, func() error { return look(c) }); err != nil && err.Error() != logged {
 			logged = err.Error()
 			log.Printf("%s: %s", what, w.redactText([]byte(logged)))

@@ -70,7 +70,7 @@ func (h *house) start(edit func(*state.State)) {
 	testbed.Must(h.t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	ready, ended := make(chan struct{}), make(chan error, 1)
-	go func() { ended <- Run(ctx, h.Home, h.Release, false, func() { close(ready) }) }()
+	go func() { ended <- Run(ctx, h.Home, h.Release, Start{}, func() { close(ready) }) }()
 	select {
 	case <-ready:
 		h.stop = func() { stop(); <-ended }

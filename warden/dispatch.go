@@ -16,6 +16,7 @@ import (
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/warden/ladder"
 	"aromba/warden/skills"
 )
 
@@ -37,8 +38,12 @@ type call struct {
 	*standing
 	ctx  context.Context
 	from caller
+	// upTo is the highest step at which the request works.
+	upTo wire.Rung
 	// by is who tapped or gave the order, when the caller is Telegram.
 	by wire.Person
+	// mark goes on the card that the Worker asks for.
+	mark string
 	// progress tells the terminal how a long request is going.
 	progress func(string)
 	// grant and hidden are set when the caller is a skill.
@@ -53,6 +58,8 @@ type call struct {
 	pipe func(wire.Conn)
 	// unheard is called if the reply cannot be delivered.
 	unheard func()
+	// forChore is set on an ask of a chore, which has been admitted already.
+	forChore bool
 	// announced is set once a line of the handler's own stands for the request.
 	announced bool
 }
@@ -125,7 +132,9 @@ func (w *Warden) pace(from *entrance) error {
 	}
 	err := wire.Errorf(wire.Limit, "over %d requests a second have come for too long; slow down", requestRate)
 	if !from.flooded.Swap(true) {
-		w.record(wire.JournalLine{Actor: from.caller.String(), Action: "flood"}, err)
+		if w.record(wire.JournalLine{Actor: from.caller.String(), Action: "flood"}, err); from.caller == worker {
+			w.trip(ladder.Flood, "The part of Aromba that talks to the model sent a flood of requests.")
+		}
 	}
 	return err
 }
@@ -137,33 +146,31 @@ func (w *Warden) turnAway(from *entrance, why error) {
 	}
 }
 
-// dispatch takes every request through the same steps: admit, handle, redact, journal, change.
+// dispatch takes every request through the same steps: vet, handle, redact, journal, change.
 func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) wire.Reply {
 	c.line = wire.JournalLine{Actor: from.String(), Action: envelope.Name}
-	row, known := requests[envelope.Name]
+	row := requests[envelope.Name]
 	if from == worker && envelope.Skill != "" {
 		from, c.line.Actor = skill, "skill:"+envelope.Skill
 		c.line.Routine = envelope.Routine && row.effect == reads
 	} else if from == telegram {
 		c.line.Actor = actorOf(c.by)
 	}
+	var err error
+	defer func() { // once changing is free again
+		if err != nil {
+			c.judge(envelope.Skill, err)
+		}
+	}()
 	if row.effect == changes && row.callers&from != 0 {
 		c.changing.Lock()
 		defer c.changing.Unlock()
 	}
-	c.from, c.standing = from, c.current.Load()
+	c.from, c.upTo, c.standing = from, row.upTo, c.current.Load()
 
 	var reply wire.Reply
-	var err error
-	switch {
-	case !known:
-		err = wire.Errorf(wire.Invalid, "there is no request named %.40q", envelope.Name)
-	case row.callers&from == 0:
-		err = wire.Errorf(wire.Denied, "a %s may not ask for %s", from, row.name)
-	case from == telegram && !c.state.Pairing.Heeds(c.by.ID):
-		err = wire.Errorf(wire.Denied, "only this server's approvers may do that")
-	case row.needsCalm && from != root && c.state.Panicked:
-		err = wire.Errorf(wire.Refused, wire.Panicked)
+	switch err = c.vet(row, envelope); {
+	case err != nil:
 	case row.effect == acts && from == worker:
 		reply.Data, err = c.propose(row, envelope, arguments)
 	default:
@@ -228,7 +235,7 @@ func (c *call) handle(row row, envelope wire.Envelope, arguments []byte) (encode
 		c.ctx, stop = context.WithTimeout(c.ctx, limit)
 		defer stop()
 	}
-	if row.needsCalm {
+	if row.upTo < freeze {
 		var stop context.CancelFunc
 		c.ctx, stop = context.WithCancel(c.ctx)
 		defer stop()

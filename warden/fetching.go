@@ -1,7 +1,9 @@
 package warden
 
 import (
+	"errors"
 	"maps"
+	"net/url"
 	"slices"
 
 	"aromba/internal/wire"
@@ -33,6 +35,10 @@ func (c *call) fetch(ask wire.FetchArguments) (response wire.Response, err error
 			Value: secret.Value, Bare: c.state.Skills[c.grant.Name].Secrets[secret.Name]})
 	}
 	response, c.text, err = fetcher.Fetch(c.ctx, ask)
+	// Where a host redirects to, or what its name leads to, is not the skill's doing.
+	if asked, unread := url.Parse(ask.URL); errors.Is(err, wire.Refused) && unread == nil && fetcher.Pass.Admit(asked) != nil {
+		err = c.grant.Astray(err)
+	}
 	return response, err
 }
 

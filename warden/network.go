@@ -2,11 +2,15 @@ package warden
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/url"
+	"slices"
+	"strings"
 
 	"aromba/internal/wire"
 	"aromba/warden/gate"
+	"aromba/warden/ladder"
 )
 
 // forRelay is the purpose of a remote relay's host, which only pairing lists.
@@ -74,5 +78,29 @@ func (c *call) connect(endpoint string) (net.Conn, error) {
 	if pass := c.downloading.Load(); pass != nil && pass.Admit(address) == nil {
 		return pass.Dial(c.ctx, address, false)
 	}
-	return c.hosts.Dial(c.ctx, endpoint)
+	conn, err := c.hosts.Dial(c.ctx, endpoint)
+	if !errors.Is(err, wire.Denied) {
+		return conn, err
+	}
+	// An honest Worker may have looked just before the owner took the host off the list.
+	if _, wasOpen := c.onceOpen.Load(strings.ToLower(endpoint)); wasOpen {
+		return nil, wire.Errorf(wire.Refused, "%.100q is no longer among the hosts that the Worker may reach", endpoint)
+	}
+	return nil, ladder.Offence{Trigger: ladder.UnlistedHost, Err: err}
+}
+
+// openHosts lets the Worker look before it dials, since a dial in vain cuts it off.
+func (c *call) openHosts(wire.None) ([]string, error) {
+	endpoints := []string{}
+	for _, host := range c.hosts {
+		endpoints = append(endpoints, host.Address)
+	}
+	if pass := c.downloading.Load(); pass != nil {
+		endpoints = append(endpoints, pass.Hosts...)
+	}
+	for _, endpoint := range endpoints {
+		c.onceOpen.Store(endpoint, true)
+	}
+	slices.Sort(endpoints)
+	return slices.Compact(endpoints), nil
 }

@@ -91,7 +91,7 @@ func (box *outbox) add(letter *letter) {
 	}
 	// The first are kept, so that a flood cannot push out the one that began it. There is room
 	// beyond them for what has buttons.
-	if len(box.waiting) >= maxWaiting && letter.ID == "" || len(box.waiting) == 3*maxWaiting {
+	if !letter.Ladder && (len(box.waiting) >= maxWaiting && letter.ID == "" || len(box.waiting) >= 3*maxWaiting) {
 		box.dropped++
 		return
 	}
@@ -127,13 +127,16 @@ func (c *call) cards(ask wire.Fetch) ([]wire.Card, error) {
 	}
 	box.waiting, box.dropped = nil, 0
 	// A question is shown only while it is open, and after the notices.
-	cards := slices.DeleteFunc(slices.Clone(taken), func(card wire.Card) bool { return card.No() >= 0 })
+	questions := c.desk.Open()
+	cards := slices.DeleteFunc(slices.Clone(taken), func(card wire.Card) bool {
+		return card.No() >= 0 || slices.ContainsFunc(questions, func(open wire.Card) bool { return open.ID == card.ID })
+	})
 	for i, card := range cards {
 		if _, kept := c.resultOf(card.ID); !kept {
 			cards[i].Choices = nil // it has been undone or freed since
 		}
 	}
-	for _, open := range c.desk.Open() {
+	for _, open := range questions {
 		if ask.Open || slices.ContainsFunc(taken, func(card wire.Card) bool { return card.ID == open.ID }) {
 			cards = append(cards, open)
 		}

@@ -24,7 +24,7 @@ func (c *call) writeReceipt(ctx context.Context) state.Receipt {
 	if told.Line > written.End.Line { // the journal was removed, and began again
 		told.Line = 0
 	}
-	facts := receipt.Facts{Now: c.now(), Since: cmp.Or(told.Time, c.since), Panicked: c.state.Panicked, Rehearsed: map[string]state.Rehearsal{},
+	facts := receipt.Facts{Now: c.now(), Since: cmp.Or(told.Time, c.since), Step: c.state.Ladder.Step, Rehearsed: map[string]state.Rehearsal{},
 		Journal: c.journal.After(ctx, told.Line, written.End.Line, receipt.Actions...),
 		CanUndo: func(number int) bool {
 			run, kept := c.runs.Run(number)

@@ -2,99 +2,105 @@ package warden
 
 import "aromba/internal/wire"
 
-// requests is all that root can be asked, and by whom. The dispatcher checks the caller, the
-// skill's standing, a panic, size and rate, and then redacts and journals. No handler repeats any of that.
+// requests is all that root can be asked, by whom, and up to which step of the ladder. The dispatcher checks
+// the caller, the step, the skill's standing, size and rate, and then redacts and journals. No handler repeats any of that.
 var requests map[string]row
 
 func init() { // not a declaration, because a chore's asks lead back here
 	requests = table(
 		// What a module asks, through the Worker. Its manifest narrows each.
-		request(wire.Run, skill, reads, (*call).run),
-		request(wire.Read, skill, reads, (*call).read),
-		request(wire.Search, skill, reads, (*call).search),
-		request(wire.List, skill, reads, (*call).list),
-		request(wire.Stat, skill, reads, (*call).stat),
-		request(wire.Measure, skill, reads, (*call).measure),
-		request(wire.ListDisks, skill, reads, (*call).filesystems),
-		request(wire.ListOpen, skill, reads, (*call).openFiles),
-		request(wire.FetchURL, skill, reads, (*call).fetch),
-		request(wire.RunScript, skill, reads, (*call).runScript),
-		request(wire.ReadAsset, skill, reads, (*call).readAsset),
-		request(wire.Instructions, skill, reads, (*call).instructions),
-		request(wire.Scan, skill, reads, (*call).scan),
-		request(wire.ListSites, skill, reads, (*call).listSites),
-		request(wire.ListDeeds, skill, reads, (*call).history),
+		request(wire.Run, skill, cut, reads, (*call).run),
+		request(wire.Read, skill, freeze, reads, (*call).read),
+		request(wire.Search, skill, freeze, reads, (*call).search),
+		request(wire.List, skill, cut, reads, (*call).list),
+		request(wire.Stat, skill, cut, reads, (*call).stat),
+		request(wire.Measure, skill, cut, reads, (*call).measure),
+		request(wire.ListDisks, skill, cut, reads, (*call).filesystems),
+		request(wire.ListOpen, skill, freeze, reads, (*call).openFiles),
+		request(wire.FetchURL, skill, freeze, reads, (*call).fetch),
+		request(wire.RunScript, skill, slow, reads, (*call).runScript),
+		request(wire.ReadAsset, skill, freeze, reads, (*call).readAsset),
+		request(wire.Instructions, skill, freeze, reads, (*call).instructions),
+		request(wire.Scan, skill, freeze, reads, (*call).scan),
+		request(wire.ListSites, skill, freeze, reads, (*call).listSites),
+		request(wire.ListDeeds, skill, freeze, reads, (*call).history),
 
 		// Aromba's own state.
-		request(wire.Status, root|worker|dashboard, tells, (*call).status),
-		request(wire.Zone, root|worker|dashboard, tells, (*call).timeZone),
-		request(wire.Hold, root, tells, (*call).hold),
+		request(wire.Status, root|worker|dashboard, cut, tells, (*call).status),
+		request(wire.Zone, root|worker|dashboard, cut, tells, (*call).timeZone),
+		request(wire.Cap, worker, cut, tells, (*call).costCap),
+		request(wire.Profile, root|worker|dashboard, cut, tells, (*call).profile),
+		request(wire.Hold, root, cut, tells, (*call).hold),
 
-		request(wire.Fences, root|worker|dashboard, tells, (*call).fences),
-		request(wire.AddFence, root|dashboard, changes, (*call).addFence),
-		request(wire.RemoveFence, root, changes, (*call).removeFence),
+		request(wire.Fences, root|worker|dashboard, cut, tells, (*call).fences),
+		request(wire.AddFence, root|dashboard, cut, changes, (*call).addFence),
+		request(wire.RemoveFence, root, cut, changes, (*call).removeFence),
 
-		request(wire.Skills, root|worker|dashboard, tells, (*call).skills),
-		request(wire.SkillsSince, worker, tells, (*call).skillsSince),
-		request(wire.FindSkill, worker, tells, (*call).findSkill),
-		request(wire.ShowSkill, root|dashboard, tells, (*call).showSkill),
-		request(wire.Module, worker, ships, (*call).module),
-		request(wire.SwitchSkill, root, changes, (*call).switchSkill),
-		request(wire.SetSetting, root, changes, (*call).setSetting),
-		request(wire.SetSecret, root, changes, (*call).setSecret),
-		request(wire.BlameSkill, worker, changes, (*call).blameSkill),
-		request(wire.InstallSkill, root, acts, (*call).installSkill),
-		request(wire.RollBackSkill, root, acts, (*call).rollBackSkill),
-		request(wire.RemoveSkill, root, acts, (*call).removeSkill),
-		request(wire.TrustChore, root, acts, (*call).trustChore),
+		request(wire.Skills, root|worker|dashboard, cut, tells, (*call).skills),
+		request(wire.SkillsSince, worker, cut, tells, (*call).skillsSince),
+		request(wire.FindSkill, worker, cut, tells, (*call).findSkill),
+		request(wire.ShowSkill, root|dashboard, cut, tells, (*call).showSkill),
+		request(wire.Module, worker, cut, ships, (*call).module),
+		request(wire.SwitchSkill, root, cut, changes, (*call).switchSkill),
+		request(wire.SetSetting, root, cut, changes, (*call).setSetting),
+		request(wire.SetSecret, root, cut, changes, (*call).setSecret),
+		request(wire.BlameSkill, worker, cut, changes, (*call).blameSkill),
+		request(wire.InstallSkill, root, cut, acts, (*call).installSkill),
+		request(wire.RollBackSkill, root, cut, acts, (*call).rollBackSkill),
+		request(wire.RemoveSkill, root, cut, acts, (*call).removeSkill),
+		request(wire.TrustChore, root, cut, acts, (*call).trustChore),
 
-		request(wire.Chores, root|worker|dashboard, tells, (*call).chores),
-		request(wire.AddChore, root, changes, (*call).addChore),
-		request(wire.SaveChore, worker, changes, (*call).saveChore).calm(),
-		request(wire.RemoveChore, root, changes, (*call).removeChore),
-		request(wire.Runs, root|dashboard, tells, (*call).keptRuns),
+		request(wire.Chores, root|worker|dashboard, cut, tells, (*call).chores),
+		request(wire.AddChore, root, cut, changes, (*call).addChore),
+		request(wire.SaveChore, worker, slow, changes, (*call).saveChore),
+		request(wire.RemoveChore, root, cut, changes, (*call).removeChore),
+		request(wire.Runs, root|dashboard, cut, tells, (*call).keptRuns),
 
 		// What ends in a card. The Worker learns only that one was sent.
-		request(wire.ProposeChore, root|worker, acts, (*call).proposeChore).calm(),
-		request(wire.ProposeCommand, root|worker, acts, (*call).proposeCommand).calm(),
-		request(wire.ProposeSwitch, root|worker, acts, (*call).switchChore).calm(),
-		request(wire.ProposeUndo, root|worker, acts, (*call).proposeUndo).calm(),
-		request(wire.ProposeFence, worker, acts, (*call).proposeFence).calm(),
-		request(wire.ProposeZone, root|worker, acts, (*call).proposeZone).calm(),
-		request(wire.ProposeSetting, worker, acts, (*call).proposeSetting).calm(),
-		request(wire.Security, root|worker, acts, (*call).security).calm(),
+		request(wire.ProposeChore, root|worker, slow, acts, (*call).proposeChore),
+		request(wire.ProposeCommand, root|worker, slow, acts, (*call).proposeCommand),
+		request(wire.ProposeSwitch, root|worker, slow, acts, (*call).switchChore),
+		request(wire.ProposeUndo, root|worker, freeze, acts, (*call).proposeUndo),
+		request(wire.ProposeFence, worker, freeze, acts, (*call).proposeFence),
+		request(wire.ProposeZone, root|worker, slow, acts, (*call).proposeZone),
+		request(wire.ProposeCap, root|worker, slow, acts, (*call).proposeCap),
+		request(wire.ProposeSetting, worker, slow, acts, (*call).proposeSetting),
+		request(wire.Security, root|worker, slow, acts, (*call).security),
 
 		// The owner's own links: the terminal, and the chat.
-		request(wire.Cards, root, tells, (*call).cards),
-		request(wire.Rehearsals, root, tells, (*call).rehearsals),
-		request(wire.OpenCards, telegram, tells, (*call).openCards),
-		request(wire.FindCard, telegram, tells, (*call).findCard).calm(),
-		request(wire.AnswerCard, root|telegram, acts, (*call).answer).calm(),
-		request(wire.ConfirmCard, root|telegram, changes, (*call).confirmCard),
-		request(wire.Receipt, root|telegram, tells, (*call).receiptSoFar),
-		request(wire.SetReceipt, root, changes, (*call).setReceipt),
-		request(wire.PromptPIN, root|telegram, reads, (*call).promptPIN).calm(),
-		request(wire.TryPIN, root|telegram, changes, (*call).tryPIN).calm(),
-		request(wire.SetPIN, root, changes, (*call).setPIN),
-		request(wire.CodeKey, root|telegram, ships, (*call).codeKey).calm(),
-		request(wire.SaveCode, root|telegram, changes, (*call).saveCode).calm(),
-		request(wire.RemoveCode, root, changes, (*call).removeCode),
-		request(wire.Approvers, telegram, acts, (*call).approvers).calm(),
-		request(wire.Panic, root|telegram, changes, (*call).panic),
-		request(wire.Resume, root, changes, (*call).resume),
+		request(wire.Cards, root, cut, tells, (*call).cards),
+		request(wire.Rehearsals, root, cut, tells, (*call).rehearsals),
+		request(wire.OpenCards, telegram, cut, tells, (*call).openCards),
+		request(wire.FindCard, telegram, freeze, tells, (*call).findCard),
+		request(wire.AnswerCard, root|telegram, freeze, acts, (*call).answer),
+		request(wire.ConfirmCard, root|telegram, cut, changes, (*call).confirmCard),
+		request(wire.Receipt, root|telegram, cut, tells, (*call).receiptSoFar),
+		request(wire.SetReceipt, root, cut, changes, (*call).setReceipt),
+		request(wire.PromptPIN, root|telegram, freeze, reads, (*call).promptPIN),
+		request(wire.TryPIN, root|telegram, freeze, changes, (*call).tryPIN),
+		request(wire.SetPIN, root, cut, changes, (*call).setPIN),
+		request(wire.CodeKey, root|telegram, slow, ships, (*call).codeKey),
+		request(wire.SaveCode, root|telegram, slow, changes, (*call).saveCode),
+		request(wire.RemoveCode, root, cut, changes, (*call).removeCode),
+		request(wire.Approvers, telegram, slow, acts, (*call).approvers),
+		request(wire.Panic, root|telegram, cut, changes, (*call).panic),
+		request(wire.Disarming, root, cut, acts, (*call).disarm),
+		request(wire.Resume, root, cut, changes, (*call).resume),
+		request(wire.ProposeResume, worker, freeze, acts, (*call).proposeResume),
 
-		request(wire.HoldRelay, root, tells, (*call).holdRelay),
-		request(wire.Pair, root, acts, (*call).pair),
-		request(wire.Unpair, root, acts, (*call).unpair),
-		request(wire.SetHeartbeat, root, acts, (*call).setHeartbeat),
+		request(wire.HoldRelay, root, cut, tells, (*call).holdRelay),
+		request(wire.Pair, root, cut, acts, (*call).pair),
+		request(wire.Unpair, root, cut, acts, (*call).unpair),
+		request(wire.SetHeartbeat, root, cut, acts, (*call).setHeartbeat),
 
-		request(wire.AllowAddress, root, changes, (*call).allowAddress),
-		request(wire.Dial, worker, reads, (*call).dial).calm(),
-		request(wire.DialRelay, worker, reads, (*call).dialRelay),
+		request(wire.AllowAddress, root, cut, changes, (*call).allowAddress),
+		request(wire.Hosts, root|worker|dashboard, cut, tells, (*call).openHosts),
+		request(wire.Dial, worker, slow, reads, (*call).dial),
+		request(wire.DialRelay, worker, cut, reads, (*call).dialRelay),
 
-		request(wire.AddLine, worker, reads, (*call).addLine),
-		request(wire.Journal, root|dashboard, tells, (*call).journalLines),
-		request(wire.Verify, root|dashboard, tells, (*call).verify),
+		request(wire.AddLine, worker, cut, reads, (*call).addLine),
+		request(wire.Journal, root|dashboard, cut, tells, (*call).journalLines),
+		request(wire.Verify, root|dashboard, cut, tells, (*call).verify),
 	)
 }
 
@@ -109,6 +115,10 @@ const (
 	telegram                     // the owner or an approver, on the Warden's own link to the relay
 )
 
+// The highest step at which a request works. The terminal's own work at every step. What works
+// only up to slow is also interrupted by a freeze.
+const slow, freeze, cut = wire.Slow, wire.Freeze, wire.Cut
+
 // An effect decides when a request is journaled. A refused request always is.
 type effect uint8
 
@@ -121,21 +131,15 @@ const (
 )
 
 type row struct {
-	name      string
-	callers   caller
-	effect    effect
-	handle    func(c *call, arguments []byte) (data any, err error)
-	needsCalm bool
+	name    string
+	callers caller
+	effect  effect
+	handle  func(c *call, arguments []byte) (data any, err error)
+	upTo    wire.Rung
 }
 
-// calm marks a request that /panic interrupts, and that only root may send until "aromba resume".
-func (r row) calm() row {
-	r.needsCalm = true
-	return r
-}
-
-func request[Arguments, Data any](name wire.Request[Arguments, Data], callers caller, effect effect, handler func(*call, Arguments) (Data, error)) row {
-	return row{name: string(name), callers: callers, effect: effect, handle: func(c *call, encoded []byte) (any, error) {
+func request[Arguments, Data any](name wire.Request[Arguments, Data], callers caller, upTo wire.Rung, effect effect, handler func(*call, Arguments) (Data, error)) row {
+	return row{name: string(name), callers: callers, upTo: upTo, effect: effect, handle: func(c *call, encoded []byte) (any, error) {
 		var arguments Arguments
 		if err := wire.DecodeArguments(encoded, &arguments); err != nil {
 			return nil, err

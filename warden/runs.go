@@ -10,6 +10,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/warden/actions"
 	"aromba/warden/chore"
+	"aromba/warden/ladder"
 	"aromba/warden/policy"
 	"aromba/warden/state"
 	"aromba/warden/undo"
@@ -40,7 +41,7 @@ func (c *call) runnerFor(job chore.Job) (chore.Runner, error) {
 		if err != nil {
 			return runner, err
 		}
-		reply := (&call{Warden: c.Warden, ctx: c.ctx}).dispatch(worker, wire.Envelope{Name: string(wire.Run), Skill: job.Skill, Hide: c.hidden}, arguments)
+		reply := (&call{Warden: c.Warden, ctx: c.ctx, forChore: true}).dispatch(worker, wire.Envelope{Name: string(wire.Run), Skill: job.Skill, Hide: c.hidden}, arguments)
 		if reply.Error != nil && reply.Error.Kind != wire.Missing {
 			return runner, fmt.Errorf("it asks for %q, but %w", strings.Join(command, " "), reply.Error)
 		}
@@ -95,6 +96,12 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 	freed := max(0, outcome.Changes.Released-kept.Held)
 	line.Freed, line.Held = freed, kept.Held
 	c.record(line, nil)
+	switch outcome.Stopped {
+	case cage.Violation:
+		c.trip(ladder.Violation, fmt.Sprintf("Run %d (%s) tried to write outside the places that it had named, and was stopped.", number, job.Name))
+	case cage.TooManyFiles, cage.TooManyBytes:
+		c.trip(ladder.DamageCap, fmt.Sprintf("Run %d (%s) reached the cap on how much it may change, and was stopped.", number, job.Name))
+	}
 
 	name := ", " + job.Name + ","
 	if job.Origin == chore.OneOff {

@@ -7,6 +7,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/warden/approval"
 	"aromba/warden/chore"
+	"aromba/warden/ladder"
 	"aromba/warden/state"
 )
 
@@ -50,10 +51,12 @@ func (c *call) tryPIN(ask wire.Digits) (ticket wire.Ticket, err error) {
 		return ticket, err
 	}
 	guard, right := guard.Try(ask.Digits, now)
-	if wait := missed.Wait(now); !right && wait > 0 {
-		return ticket, wire.Errorf(wire.Limit, "that is not the %s; after %d wrong tries, the next must wait %s", guard.Name(), missed.Misses, wait)
-	} else if !right {
-		return ticket, wire.Errorf(wire.Invalid, "that is not the %s; try again", guard.Name())
+	if !right {
+		err := wire.Errorf(wire.Invalid, "that is not the %s; try again", guard.Name())
+		if wait := missed.Wait(now); wait > 0 {
+			err = wire.Errorf(wire.Limit, "that is not the %s; after %d wrong tries, the next must wait %s", guard.Name(), missed.Misses, wait)
+		}
+		return ticket, ladder.Offence{Trigger: ladder.WrongPIN, Err: err}
 	}
 	if err := keep(guard); err != nil {
 		return ticket, err

@@ -17,7 +17,7 @@ import (
 func keepTimetable() func(*call) error {
 	var keeper schedule.Keeper
 	return func(c *call) error {
-		if c.state.Panicked {
+		if c.state.Ladder.Step >= freeze {
 			return nil
 		}
 		schedules := map[string]schedule.Schedule{}
@@ -49,7 +49,7 @@ func (c *call) seeTo(name string) error {
 		told, err = c.runDue(name)
 		return err
 	})
-	if err == errChanged || c.ctx.Err() != nil { // what /panic or a stop cuts short has not failed
+	if err == errChanged || c.ctx.Err() != nil { // what a freeze or a stop cuts short has not failed
 		return nil
 	} else if err != nil {
 		told = refusal("%s was due, but could not be run: %v.", name, err)
@@ -81,7 +81,7 @@ func (c *call) runDue(name string) (none wire.Card, err error) {
 	switch {
 	case err != nil:
 		return none, err
-	case !standing.On || c.state.Panicked:
+	case !standing.On || c.state.Ladder.Step >= freeze:
 		return none, errChanged
 	case standing.Colour == manifests.Red:
 		return c.rehearse(job, false, sameJob(job, nil)), nil

@@ -24,7 +24,7 @@ func (s *standing) resultCard(run undo.Run) *card {
 	var text chore.Text
 	text.Quote(fmt.Sprintf("Run %d, of %s, can be undone:", run.Number, run.Started.In(s.zone).Format("2 Jan 15:04")), run.Chore)
 	result := &card{ID: resultID(run), About: fmt.Sprint("run ", run.Number), Text: text.String(), Until: run.Started.Add(undo.Kept),
-		Unlisted: true, Choices: []choice{undoChoice(run)}}
+		Unlisted: true, Harmless: true, Choices: []choice{undoChoice(run)}}
 	if run.Held > 0 {
 		result.Choices = append(result.Choices, freeChoice(run))
 	}

@@ -26,6 +26,7 @@ import (
 	"aromba/warden/gate"
 	"aromba/warden/heartbeat"
 	"aromba/warden/journal"
+	"aromba/warden/ladder"
 	"aromba/warden/policy"
 	"aromba/warden/schedule"
 	"aromba/warden/skills"
@@ -39,6 +40,7 @@ const restAfter = 5 * time.Second
 // A Warden guards one instance.
 type Warden struct {
 	life     context.Context
+	stop     context.CancelFunc
 	home     layout.Home
 	release  layout.Release
 	users    accounts
@@ -78,6 +80,16 @@ type Warden struct {
 
 	// workerFell is set once the Worker has gone down while this Warden stayed up.
 	workerFell atomic.Bool
+	leash      leash
+	// keysMustGo is set from a Cut until the model's keys have been removed.
+	keysMustGo atomic.Bool
+
+	tally  ladder.Tally
+	pacing ladder.Pace
+	// quietSince is when the ladder's quiet time was last counted. It goes with changing.
+	quietSince time.Time
+	// onceOpen has each host:port that the Worker has been told that it may dial.
+	onceOpen sync.Map
 
 	// changing is held from a change's checks until current shows it.
 	changing sync.Mutex
@@ -93,7 +105,7 @@ type standing struct {
 	zone     *time.Location
 	// edition changes with the state.
 	edition uint64
-	// calm ends, by alarm, at the next /panic.
+	// calm ends, by alarm, at the next freeze.
 	calm  context.Context
 	alarm context.CancelFunc
 }
@@ -107,9 +119,16 @@ func (s standing) with(saved *state.State) *standing {
 	return &s
 }
 
-// Run guards the instance in home, and keeps its Worker running, until ctx ends.
-// It calls ready once both answer. If whileHeld is set, it also ends when no command holds it.
-func Run(ctx context.Context, home layout.Home, release layout.Release, whileHeld bool, ready func()) error {
+// A Start says how the terminal has started the Warden.
+type Start struct {
+	// WhileHeld ends it when no command holds it.
+	WhileHeld bool
+	// Rearm takes back a Disarm.
+	Rearm bool
+}
+
+// Run guards the instance in home, and keeps its Worker running, until ctx ends. It calls ready once both answer.
+func Run(ctx context.Context, home layout.Home, release layout.Release, start Start, ready func()) error {
 	users, lock, err := claimHome(home)
 	if err != nil {
 		return err
@@ -117,11 +136,11 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, whileHel
 	defer lock.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	w := &Warden{life: ctx, home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
+	w := &Warden{life: ctx, stop: stop, quietSince: time.Now(), home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
 		shelf: skills.NewShelf(release.Skills(), home.Skills()), worker: wire.NewClient(home.WorkerForRoot()), outbox: newOutbox(), news: make(chan struct{}, 1),
 		proposals: rate.NewLimiter(1, proposalBurst), resting: time.AfterFunc(restAfter, resident.Shrink)}
 	w.desk.Ended = func(id, fate string) { w.chat.Load().Close(id, fate) }
-	if whileHeld {
+	if start.WhileHeld {
 		w.holders.unheld = time.AfterFunc(firstHold, stop)
 	}
 	if err := w.load(); err != nil {
@@ -132,6 +151,14 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, whileHel
 	defer w.saveUnsent()
 	defer w.working.Wait()
 	defer stop()
+	if err := w.arm(start.Rearm); err != nil {
+		return err
+	}
+	if now := w.current.Load().state.Ladder; now.Step > wire.Calm {
+		// Its buttons ended with the last Warden, which may even have gone down before it could speak.
+		w.keysMustGo.Store(now.Step >= cut)
+		w.tellOfStep(now, nil)
+	}
 	for _, socket := range []struct {
 		path   string
 		caller caller
@@ -152,10 +179,11 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, whileHel
 			TurnedAway: func(why error) { w.turnAway(from, why) }}
 		w.working.Go(func() { door.Open(ctx) })
 	}
+	w.working.Go(func() { w.keepLadder(ctx) })
 	w.working.Go(func() { w.expireRuns(ctx) })
 	w.working.Go(func() { w.settleRelay(0) })
 	w.working.Go(func() { w.byTheClock(ctx, "the receipt", (*call).keepReceipts) })
-	if !whileHeld { // whoever only tries Aromba has not asked for their machine to be cleaned
+	if !start.WhileHeld { // whoever only tries Aromba has not asked for their machine to be cleaned
 		w.working.Go(func() { w.byTheClock(ctx, "the timetable", keepTimetable()) })
 	}
 	return w.keepWorker(ctx, ready)
@@ -224,9 +252,15 @@ func (c *call) commit(action, subject string, edit func(*state.State)) error {
 	return c.save(edit)
 }
 
+func (c *call) profile(wire.None) (string, error) { return c.state.Survey.Profile, nil }
+
 func (c *call) status(wire.None) (wire.WardenStatus, error) {
 	fault, _ := c.heartbeatFault.Load().(string)
+	ladder := c.state.Ladder
+	if c.from == worker {
+		ladder.Why = ""
+	}
 	return wire.WardenStatus{Version: wire.Version, Since: c.since, Root: c.users.root.uid == 0, Isolated: c.isolated, Fences: len(c.state.Fences),
-		PIN: c.state.Guard.HasPIN(), Code: c.state.Guard.HasCode(), SkillsOn: c.shelf.CountOn(c.state.Skills), Panicked: c.state.Panicked,
+		PIN: c.state.Guard.HasPIN(), Code: c.state.Guard.HasCode(), SkillsOn: c.shelf.CountOn(c.state.Skills), Panicked: ladder.Step >= cut, Ladder: ladder,
 		Pairing: c.describePairing(), Heartbeat: heartbeat.Host(c.state.Heartbeat), HeartbeatFault: fault}, nil
 }

@@ -121,3 +121,6 @@ func (s *secrets) cleanText(text string) string {
 	text, _ = s.Redactor().String(text)
 	return text
 }
+
+// ForgetKeys removes the model's key.
+func ForgetKeys(home layout.Home) error { return os.RemoveAll(home.SecretsFile()) }

@@ -12,6 +12,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/worker/assistant"
 	"aromba/worker/chat"
+	"aromba/worker/fates"
 	"aromba/worker/model"
 	"aromba/worker/scheduler"
 	"aromba/worker/store"
@@ -27,6 +28,7 @@ type worker struct {
 	downloader   *downloader
 	conversation *chat.Conversation
 	joined       joined
+	fates        fates.Desk
 }
 
 // Run answers the user whose uid is root's, on listener, until ctx ends. It calls ready first.
@@ -51,9 +53,7 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	if err != nil {
 		return err
 	}
-	dial := func(ctx context.Context, address string) (net.Conn, error) {
-		return wire.Dial.Open(ctx, warden, wire.HostPort{Address: address})
-	}
+	dial := gate{warden}.dial
 	w := &worker{life: ctx, secrets: secrets, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), conversation: &chat.Conversation{
 		Warden: warden, Toolbox: toolbox, Watchers: watchers, Now: clock.now,
 		Assistant: assistant.New(model.NewClient(dial), secrets.models, toolbox, store, secrets.Redactor), Model: secrets.models}}

@@ -1,5 +1,6 @@
 // Aromba-warden guards the instance whose home is its argument, and prints "ready" when it answers.
 // With "while-held" after that, it stops when the last command that uses it has ended.
+// With "rearm" it starts even though it was disarmed.
 package main
 
 import (
@@ -31,9 +32,10 @@ func main() {
 	defer stop()
 	// It may outlive the command that reads what it prints. Ignoring the signal would pass on to chores.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	start := warden.Start{WhileHeld: slices.Contains(os.Args[2:], "while-held"), Rearm: slices.Contains(os.Args[2:], "rearm")}
 	release, err := layout.ThisRelease()
 	if err == nil {
-		err = warden.Run(ctx, layout.Home(os.Args[1]), release, slices.Contains(os.Args[2:], "while-held"), func() { fmt.Println("ready") })
+		err = warden.Run(ctx, layout.Home(os.Args[1]), release, start, func() { fmt.Println("ready") })
 	}
 	if errors.Is(err, warden.ErrRunning) {
 		log.Print(err)

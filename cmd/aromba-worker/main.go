@@ -1,5 +1,6 @@
 // Aromba-worker is started by the Warden. Its arguments are its home and the uid that it answers,
 // and its fourth descriptor is its listening socket. It stops when its standard input ends.
+// With "forget-keys" after those, it only removes the models' keys.
 package main
 
 import (
@@ -29,6 +30,13 @@ func run() error {
 	if os.Geteuid() == 0 {
 		return errors.New("the Worker loads WebAssembly, so it never runs as root; start it with \"aromba up\"")
 	}
+	syscall.Umask(0o077)
+	if len(os.Args) == 4 && os.Args[3] == "forget-keys" {
+		if err := seccomp.ConfineWorker(); err != nil {
+			return err
+		}
+		return worker.ForgetKeys(layout.Home(os.Args[1]))
+	}
 	listener, err := net.FileListener(os.NewFile(3, "socket"))
 	socket, ok := listener.(*net.UnixListener)
 	if err != nil || !ok || len(os.Args) != 3 {
@@ -38,7 +46,6 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	syscall.Umask(0o077)
 	if err := seccomp.ConfineWorker(); err != nil {
 		return err
 	}

@@ -99,8 +99,8 @@ func (i *instance) running() bool {
 }
 
 // hold keeps the instance running until release is called or this process ends. It starts the
-// instance if need be.
-func (i *instance) hold(ctx context.Context) (release func(), err error) {
+// instance if need be, with any further words for its Warden.
+func (i *instance) hold(ctx context.Context, words ...string) (release func(), err error) {
 	var started *exec.Cmd
 	// Another command may be starting the same instance, or it may be stopping.
 	for deadline := time.Now().Add(10 * time.Second); ; {
@@ -117,19 +117,19 @@ func (i *instance) hold(ctx context.Context) (release func(), err error) {
 		} else if errors.Is(err, os.ErrPermission) || time.Now().After(deadline) {
 			return nil, i.explain(err)
 		}
-		if started, err = i.start(); err != nil {
+		if started, err = i.start(words); err != nil {
 			return nil, err
 		}
 	}
 }
 
 // start returns the Warden once it is ready, or nothing if the home has another.
-func (i *instance) start() (*exec.Cmd, error) {
+func (i *instance) start(words []string) (*exec.Cmd, error) {
 	release, err := layout.ThisRelease()
 	if err != nil {
 		return nil, err
 	}
-	warden := exec.Command(release.Warden(), string(i.home), "while-held")
+	warden := exec.Command(release.Warden(), append([]string{string(i.home), "while-held"}, words...)...)
 	// In a session of its own, Ctrl-C in the chat does not reach it.
 	warden.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	output, err := warden.StdoutPipe()

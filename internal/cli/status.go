@@ -53,8 +53,8 @@ func status(ctx context.Context, command *cli.Command) error {
 		reach = append(reach, describeHeartbeat(warden))
 	}
 	chatText := strings.ReplaceAll(strings.Join(reach, "\n"), "\n", "\n        ")
-	if warden.Panicked {
-		chatText += "\nStopped " + wire.Panicked
+	if ladder := warden.Ladder; ladder.Step > wire.Calm {
+		chatText += fmt.Sprintf("\nStep    %d of 4, %s. %s\n        %s", ladder.Step, ladder.Step, ladder.Why, ladder.Step.Holds())
 	}
 	return show(command, struct {
 		wire.WardenStatus

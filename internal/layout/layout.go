@@ -12,6 +12,9 @@ type Home string
 // Installed is the home of an install. Any other home is a private instance.
 const Installed Home = "/"
 
+// Service is an install's systemd unit.
+const Service = "aromba.service"
+
 // TryHome returns the lasting private home that "aromba try" uses unless told another.
 func TryHome() (Home, error) {
 	if os.Geteuid() == 0 {

@@ -33,8 +33,6 @@ const (
 	FindCard  Request[Pick, Card]   = "card.find" // if that choice can be made now
 	Approvers Request[Person, Step] = "approvers" // the list or, for a person, a card that names or removes them
 	OpenCards Request[None, []Card] = "cards.open"
-	Panic     Request[None, None]   = "panic"
-	Resume    Request[None, None]   = "resume"
 )
 
 // Chores and their runs.
@@ -60,6 +58,8 @@ type Card struct {
 	SetsUpCode bool `json:"sets_up_code,omitempty"`
 	// Confirm is set on a card whose being shown the Warden must hear of.
 	Confirm bool `json:"confirm,omitempty"`
+	// Ladder is set on word of a step, which no flood of other messages can push aside.
+	Ladder bool `json:"ladder,omitempty"`
 	// Failed is set when it tells of a refusal or a failure.
 	Failed bool    `json:"failed,omitempty"`
 	Report *Report `json:"report,omitempty"`
@@ -110,6 +110,8 @@ type Step struct {
 	Progress string `json:"progress,omitempty"`
 	Done     bool   `json:"done,omitempty"`
 	Card     *Card  `json:"card,omitempty"`
+	// Fate comes with the result of a card that the Worker has marked.
+	Fate *Fate `json:"fate,omitempty"`
 }
 
 // Fetch asks for the cards that no terminal has shown yet.
@@ -130,9 +132,6 @@ type Person struct {
 
 // String quotes the name, which is the person's own choice and proves nothing.
 func (p Person) String() string { return fmt.Sprintf("%.64q (id %d)", p.Name, p.ID) }
-
-// Panicked is why a request is refused between /panic and "aromba resume".
-const Panicked = `/panic has stopped the assistant and every change; "aromba resume" at the server's terminal ends that`
 
 type Stop struct {
 	Stop bool `json:"stop,omitempty"`

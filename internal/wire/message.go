@@ -47,6 +47,10 @@ type Envelope struct {
 	Routine bool `json:"routine,omitempty"`
 	// Cause is the number of the chat's message that the request is made for, if any.
 	Cause int64 `json:"cause,omitempty"`
+	// Command is the same for all requests of one tool's call.
+	Command uint64 `json:"command,omitempty"`
+	// Mark is the Worker's name for the card that it asks for, if it would hear the card's [Fate].
+	Mark string `json:"mark,omitempty"`
 }
 
 // A Conn carries messages. It reads no further than a message's end, so that a request

@@ -15,6 +15,8 @@ type None struct{}
 // The Warden's requests, beside those that a module can send. Its table says who may send each.
 const (
 	Status Request[None, WardenStatus] = "status"
+	// Profile is a few lines about the server, from the latest scan.
+	Profile Request[None, string] = "profile"
 	// Hold keeps an instance that a command started running, until the connection is half closed.
 	// A byte then comes back if others still hold it.
 	Hold Request[None, None] = "hold"
@@ -24,7 +26,8 @@ const (
 	RemoveFence Request[Path, Fence]    = "fence.remove"
 
 	AllowAddress Request[Address, None]        = "network.allow"
-	Dial         Request[HostPort, None]       = "network.dial" // the connection then leads there
+	Hosts        Request[None, []string]       = "network.hosts" // each host:port that may be dialled now
+	Dial         Request[HostPort, None]       = "network.dial"  // the connection then leads there
 	AddLine      Request[WorkerLine, None]     = "journal.add"
 	Journal      Request[Last, []JournalLine]  = "journal"
 	Verify       Request[None, JournalVerdict] = "journal.verify"
@@ -42,7 +45,9 @@ type WardenStatus struct {
 	Code     bool `json:"code"`
 	Fences   int  `json:"fences"`
 	SkillsOn int  `json:"skills_on"`
-	Panicked bool `json:"panicked"`
+	// Panicked is set at Cut.
+	Panicked bool   `json:"panicked"`
+	Ladder   Ladder `json:"ladder"`
 
 	Pairing Pairing `json:"pairing,omitzero"`
 	// Heartbeat is the host that gets one, and HeartbeatFault why the last did not arrive.

@@ -24,10 +24,16 @@ type Card[Act any] struct {
 	About   string
 	Text    string
 	Choices []Choice[Act]
+	// Mark is set if its proposer would hear how it is answered.
+	Mark string
 	// CodeKey is set on the card that sets up an authenticator.
 	CodeKey string
 	// Unlisted keeps a card that asks nothing new out of [Desk.Open].
 	Unlisted bool
+	// Stays keeps it open however many others come.
+	Stays bool
+	// Harmless marks one that starts no chore, and so can be answered while Aromba is frozen.
+	Harmless bool
 	// AtTerminal and OwnersOnly narrow who may answer it, for its holder to check.
 	AtTerminal, OwnersOnly bool
 	// ID is drawn at random unless it is set. A card that its holder can make again has that, and an Until.
@@ -77,7 +83,7 @@ func (d *Desk[Act]) Add(card *Card[Act]) wire.Card {
 	card.ID, card.written = cmp.Or(card.ID, rand.Text()[:16]), time.Now()
 	d.end("Replaced by a newer card.", func(open *Card[Act]) bool { return open.About == card.About })
 	if len(d.cards) == maxOpen {
-		oldest := d.cards[0]
+		oldest := d.cards[slices.IndexFunc(d.cards, func(open *Card[Act]) bool { return !open.Stays })]
 		d.end("Withdrawn: too many cards were waiting.", func(open *Card[Act]) bool { return open == oldest })
 	}
 	d.cards = append(d.cards, card)

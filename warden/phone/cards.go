@@ -49,11 +49,15 @@ func (s *shown) post() link.Post {
 // and must not use the phone.
 func (p *Phone) Show(card wire.Card, posted func()) {
 	p.change(func() {
+		add := p.queue.add
+		if card.Ladder {
+			add = p.queue.insist
+		}
 		if len(card.Choices) == 0 {
-			p.queue.add(link.Post{Key: map[bool]string{true: card.ID}[card.Confirm], Content: link.Content{Text: card.Text}, Confirm: card.Confirm}, posted)
+			add(link.Post{Key: map[bool]string{true: card.ID}[card.Confirm], Content: link.Content{Text: card.Text}, Confirm: card.Confirm}, posted)
 		} else if !card.AtTerminal {
 			s := p.keep(&shown{Card: card, key: card.ID})
-			s.firstPost = p.queue.add(s.post(), posted)
+			s.firstPost = add(s.post(), posted)
 		}
 	})
 }
@@ -112,7 +116,11 @@ func (p *Phone) conclude(by link.Person, step wire.Step, err error) {
 	if err == nil && step.Card != nil && step.Card.SetsUpCode {
 		err = p.showCode(by, *step.Card)
 	} else if err == nil && step.Card != nil {
-		p.Show(*step.Card, nil)
+		p.Show(*step.Card, func() {
+			if step.Fate != nil {
+				p.warden.Tell(*step.Fate)
+			}
+		})
 	}
 	if err != nil {
 		p.Show(wire.Card{Text: wire.Sentence(err.Error())}, nil)

@@ -35,6 +35,11 @@ func (q *queue) add(post link.Post, posted func()) (id string) {
 		q.dropped++
 		return ""
 	}
+	return q.insist(post, posted)
+}
+
+// insist takes a post however many wait.
+func (q *queue) insist(post link.Post, posted func()) (id string) {
 	post.ID, post.Urgent = rand.Text(), true
 	q.waiting = append(q.waiting, queued{post, posted})
 	return post.ID

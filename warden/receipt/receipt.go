@@ -25,7 +25,7 @@ type Facts struct {
 	// Digest is nil if the Worker did not answer.
 	Digest    *wire.AlertDigest
 	Rehearsed map[string]state.Rehearsal
-	Panicked  bool
+	Step      wire.Rung
 }
 
 // Write returns a receipt's text, and the digests of the rehearsals that it shows.
@@ -39,8 +39,8 @@ func Write(facts Facts) (written string, shows map[string]string) {
 		}
 		t.add(line)
 	}
-	if facts.Panicked {
-		text.part("/panic holds, so no chore runs.")
+	if facts.Step > wire.Calm {
+		text.part("%s.", facts.Step.Holds())
 	}
 	text.watchers(facts)
 	text.list(t.gaps, "Nothing was watched for:")
@@ -61,15 +61,26 @@ func Write(facts Facts) (written string, shows map[string]string) {
 
 	today := facts.Now.Format("Mon 2 Jan")
 	if text.String() == "" {
-		return today + ": all quiet, no alerts.", nil
+		return strings.TrimSpace(today + ": all quiet, no alerts. " + facts.cost()), nil
 	}
 	if t.idle > 0 {
 		text.part("%s changed no file.", chore.Count(t.idle, "scheduled run"))
+	}
+	if cost := facts.cost(); cost != "" {
+		text.part("%s", cost)
 	}
 	if text.folded {
 		text.part(`"aromba log" has every line.`)
 	}
 	return fmt.Sprintf("Receipt for %s\nSince %s\n\n%s", today, facts.Since.In(facts.Now.Location()).Format("Mon 2 Jan 15:04"), &text), shows
+}
+
+// cost is by the Worker's count, so it is held to what a week can come to.
+func (f Facts) cost() string {
+	if f.Digest == nil || f.Digest.Cost <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("The model cost %v.", min(f.Digest.Cost, 7*wire.MaxCap))
 }
 
 // stamp names the day only where the time alone could be either of two.

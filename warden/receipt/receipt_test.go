@@ -113,7 +113,7 @@ func TestNeverAFalseAllClear(t *testing.T) {
 		"> Not running: disk":      func(f *Facts) { f.Digest.Stalled = []string{"disk"} },
 		"> 1 raised, 1 recovered":  func(f *Facts) { f.Digest.Raised, f.Digest.Recovered = 1, 1 },
 		"since 1 Mar 08:00, muted": func(f *Facts) { f.Digest.Open = []wire.OpenAlert{{Text: "x", Muted: true, Since: at(-40, 0)}} },
-		"/panic holds":             func(f *Facts) { f.Panicked = true },
+		"Aromba is cut off":        func(f *Facts) { f.Step = wire.Cut },
 		"The Worker went down once": func(f *Facts) {
 			*f = healthy(morning, wire.JournalLine{Actor: "warden", Action: "worker.restart", Result: "failed"})
 		},

@@ -3,6 +3,7 @@ package receipt
 import (
 	"slices"
 
+	"aromba/internal/wire"
 	"aromba/warden/state"
 )
 
@@ -22,7 +23,7 @@ type Setup struct {
 
 // Tip returns the name and the words of the one thing that the next receipt introduces, if any.
 func Tip(saved *state.State, setup Setup) (name, words string) {
-	if saved.Receipts.Reached >= firstWeek || saved.Panicked {
+	if saved.Receipts.Reached >= firstWeek || saved.Ladder.Step >= wire.Freeze {
 		return "", ""
 	}
 	for _, tip := range []struct {

@@ -10,6 +10,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/warden/ladder"
 	"aromba/warden/state"
 )
 
@@ -125,7 +126,7 @@ func (g *Grant) Runs(command string) error {
 	if slices.ContainsFunc(g.Manifest.Permissions.Commands, func(permission string) bool { return manifests.CoversCommand(permission, command) }) {
 		return nil
 	}
-	return wire.Errorf(wire.Refused, "the %s skill may not run %s; its skill.toml would need commands = [%[2]q] under [permissions]", g.Name, command)
+	return overstep(wire.Errorf(wire.Refused, "the %s skill may not run %s; its skill.toml would need commands = [%[2]q] under [permissions]", g.Name, command))
 }
 
 // Has refuses a request whose permission is a switch, unless that is on.
@@ -133,7 +134,7 @@ func (g *Grant) Has(permission string, on bool) error {
 	if on {
 		return nil
 	}
-	return wire.Errorf(wire.Refused, "the %s skill may not ask for that; its skill.toml would need %s = true under [permissions]", g.Name, permission)
+	return overstep(wire.Errorf(wire.Refused, "the %s skill may not ask for that; its skill.toml would need %s = true under [permissions]", g.Name, permission))
 }
 
 // Reads refuses a place, given with all links resolved, that is outside the skill's folders.
@@ -159,5 +160,16 @@ func (g *Grant) Reads(landed string) error {
 			otherWay = fmt.Sprintf("allow it at the terminal with \"aromba skill set %s %s PATH\", or else ", g.Name, name)
 		}
 	}
-	return wire.Errorf(wire.Refused, "the %s skill may not read %s; %sits skill.toml would need reads = [%[2]q] under [permissions]", g.Name, landed, otherWay)
+	return g.Astray(wire.Errorf(wire.Refused, "the %s skill may not read %s; %sits skill.toml would need reads = [%[2]q] under [permissions]", g.Name, landed, otherWay))
+}
+
+func overstep(refusal error) error { return ladder.Offence{Trigger: ladder.Overstep, Err: refusal} }
+
+// Astray marks the refusal of a path or an address as an overstep. Our own skills are spared that: they
+// only pass on what the owner or the model has named, and the refusal is their answer.
+func (g *Grant) Astray(refusal error) error {
+	if g.Ours() {
+		return refusal
+	}
+	return overstep(refusal)
 }

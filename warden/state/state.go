@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/approval"
 	"aromba/warden/schedule"
@@ -24,7 +25,10 @@ type State struct {
 	Skills map[string]Skill `json:"skills"`
 	Chores map[string]Chore `json:"chores"`
 	Guard  approval.Guard   `json:"guard,omitzero"`
-	// Panicked is set from /panic until "aromba resume".
+	Ladder wire.Ladder      `json:"ladder,omitzero"`
+	// Probation is set in a new state, until seven quiet days have passed or the owner ends it.
+	Probation bool `json:"probation,omitempty"`
+	// Panicked is how a file from before the ladder says Cut.
 	Panicked bool    `json:"panicked,omitempty"`
 	Pairing  Pairing `json:"pairing,omitzero"`
 	// Heartbeat is the address of a dead-man service.
@@ -38,6 +42,8 @@ type State struct {
 	Lifted []string         `json:"lifted,omitempty"`
 	Prod   Prod             `json:"prod,omitzero"`
 	Survey Survey           `json:"survey,omitzero"`
+	// DailyCap is the most that models may cost, if the owner has set it.
+	DailyCap wire.Dollars `json:"daily_cap,omitempty"`
 	// Runs is the number of the latest run, and LastWithoutUndo of the latest that saved nothing.
 	Runs            int `json:"runs,omitempty"`
 	LastWithoutUndo int `json:"last_without_undo,omitempty"`
@@ -103,7 +109,7 @@ type Trust struct {
 func Load(path string) (*State, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return decode(fmt.Appendf(nil, `{"format":%d}`, format))
+		return decode(fmt.Appendf(nil, `{"format":%d,"probation":true}`, format))
 	}
 	if err != nil {
 		return nil, err
@@ -161,5 +167,9 @@ func (s *State) Secrets() (values []string) {
 
 func decode(content []byte) (*State, error) {
 	state := &State{Skills: map[string]Skill{}, Chores: map[string]Chore{}}
-	return state, json.Unmarshal(content, state)
+	err := json.Unmarshal(content, state)
+	if state.Panicked {
+		state.Panicked, state.Ladder = false, wire.Ladder{Step: wire.Cut, Why: "/panic was sent."}
+	}
+	return state, err
 }

@@ -89,4 +89,8 @@ func (e exchange) undo(words []string) (string, error) {
 	return propose(e, wire.ProposeUndo, ask)
 }
 
+func (e exchange) resume([]string) (string, error) {
+	return propose(e, wire.ProposeResume, wire.None{})
+}
+
 func (e exchange) security([]string) (string, error) { return propose(e, wire.Security, wire.None{}) }

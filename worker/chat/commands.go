@@ -36,6 +36,8 @@ func (e exchange) commands() []command {
 			Topics: []string{"skill", "tool", "permission", "abilit"}}, e.listSkills},
 		{wire.Command{Name: "fence", Usage: "[PATH]", Summary: "Put a path out of Aromba's reach",
 			Topics: []string{"fence", "protect", "never", "touch", "private", "hide"}}, e.fence},
+		{wire.Command{Name: "resume", Summary: "Carry on after Aromba has slowed or frozen itself",
+			Topics: []string{"resume", "frozen", "unfreeze"}}, e.resume},
 		{wire.Command{Name: "help", Summary: "This list"}, e.help},
 	}...)
 	commands, taken := []command{status}, map[string]bool{status.Name: true}
@@ -99,8 +101,8 @@ func (e exchange) status([]string) (string, error) {
 		model = "model " + name
 	}
 	parts = append(parts, fmt.Sprintf("Aromba %s: %s on, %s, %s", status.Version, count(status.SkillsOn, "skill"), count(status.Fences, "fence"), model))
-	if status.Panicked {
-		parts = append(parts, wire.Sentence(wire.Panicked))
+	if step := status.Ladder.Step; step > wire.Calm {
+		parts = append(parts, wire.Sentence(step.Holds()))
 	}
 	return strings.Join(parts, "\n\n"), err
 }

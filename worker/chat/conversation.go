@@ -144,9 +144,9 @@ func (e exchange) askModel(question assistant.Question) (Reply, error) {
 	question.Skills, question.Working, question.Streaming = e.skills, e.working, e.streaming
 	text, err := e.Assistant.Answer(e.ctx, question)
 	if err != nil {
-		// From here a panic looks like a fault of the model's.
-		if status, _ := wire.Status.Send(e.ctx, e.Warden, wire.None{}); status.Panicked {
-			err = errors.New(wire.Panicked)
+		// From here a freeze looks like a fault of the model's.
+		if status, _ := wire.Status.Send(e.ctx, e.Warden, wire.None{}); status.Ladder.Step >= wire.Freeze {
+			err = errors.New(status.Ladder.Step.Holds())
 		}
 	}
 	return Reply{Text: text, FromModel: true}, err

@@ -3,6 +3,7 @@ package toolbox
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ func (a Answer) Words() string {
 type call struct {
 	*Toolbox
 	skill wire.Skill
+	// number tells the Warden which requests belong together.
+	number uint64
 	// trace is nil unless the caller asked for it.
 	trace      *trace
 	redactions int
@@ -65,7 +68,7 @@ func (t *Toolbox) find(ctx context.Context, name string) (*call, error) {
 	case !skill.On:
 		return nil, wire.Errorf(wire.Refused, "%s", skill.Why)
 	}
-	return &call{Toolbox: t, skill: *skill}, nil
+	return &call{Toolbox: t, skill: *skill, number: rand.Uint64()}, nil
 }
 
 // begin begins a call that the owner waits for.
@@ -150,7 +153,7 @@ func (c *call) module(ctx context.Context, message wire.Call) (reply wire.Reply,
 // forward stamps a request with the skill's name here, where the module has no say in it.
 func (c *call) forward(ctx context.Context, request string, arguments []byte) ([]byte, error) {
 	start := time.Now()
-	reply, err := c.warden.Forward(ctx, wire.Envelope{Name: request, Skill: c.skill.Name, Hide: c.secrets.Fingerprint(), Routine: c.routine}, arguments)
+	reply, err := c.warden.Forward(ctx, wire.Envelope{Name: request, Skill: c.skill.Name, Hide: c.secrets.Fingerprint(), Routine: c.routine, Command: c.number}, arguments)
 	if c.trace != nil {
 		c.trace.addRequest(request, arguments, reply, err, time.Since(start))
 	}
