@@ -8,7 +8,6 @@ import (
 
 	"aromba/sdk"
 	"aromba/skills/internal/phrase"
-	"aromba/skills/internal/when"
 )
 
 type errorsInput struct {
@@ -49,26 +48,19 @@ func groupErrors(server *sdk.Server, input errorsInput) (report, error) {
 	return r, err
 }
 
-func errorsCommand(server *sdk.Server, words []string) (_ report, err error) {
+func errorsCommand(server *sdk.Server, words []string) (report, error) {
 	var input errorsInput
-	if input.Since, input.Until, words, err = when.Pick(words, server.Now()); err != nil {
+	text, err := input.parse(server, words, func(word string) bool {
+		by, _ := fieldCalled(word)
+		if by.name == "address" {
+			input.By = by.name
+		}
+		return by.name == "address"
+	})
+	if err != nil {
 		return report{}, err
 	}
-	for _, word := range words {
-		switch by, _ := fieldCalled(word); {
-		case input.Contains != "":
-			input.Contains += " " + word
-		case by.name == "address":
-			input.By = by.name
-		case strings.EqualFold(word, "rotated"):
-			input.Rotated = true
-		case strings.EqualFold(word, "by"):
-		case input.Path == "":
-			input.Path = word
-		default:
-			input.Contains = word
-		}
-	}
+	input.Contains = strings.Join(text, " ")
 	return groupErrors(server, input)
 }
 

@@ -24,6 +24,24 @@ type scope struct {
 	Limit   int    `json:"limit,omitempty"`
 }
 
+// parse reads a command's words: times, "rotated" and the log's name. The command gets the first look
+// at each, and may claim it. What nobody takes is returned, from the first such word on.
+func (s *scope) parse(server *sdk.Server, words []string, claim func(word string) bool) (rest []string, err error) {
+	s.Since, s.Until, words, err = when.Pick(words, server.Now())
+	for i, word := range words {
+		switch {
+		case claim(word), strings.EqualFold(word, "by"):
+		case strings.EqualFold(word, "rotated"):
+			s.Rotated = true
+		case s.Path == "":
+			s.Path = word
+		default:
+			return words[i:], err
+		}
+	}
+	return nil, err
+}
+
 type report struct {
 	Path    string `json:"path"`
 	Rotated bool   `json:"rotated"`

@@ -8,7 +8,6 @@ import (
 
 	"aromba/sdk"
 	"aromba/skills/internal/phrase"
-	"aromba/skills/internal/when"
 )
 
 type topInput struct {
@@ -84,25 +83,27 @@ func top(server *sdk.Server, input topInput) (report, error) {
 	return r, err
 }
 
-func trafficCommand(server *sdk.Server, words []string) (_ report, err error) {
+func trafficCommand(server *sdk.Server, words []string) (report, error) {
 	var input topInput
-	if input.Since, input.Until, words, err = when.Pick(words, server.Now()); err != nil {
-		return report{}, err
-	}
-	for _, word := range words {
+	var secondFields []string
+	extra, err := input.parse(server, words, func(word string) bool {
 		switch by, isField := fieldCalled(word); {
 		case isField && input.By == "":
 			input.By = by.name
+		case isField:
+			secondFields = append(secondFields, word)
 		case statusWords.MatchString(word):
 			input.Status = strings.TrimPrefix(input.Status+","+word, ",")
-		case strings.EqualFold(word, "rotated"):
-			input.Rotated = true
-		case strings.EqualFold(word, "by"):
-		case input.Path == "" && !isField:
-			input.Path = word
 		default:
-			return report{}, sdk.Errorf(sdk.ErrInvalid, "%q is a word too many; write it like /traffic address 5xx 1h", phrase.Cut(word, 40))
+			return false
 		}
+		return true
+	})
+	if err != nil {
+		return report{}, err
+	}
+	if extra = append(secondFields, extra...); len(extra) > 0 {
+		return report{}, sdk.Errorf(sdk.ErrInvalid, "%q is a word too many; write it like /traffic address 5xx 1h", phrase.Cut(extra[0], 40))
 	}
 	return top(server, input)
 }
