@@ -55,7 +55,7 @@ func (o *owner) livesThroughOtherDiskFaults() {
 	o.root.MountDisk("/data", 16)
 	o.root.Unit("till.service", "[Service]\nType=exec\nExecStart=sleep infinity\nStandardOutput=append:/data/till.log\n")
 	o.root.Shell("head -c 4M /dev/zero > /data/till.log; systemctl start till; rm /data/till.log")
-	alert := o.isAlerted("🟠", "The service till", "4.0M of deleted files open")
+	alert := o.isAlerted("🟠", "The service till", "4.2 MB of deleted files open")
 	o.fix(alert, "Run", "")
 	o.isRelieved(alert, "till has let go")
 

@@ -12,7 +12,8 @@ import (
 // Every word of a tool's summary and schema is sent to the model with every question.
 // So they say only what a name does not, and the refusal of a wrong argument teaches the rest.
 func init() {
-	sdk.Tool("status", "Call first: health, and what is wrong and why", status)
+	sdk.Tool("diagnose", "Call first: what is wrong, and why", diagnose)
+	sdk.Tool("status", "Load, memory, uptime", status)
 	sdk.Tool("disk", "Space, inodes", disk)
 	sdk.Tool("biggest", "Biggest folders and files", biggest)
 	sdk.Tool("processes", "Top processes", plainly(processes))
@@ -26,6 +27,8 @@ func init() {
 
 	command("status", "", "The machine at a glance", statusCommand,
 		"status health overview uptime load slow host machine server reboot")
+	command("diagnose", "", "What is wrong, and why", diagnoseCommand,
+		"diagnose why broken trouble problem")
 	command("disk", "[FOLDER]", "Free space, or what is biggest in a folder", diskCommand,
 		"disk space full storage inode big large drive room")
 	command("memory", "", "Memory, and what uses most of it", memoryCommand,

@@ -111,16 +111,19 @@ func (g glance) String() string {
 	return p.String()
 }
 
+// overload is the load on each core from which tasks wait noticeably.
+const overload = 1.5
+
 // strain puts load averages into words. A load counts the tasks that run or wait, so it means
 // something only beside the number of cores.
 func strain(load []float64, cores int) string {
 	now, lately := load[0]/float64(cores), load[2]/float64(cores)
 	switch {
-	case now > 1.5 && lately > 1.5:
+	case now > overload && lately > overload:
 		return "overloaded for a while"
-	case now > 1.5:
+	case now > overload:
 		return "overloaded just now"
-	case lately > 1.5:
+	case lately > overload:
 		return "easing after an overload"
 	case now > 0.7:
 		return "busy"

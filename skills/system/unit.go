@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"aromba/sdk"
@@ -32,6 +33,37 @@ func describeUnit(server *sdk.Server, name string) (unitStatus, error) {
 		return unitStatus{}, err
 	}
 	return parseUnitStatus(output.Text), nil
+}
+
+// unitLog returns the last lines that a unit itself wrote, if they can be had.
+func unitLog(server *sdk.Server, name string, lines int) (log string) {
+	if isName(name) {
+		log, _ = printed(server, "journalctl", "-b", "-q", "-o", "cat", "-n", strconv.Itoa(lines), "_SYSTEMD_UNIT="+name)
+	}
+	return log
+}
+
+// unitCalled begins a sentence, as in "The timer backup".
+func unitCalled(name string) string {
+	kind := name[strings.LastIndexByte(name, '.')+1:]
+	return "The " + kind + " " + shortName(strings.TrimSuffix(name, "."+kind))
+}
+
+// restartable returns a service's short name. It is empty for a login or a container, and for what
+// must not be restarted for one process's sake.
+func restartable(unit string) string {
+	name, isService := strings.CutSuffix(unit, ".service")
+	if !isService || !isName(name) || name == "dbus" || strings.HasPrefix(name, "user@") || strings.HasPrefix(name, "aromba") {
+		return ""
+	}
+	return name
+}
+
+func restartOf(unit string) *sdk.Proposal {
+	if restartable(unit) == "" {
+		return nil
+	}
+	return fix("restart-unit", "unit", unit)
 }
 
 func parseUnitStatus(text string) (status unitStatus) {

@@ -93,7 +93,7 @@ func (r *backupRecord) check(server *sdk.Server, folder sdk.Measure) (trouble st
 		r.settle(tree, server.NumberSetting("backup_size", 0)/100)
 	}
 	if r.Usual > 0 && server.NumberSetting("backup_size", 0) > 0 {
-		return fmt.Sprintf("The newest backup in %%s is much smaller than those before it, which took about %s each. It may have been cut short.", phrase.FileSize(r.Usual))
+		return fmt.Sprintf("The newest backup in %%s is much smaller than those before it, which took about %s each. It may have been cut short.", phrase.Amount(r.Usual))
 	}
 	return ""
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"aromba/sdk"
@@ -36,7 +35,7 @@ func watchDeleted(server *sdk.Server, _ struct{}) (none struct{}, err error) {
 	for _, holder := range first(holders, 20) {
 		subject := holder.name() + " on " + shownPath(holder.disk.Mount)
 		if deletedThresholds.judge(server, subject, float64(holder.bytes)*100/float64(max(holder.disk.Bytes.Total, 1))) > fine {
-			server.Alert(sdk.Alert{Subject: subject, Fix: holder.restart(),
+			server.Alert(sdk.Alert{Subject: subject, Fix: restartOf(holder.biggest.Unit),
 				Text:     fmt.Sprintf("%s %s gets that space back when it is restarted.", holder, holder.disk.called()),
 				Recovery: holder.name() + " has let go of its deleted files."})
 		}
@@ -67,24 +66,10 @@ func (h deletedHolder) same(other deletedHolder) bool {
 	return h.disk.Mount == other.disk.Mount && h.name() == other.name()
 }
 
-// service is empty for a login or a container, and for what must not be restarted for one file's sake.
-func (h deletedHolder) service() string {
-	name, isService := strings.CutSuffix(h.biggest.Unit, ".service")
-	if !isService || !isName(name) || name == "dbus" || strings.HasPrefix(name, "user@") || strings.HasPrefix(name, "aromba") {
-		return ""
-	}
-	return name
-}
+func (h deletedHolder) service() string { return restartable(h.biggest.Unit) }
 
 func (h deletedHolder) name() string {
 	return phrase.Cut(cmp.Or(h.service(), phrase.Visible(h.biggest.Program), "A program"), 100)
-}
-
-func (h deletedHolder) restart() *sdk.Proposal {
-	if h.service() == "" {
-		return nil
-	}
-	return fix("restart-unit", "unit", h.biggest.Unit)
 }
 
 func (h deletedHolder) String() string {
@@ -92,7 +77,7 @@ func (h deletedHolder) String() string {
 	if h.service() != "" {
 		who = fmt.Sprintf("The service %s (%s, process %d)", h.name(), phrase.Visible(h.biggest.Program), h.biggest.Process)
 	}
-	text := fmt.Sprintf("%s still has %s of deleted files open", who, phrase.FileSize(h.bytes))
+	text := fmt.Sprintf("%s still has %s of deleted files open", who, phrase.Amount(h.bytes))
 	if h.biggest.Path != "" {
 		text += ", such as " + shownPath(h.biggest.Path)
 	}

@@ -40,11 +40,8 @@ func watchDisks(server *sdk.Server, last map[string]diskRecord) (map[string]disk
 	} else if len(all) == 0 {
 		return nil, errors.New("no disk was found, not even the main one; check that /proc is mounted")
 	}
-	watched := slices.DeleteFunc(slices.Clone(all), func(f filesystem) bool {
-		return f.Type == "tmpfs" && slices.ContainsFunc(otherPeoplesPlaces, func(place string) bool { return isUnder(f.Mount, place) })
-	})
 	next, hunt := map[string]diskRecord{}, newSpaceHunt(server, all)
-	for _, f := range first(watched, mostWatchedDisks) {
+	for _, f := range ownDisks(all) {
 		subject := shownPath(f.Mount)
 		record := last[subject]
 		if f.silent {
@@ -53,8 +50,7 @@ func watchDisks(server *sdk.Server, last map[string]diskRecord) (map[string]disk
 			record.judge(server, f, hunt)
 		}
 		if f.readOnly && record.Writable {
-			server.Alert(sdk.Alert{Subject: subject + " read-only", Critical: true, Recovery: f.called() + " can be written to again.",
-				Text: f.called() + " has become read-only, so nothing can be saved on it. Unless you did that, Linux has met a disk error: see /logs kernel."})
+			server.Alert(sdk.Alert{Subject: subject + " read-only", Critical: true, Text: f.turnedReadOnly(), Recovery: f.called() + " can be written to again."})
 		}
 		if said := record.Said; said.Level > fine {
 			alert := sdk.Alert{Subject: subject, Text: said.Text, Critical: said.Level == critical, Fix: said.Fix, Chart: "disk",
@@ -69,9 +65,15 @@ func watchDisks(server *sdk.Server, last map[string]diskRecord) (map[string]disk
 	return next, nil
 }
 
+func ownDisks(all []filesystem) []filesystem {
+	return first(slices.DeleteFunc(slices.Clone(all), func(f filesystem) bool {
+		return f.Type == "tmpfs" && slices.ContainsFunc(otherPeoplesPlaces, func(place string) bool { return isUnder(f.Mount, place) })
+	}), mostWatchedDisks)
+}
+
 // judge makes one alert at most of space, inodes and the trend.
 func (r *diskRecord) judge(server *sdk.Server, f filesystem, hunt *spaceHunt) {
-	subject, called := shownPath(f.Mount), f.called()
+	subject := shownPath(f.Mount)
 	now := wording{Level: diskThresholds.judge(server, subject, float64(f.fullness())), Figure: f.Bytes.exact(), Time: server.Now()}
 	// What is in memory comes and goes too fast for a trend, and is seldom worth a history.
 	inMemory := f.Type == "tmpfs"
@@ -96,12 +98,11 @@ func (r *diskRecord) judge(server *sdk.Server, f filesystem, hunt *spaceHunt) {
 	case !now.outdates(r.Said, 1, 6*time.Hour):
 		return
 	case now.Trouble == "inodes":
-		now.Text = fmt.Sprintf("%s holds too many files: %d%% of its inodes are used. At 100%% no file can be made there, however much space is free.",
-			called, f.Inodes.Percent)
+		now.Text = hunt.tooManyFiles(f)
 	default:
-		now.Text = fmt.Sprintf("%s is %d%% full, with %s left.", called, f.Bytes.Percent, phrase.FileSize(f.Bytes.Free))
+		now.Text = f.howFull()
 		if now.Trouble != "" && now.Level < critical {
-			now.Text = fmt.Sprintf("%s is %d%% full, and at this pace will run out within %s.", called, f.Bytes.Percent, now.Trouble)
+			now.Text = fmt.Sprintf("%s is %d%% full, and at this pace will run out within %s.", f.called(), f.Bytes.Percent, now.Trouble)
 		}
 		culprit, cleanup := hunt.search(f)
 		now.Text, now.Fix = strings.TrimSpace(now.Text+" "+culprit), cleanup
@@ -118,6 +119,14 @@ func (f filesystem) called() string {
 		return "The memory disk at " + shownPath(f.Mount)
 	}
 	return "The disk at " + shownPath(f.Mount)
+}
+
+func (f filesystem) howFull() string {
+	return fmt.Sprintf("%s is %d%% full, with %s left.", f.called(), f.Bytes.Percent, phrase.Amount(f.Bytes.Free))
+}
+
+func (f filesystem) turnedReadOnly() string {
+	return f.called() + " has become read-only, so nothing can be saved on it. Unless you did that, Linux has met a disk error: see /logs kernel."
 }
 
 func (f filesystem) silence() sdk.Alert {

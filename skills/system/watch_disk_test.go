@@ -139,7 +139,7 @@ func TestAFullDiskNamesItsCulpritAndTheBestFix(t *testing.T) {
 	v.Tree("/var/cache/apt/archives", sdk.Tree{Old: 2 * gigabyte})
 	v.run()
 	same(t, "alerts", v.run(), []sdk.Alert{{Subject: "/", Chart: "disk", Fix: fix("old-journal"), Recovery: "The main disk is no longer running out of room.",
-		Text: "The main disk is 93% full, with 7.0G left. The biggest part is /var/lib/mysql, at 50G."}})
+		Text: "The main disk is 93% full, with 7.5 GB left. The biggest part is /var/lib/mysql, at 54 GB."}})
 
 	v.File("/etc/passwd", "ann:x:1000:1000::/home/ann:/bin/sh\n")
 	for _, step := range []struct {
@@ -159,7 +159,7 @@ func TestAFullDiskNamesItsCulpritAndTheBestFix(t *testing.T) {
 		delete(v.State, "disk_space")
 		same(t, "fix", v.run()[0].Fix.Chore, step.chore)
 	}
-	mentions(t, v.Alerts[0].Text, "The service shop (node, process 0) still has 60G of deleted files open.")
+	mentions(t, v.Alerts[0].Text, "The service shop (node, process 0) still has 64 GB of deleted files open.")
 }
 
 func TestWhatIsNoDiskAlert(t *testing.T) {
@@ -171,7 +171,7 @@ func TestWhatIsNoDiskAlert(t *testing.T) {
 	same(t, "metrics", v.Metrics, []sdk.Metric{{Name: "disk", Subject: "/", Value: 89, Unit: "%"}})
 
 	v.Settings["disk"] = []string{"80"}
-	same(t, "with a lower threshold", alertTexts(v), []string{"The main disk is 89% full, with 11G left. See what fills it: /disk /"})
+	same(t, "with a lower threshold", alertTexts(v), []string{"The main disk is 89% full, with 12 GB left. See what fills it: /disk /"})
 }
 
 func TestAHungDiskIsNoAllClear(t *testing.T) {
@@ -214,8 +214,8 @@ func TestDeletedFilesAreSummedByService(t *testing.T) {
 	v.OpenFiles("", file("/dev/shm", 9, "postgres", ""), file("/", 4, "nginx", "nginx.service"), file("/", 4, "cron", "cron.service"),
 		file("/", 3, "worker", "nginx.service"), file("/", 6, "tail", "user@1000.service"))
 	same(t, "alerts", alertTexts(v), []string{
-		"The service nginx (nginx, process 7) still has 7.0G of deleted files open, such as /var/log/a.log. The main disk gets that space back when it is restarted.",
-		"The program tail (process 7) still has 6.0G of deleted files open, such as /var/log/a.log. The main disk gets that space back when it is restarted."})
+		"The service nginx (nginx, process 7) still has 7.5 GB of deleted files open, such as /var/log/a.log. The main disk gets that space back when it is restarted.",
+		"The program tail (process 7) still has 6.4 GB of deleted files open, such as /var/log/a.log. The main disk gets that space back when it is restarted."})
 	same(t, "fixes", []*sdk.Proposal{v.Alerts[0].Fix, v.Alerts[1].Fix}, []*sdk.Proposal{fix("restart-unit", "unit", "nginx.service"), nil})
 	same(t, "request", v.Requests[1].Name+string(v.Requests[1].Arguments), abi.OpenRequest+`{"deleted":true}`)
 }

@@ -111,7 +111,7 @@ func checkContainerLogs(server *sdk.Server) error {
 
 func wholeGigabytes(bytes int64) string {
 	if bytes < gigabyte {
-		return phrase.FileSize(bytes)
+		return phrase.Amount(bytes)
 	}
-	return fmt.Sprintf("%.0fG", float64(bytes)/gigabyte)
+	return fmt.Sprintf("%.0f GB", float64(bytes)/1e9)
 }

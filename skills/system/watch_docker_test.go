@@ -112,8 +112,8 @@ func TestDockersSpace(t *testing.T) {
 		same(t, "asked again within the day", v.asked("docker system df"), false)
 		holds("21.5GB", 3<<30)
 		v.pass(day)
-		v.said("The log of the container web has grown to about 3G. Docker never trims a log unless it is set up to. [container-logs]",
-			"Docker holds about 21G in unused images and build cache. The cleanup frees the cache and the unnamed images, and keeps those with a name. [docker-leftovers]")
+		v.said("The log of the container web has grown to about 3 GB. Docker never trims a log unless it is set up to. [container-logs]",
+			"Docker holds about 22 GB in unused images and build cache. The cleanup frees the cache and the unnamed images, and keeps those with a name. [docker-leftovers]")
 		holds("0B", 0)
 		v.recovers(time.Hour)
 	})

@@ -50,15 +50,47 @@ func (h *spaceHunt) search(f filesystem) (culprit string, best *sdk.Proposal) {
 	var biggest int64
 	if tree := h.measure(f, sdk.Measure{Path: f.Mount, Top: notable * deepest, Depth: deepest, Milliseconds: 3000}); !tree.Partial {
 		if part, found := biggestPart(tree); found {
-			culprit, biggest = fmt.Sprintf("The biggest part is %s, at %s.", shownPath(part.Path), phrase.FileSize(part.Bytes)), part.Bytes
+			culprit, biggest = fmt.Sprintf("The biggest part is %s, at %s.", shownPath(part.Path), phrase.Amount(part.Bytes)), part.Bytes
 		}
 	}
 	if holders, _ := holdersOfDeleted(h.server, []filesystem{f}); len(holders) > 0 {
-		if offer(holders[0].bytes, holders[0].restart()); holders[0].bytes > max(biggest, f.Bytes.Total/20) {
+		if offer(holders[0].bytes, restartOf(holders[0].biggest.Unit)); holders[0].bytes > max(biggest, f.Bytes.Total/20) {
 			culprit = holders[0].String()
 		}
 	}
 	return culprit, best
+}
+
+// tooManyFiles says that a disk's inodes are running out, and goes down to the folder that has most of them.
+func (h *spaceHunt) tooManyFiles(f filesystem) string {
+	text := fmt.Sprintf("%s holds too many files: %d%% of its inodes are used. At 100%% no file can be made there, however much space is free.",
+		f.called(), f.Inodes.Percent)
+	if isUnder(f.Mount, "/dev") {
+		return text
+	}
+	count := func(folder string) sdk.Tree {
+		return h.measure(f, sdk.Measure{Path: folder, Top: 2 * notable, Milliseconds: 2000})
+	}
+	whole := count(f.Mount)
+	crowded := whole
+	for range deepest {
+		var most sdk.Tree
+		for _, folder := range crowded.BiggestFolders {
+			if most.Files > crowded.Files/2 {
+				break
+			} else if inside := count(folder.Path); inside.Files > most.Files {
+				most = inside
+			}
+		}
+		if most.Files <= whole.Files/3 {
+			break
+		}
+		crowded = most
+	}
+	if crowded.Path != whole.Path {
+		text += fmt.Sprintf(" The folder with most is %s, at %s or more.", shownPath(crowded.Path), phrase.Count(roughly(crowded.Files), "file"))
+	}
+	return text
 }
 
 // biggestPart prefers a file to a folder of which it is most.

@@ -41,14 +41,11 @@ func (r *killRecord) tell(server *sdk.Server, count int64) {
 	if count > *last { // or else a reboot has set it back
 		count -= *last
 	}
-	output, _ := run(server, sdk.Filter{Pattern: `^oom-kill:|Killed process \d`, Tail: 200},
-		"journalctl", "-k", "-o", "cat", "--since", fmt.Sprint("@", now.Add(-time.Hour).Unix()))
-	killings := parseKillings(output.Text)
+	killings := killingsSince(server, time.Hour)
 	// A container sees the count of the whole host.
 	if len(killings) == 0 && !inContainer(server) {
 		killings = []killing{{}}
 	}
-	slices.Reverse(killings)
 	for _, killed := range first(killings, int(min(count, mostKillings))) {
 		subject := strings.TrimSpace("killed " + killed.program)
 		if _, told := r.Told[subject]; !told && len(r.Told) < 4*mostKillings {
@@ -59,6 +56,15 @@ func (r *killRecord) tell(server *sdk.Server, count int64) {
 			server.Alert(sdk.Alert{Subject: subject, Text: killed.String(), Once: true})
 		}
 	}
+}
+
+// killingsSince returns the latest first.
+func killingsSince(server *sdk.Server, ago time.Duration) []killing {
+	output, _ := run(server, sdk.Filter{Pattern: `^oom-kill:|Killed process \d`, Tail: 200},
+		"journalctl", "-k", "-o", "cat", "--since", fmt.Sprint("@", server.Now().Add(-ago).Unix()))
+	killings := parseKillings(output.Text)
+	slices.Reverse(killings)
+	return killings
 }
 
 // parseKillings reads the kernel's line on each kill, and the one before that names the victim's

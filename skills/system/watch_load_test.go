@@ -39,7 +39,7 @@ func TestMemory(t *testing.T) {
 
 		setMemory(v, 90, 3)
 		want := alertTexts(v)
-		same(t, "text", want, []string{`Memory is 90% full, and if it runs out Linux will kill a program. The biggest is "node /srv/shop/server.js --port 80", with 512M of the 977M.`})
+		same(t, "text", want, []string{`Memory is 90% full, and if it runs out Linux will kill a program. The biggest is "node /srv/shop/server.js --port 80", with 537 MB of the 1.0 GB.`})
 		same(t, "metrics", v.Metrics, []sdk.Metric{{Name: "memory", Value: 90, Unit: "%"}, {Name: "swap", Value: 25, Unit: "%"}})
 		for range 200 {
 			setMemory(v, 87+6*random.Float64(), 3)

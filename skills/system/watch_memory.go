@@ -36,7 +36,7 @@ func watchMemory(server *sdk.Server, record memoryRecord) (memoryRecord, error) 
 	if err != nil {
 		return record, err
 	}
-	used := usage{Used: m.Total - m.Available, Free: m.Available}.exact()
+	used := m.usedPercent()
 	server.Metric(sdk.Metric{Name: "memory", Value: tenths(used), Unit: "%"})
 	if m.SwapTotal > 0 {
 		server.Metric(sdk.Metric{Name: "swap", Value: tenths(usage{Used: m.SwapTotal - m.SwapFree, Free: m.SwapFree}.exact()), Unit: "%"})
@@ -50,10 +50,7 @@ func watchMemory(server *sdk.Server, record memoryRecord) (memoryRecord, error) 
 		return record, nil
 	}
 	if now.outdates(record.Said, 5, time.Hour) {
-		now.Text = fmt.Sprintf("Memory is %.0f%% full, and if it runs out Linux will kill a program.", used)
-		if users, _ := processes(server, processesInput{By: "memory"}); len(users.Processes) > 0 {
-			now.Text += fmt.Sprintf(" The biggest is %s, with %s of the %s.", programOf(users.Processes[0].Command), phrase.Size(users.Processes[0].MemoryBytes), phrase.Size(m.Total))
-		}
+		now.Text = m.shortage(server)
 		record.Said = now
 	}
 	alert := sdk.Alert{Text: record.Said.Text, After: 5, Chart: "memory", Recovery: "There is enough free memory again."}
@@ -62,6 +59,18 @@ func watchMemory(server *sdk.Server, record memoryRecord) (memoryRecord, error) 
 	}
 	server.Alert(alert)
 	return record, nil
+}
+
+func (m memory) usedPercent() float64 {
+	return usage{Used: m.Total - m.Available, Free: m.Available}.exact()
+}
+
+func (m memory) shortage(server *sdk.Server) string {
+	text := fmt.Sprintf("Memory is %.0f%% full, and if it runs out Linux will kill a program.", m.usedPercent())
+	if users, _ := processes(server, processesInput{By: "memory"}); len(users.Processes) > 0 {
+		text += fmt.Sprintf(" The biggest is %s, with %s of the %s.", programOf(users.Processes[0].Command), phrase.Amount(users.Processes[0].MemoryBytes), phrase.Amount(m.Total))
+	}
+	return text
 }
 
 // programOf keeps enough of a command line to tell one script from another.

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -98,9 +97,8 @@ func watchServices(server *sdk.Server, state servicesState) (servicesState, erro
 		if unit.Reason == "" && reasons < mostReasons {
 			reasons, unit.Reason = reasons+1, reasonOfUnit(server, name)
 		}
-		kind := name[strings.LastIndexByte(name, '.')+1:]
-		alert.Text = fmt.Sprintf("The %s %s %s%s", kind, shortName(strings.TrimSuffix(name, "."+kind)), alert.Text, cmp.Or(unit.Reason, "."))
-		if kind == "service" {
+		alert.Text = unitCalled(name) + " " + alert.Text + cmp.Or(unit.Reason, ".")
+		if strings.HasSuffix(name, ".service") {
 			alert.Fix = fix("restart-unit", "unit", name)
 		}
 		troubles = append(troubles, trouble{short, alert})
@@ -185,14 +183,11 @@ func (s *servicesState) countCrashes(server *sdk.Server, suspected bool) error {
 
 // reasonOfUnit does its best: a failure is worth telling even where its reason cannot be had.
 func reasonOfUnit(server *sdk.Server, name string) string {
-	how, log := "", ""
+	how := ""
 	if shown, _ := showUnits(server, "Result,ExecMainStatus", name); len(shown) == 1 {
 		how = howItEnded(shown[0]["Result"], shown[0]["ExecMainStatus"])
 	}
-	if isName(name) {
-		log, _ = printed(server, "journalctl", "-b", "-q", "-o", "cat", "-n", "5", "_SYSTEMD_UNIT="+name)
-	}
-	return how + "." + lastWords(log)
+	return how + "." + lastWords(unitLog(server, name, 5))
 }
 
 func howItEnded(result, status string) string {

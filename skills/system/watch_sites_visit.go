@@ -11,7 +11,8 @@ import (
 	"aromba/skills/internal/phrase"
 )
 
-func (s *site) visit(server *sdk.Server) {
+// ask finds out whether the site is down, and what certificate it shows.
+func (s *site) ask(server *sdk.Server) sdk.Response {
 	// The owner's address may redirect to where the skill may not go.
 	fetch := sdk.Fetch{URL: s.URL, Head: true, Seconds: visitSeconds, NoRedirects: slices.Contains(server.Setting("sites"), s.URL)}
 	response, err := server.Fetch(fetch)
@@ -24,6 +25,11 @@ func (s *site) visit(server *sdk.Server) {
 	if s.Down = whyDown(response, err); response.Certificate != nil {
 		s.Certificate.update(*response.Certificate)
 	}
+	return response
+}
+
+func (s *site) visit(server *sdk.Server) {
+	response := s.ask(server)
 	if s.Down != "" {
 		s.Failures++
 		return

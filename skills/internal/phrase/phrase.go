@@ -3,6 +3,7 @@ package phrase
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -34,6 +35,21 @@ func FileSize(bytes int64) string {
 		return Count(bytes, "byte")
 	}
 	return Size(bytes)
+}
+
+// Amount writes bytes as a card does, in powers of 1000, for an alert that may stand beside one.
+func Amount(bytes int64) string {
+	if bytes < 1000 {
+		return Count(bytes, "byte")
+	}
+	amount, prefixes := float64(bytes)/1000, "kMGTPE"
+	for amount >= 1000 {
+		amount, prefixes = amount/1000, prefixes[1:]
+	}
+	if amount = math.Round(amount*10) / 10; amount < 10 {
+		return fmt.Sprintf("%.1f %cB", amount, prefixes[0])
+	}
+	return fmt.Sprintf("%.0f %cB", amount, prefixes[0])
 }
 
 // Count writes "1 file" or "12,000 files".
