@@ -50,7 +50,7 @@ func TestASmallBackupIsFoundFromTotalsAlone(t *testing.T) {
 					t.Fatalf("keeping %d, empty backup %d: %+v", keeps, night, told)
 				}
 			}
-			mentions(t, folder.raised[0].Text, "The newest backup in /backups is much smaller than those before it, which took about 612 MB")
+			mentions(t, folder.raised[0].Text, "The newest backup in /backups is much smaller than those before it, which took about ", " MB each")
 			for range 10 {
 				folder.night(550)
 			}
