@@ -17,7 +17,7 @@ CRATES = sdk/rust examples/failed-logins host/testdata/conformance/rust
 test-rust lint-rust: export CARGO_TARGET_DIR = $(CACHE)/cargo$(CURDIR)
 test test-system test-rust lint-rust bench: export PATH := $(CACHE)/rust/bin:$(PATH)
 
-.PHONY: build programs run test test-rust test-c lint-rust test-system bench clean
+.PHONY: build programs run test test-rust test-c lint-rust test-system eval bench clean
 
 build: programs
 	@$(BIN)/aromba skill bundle skills $(BIN)
@@ -53,6 +53,11 @@ lint-rust:
 test-system: build
 	@.ci/install $(SYSTEM_NEEDS)
 	go test -count=1 -timeout 45m -tags system -run '^TestSystem' ./cmd/aromba
+
+# Puts ten staged faults to the model that is set, and prints its score. See docs/eval.md.
+eval: build
+	@.ci/install $(SYSTEM_NEEDS)
+	@go test -C cmd/aromba -timeout 3h -tags system -run '^TestEval$$' -eval
 
 bench: build
 	@go run -C cmd/bench . $(ONLY)
