@@ -122,7 +122,7 @@ func (c *call) describe(found *chore.Chore, saved state.Chore) wire.Chore {
 	for _, param := range found.Params {
 		values[param.Name] = cmp.Or(standing.Values[param.Name], param.Default, "?")
 	}
-	return wire.Chore{Name: found.Name, Summary: found.Summary, Author: string(found.Origin), Skill: found.Skill, Colour: string(standing.Colour),
+	return wire.Chore{Name: found.Name, Summary: found.Summary, Author: string(found.Origin), Skill: found.Skill, Colour: string(c.colour(found, standing)),
 		On: standing.On, Touches: found.Touches, Values: values, Schedule: found.Schedule}
 }
 

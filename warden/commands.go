@@ -69,11 +69,19 @@ func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
 	if err != nil {
 		return wire.Step{}, wire.Errorf(wire.Refused, "%v", err)
 	}
-	return c.stage(chore.Job{Chore: oneOff}, ask.DryRun, judge)
+	job := chore.Job{Chore: oneOff}
+	if err := c.checkProbation(job); err != nil && !ask.DryRun {
+		return wire.Step{}, err
+	}
+	return c.stage(job, ask.DryRun, judge)
 }
 
 // offerAction asks about a command that is a row of the action table.
 func (c *call) offerAction(action policy.Action, dryRun bool) (wire.Card, error) {
+	onProbation := func(c *call) error { return c.refuseOnProbation("this command", "You can run it yourself over SSH.") }
+	if err := onProbation(c); err != nil && !dryRun {
+		return wire.Card{}, err
+	}
 	if err := actions.Check(c.ctx, action); err != nil {
 		return wire.Card{}, err
 	}
@@ -90,6 +98,9 @@ func (c *call) offerAction(action policy.Action, dryRun bool) (wire.Card, error)
 		return notice("%s", &text), nil
 	}
 	return c.ask("run "+command, text.String(), choice{Label: "Run", NeedsPIN: action.Lasting != "", Act: func(c *call) (wire.Card, error) {
+		if err := onProbation(c); err != nil {
+			return wire.Card{}, err
+		}
 		var text chore.Text
 		done := c.act(&text, action)
 		return wire.Card{Time: time.Now(), Text: text.String(), Failed: !done}, nil

@@ -40,6 +40,9 @@ func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
 	if err == nil {
 		err = c.canRun(job.Chore)
 	}
+	if err == nil && !ask.DryRun {
+		err = c.checkProbation(job)
+	}
 	if err != nil {
 		return wire.Step{}, err
 	}
@@ -68,14 +71,15 @@ func (c *call) mayRunUnasked(job chore.Job) bool {
 	saved, standing, err := c.job(job.Name, nil)
 	digest := job.Digest(job.Values)
 	return err == nil && saved.Digest(saved.Values) == digest && standing.Seen == digest &&
-		standing.On && standing.Colour != manifests.Red && !c.needsPIN(job)
+		standing.On && c.colour(job.Chore, standing) != manifests.Red && !c.needsPIN(job)
 }
 
 var errChanged = wire.Errorf(wire.Refused, "the chore was changed while it waited for its turn; ask again")
 
 func (c *call) performUnasked(job chore.Job) (wire.Card, error) {
-	return c.perform(job, !job.Outright(), func(c *call) error {
-		if !c.mayRunUnasked(job) {
+	outright := c.outright(job)
+	return c.perform(job, !outright, func(c *call) error {
+		if !c.mayRunUnasked(job) || c.outright(job) != outright {
 			return errChanged
 		}
 		return nil
@@ -103,7 +107,7 @@ func (c *call) gravity(job chore.Job) (reasons []string) {
 }
 
 func (c *call) roomToSave(job chore.Job, edited int64) error {
-	if job.Outright() || len(job.Touches) == 0 {
+	if c.outright(job) || len(job.Touches) == 0 {
 		return nil
 	}
 	c.balanceReserve()
@@ -147,6 +151,9 @@ func (c *call) rehearsalCard(job chore.Job, outcome chore.Outcome, dryRun bool, 
 		text.Say("A dry run of %s. Nothing was changed.", what)
 	} else {
 		text.Say("Run %s?", what)
+		if decided := job.Standing(c.state.Chores[job.Name]); c.from == 0 && decided.Colour != c.colour(job.Chore, decided) {
+			text.Say("It is due, and prod mode makes it ask. For the next 30 days only the receipt will mention it. With the PIN, /chores on %s %s lets it run unasked.", job.Name, decided.Colour)
+		}
 	}
 	text.Introduce(job)
 	text.Gap()
@@ -192,11 +199,13 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 			})
 		}}
 	}
-	freeNow := run("Free the space now, with no Undo", false, true)
+	// A cache is no loss, so the owner's tap is enough. A full disk must not have to wait for a PIN to be set.
+	loses := !job.Rebuilds() || len(reasons) > 0
+	freeNow := run("Free the space now, with no Undo", false, loses)
 	switch noRoom := c.roomToSave(job, rehearsal.Changes.Edited); {
 	case len(job.Touches) == 0:
 		return []choice{run("Run", false, len(reasons) > 0)}
-	case job.Outright():
+	case c.outright(job):
 		text.Say("There is no Undo: what it removes rebuilds itself.")
 		return []choice{run("Run", false, len(reasons) > 0)}
 	case noRoom != nil:
@@ -204,7 +213,7 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 		if rehearsal.Changes.Released > 0 {
 			return []choice{freeNow}
 		}
-		return []choice{run("Run with no Undo", false, true)}
+		return []choice{run("Run with no Undo", false, loses)}
 	}
 	text.Say("Undo will put its files back, for 7 days.")
 	if percent := chore.Fullest(rehearsal.Touches); percent > crowded && rehearsal.Changes.Released > 0 {

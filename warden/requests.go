@@ -35,6 +35,9 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.Fences, root|worker|dashboard, cut, tells, (*call).fences),
 		request(wire.AddFence, root|dashboard, cut, changes, (*call).addFence),
 		request(wire.RemoveFence, root, cut, changes, (*call).removeFence),
+		request(wire.ProdOn, root, cut, changes, (*call).turnProdOn),
+		request(wire.ProdOff, root, cut, acts, (*call).turnProdOff),
+		request(wire.EndProbation, root, cut, changes, (*call).endProbation),
 
 		request(wire.Skills, root|worker|dashboard, cut, tells, (*call).skills),
 		request(wire.SkillsSince, worker, cut, tells, (*call).skillsSince),
@@ -115,8 +118,8 @@ const (
 	telegram                     // the owner or an approver, on the Warden's own link to the relay
 )
 
-// The highest step at which a request works. The terminal's own work at every step. What works
-// only up to slow is also interrupted by a freeze.
+// The highest step at which a request works. The terminal's own work at every step. What does not
+// work at cut is also interrupted by each step to Freeze or above, whoever asked for it.
 const slow, freeze, cut = wire.Slow, wire.Freeze, wire.Cut
 
 // An effect decides when a request is journaled. A refused request always is.

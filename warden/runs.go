@@ -70,6 +70,9 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 				return err
 			}
 		}
+		if err := c.checkProbation(job); err != nil {
+			return err
+		}
 		if err := c.commit("chore.start", job.String(), func(s *state.State) { number = started(s, job, keep) }); err != nil {
 			return err
 		}
@@ -78,6 +81,7 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 			return err
 		}
 		keeper := c.runs.Begin(number, job.String(), job.Paths())
+		keeper.Rebuilds(job.Rebuilds())
 		outcome, err = runner.Run(c.ctx, job, keeper)
 		var unsealed error
 		if kept, keep, unsealed = keeper.Finish(outcome.Changes.Files > 0); unsealed != nil {
@@ -113,7 +117,11 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 	text.Gap()
 	result := wire.Card{Time: time.Now()}
 	if keep {
-		if until := kept.Started.Add(undo.Kept).In(c.zone).Format("2 Jan"); freed+kept.Held > 0 {
+		until := kept.Started.Add(undo.Kept).In(c.zone).Format("2 Jan")
+		if c.state.Prod.On {
+			until += " at least"
+		}
+		if freed+kept.Held > 0 {
 			text.Say("Freed now: %s. Held for Undo until %s: %s.", chore.Size(freed), until, chore.Size(kept.Held))
 		} else {
 			text.Say("It can be undone until %s.", until)

@@ -83,8 +83,12 @@ func (c *call) runDue(name string) (none wire.Card, err error) {
 		return none, err
 	case !standing.On || c.state.Ladder.Step >= freeze:
 		return none, errChanged
+	case c.heldBack(job.Chore, standing):
+		return none, c.skip(name, "on probation, with "+c.probation().Left())
 	case standing.Colour == manifests.Red:
 		return c.rehearse(job, false, sameJob(job, nil)), nil
+	case c.colour(job.Chore, standing) == manifests.Red:
+		return c.askInstead(job, standing.Asked)
 	case c.needsPIN(job):
 		return none, c.skip(name, "it needs the PIN; use /run")
 	case !c.mayRunUnasked(job):
@@ -112,7 +116,7 @@ func (c *call) rehearseFirst(job chore.Job, colour manifests.Colour) (none wire.
 	case job.HasNetwork(): // a rehearsal has none, so it does not tell what the run would do
 	case overCap || !outcome.Clean():
 		return c.rehearsalCard(job, outcome, true, nil), nil
-	case outcome.Changes.Files == 0 && len(outcome.Asked) == 0:
+	case outcome.Idle():
 		return none, nil
 	case colour == manifests.Green && !c.state.Receipts.Off:
 		would.Digest = job.Digest(job.Values)

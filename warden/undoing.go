@@ -1,7 +1,6 @@
 package warden
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -43,7 +42,7 @@ func (c *call) resultOf(id string) (run undo.Run, ok bool) {
 // lastingCards names the results whose buttons still work.
 func (w *Warden) lastingCards() (ids []string) {
 	for _, run := range w.runs.Runs() {
-		if !run.Undone && !w.runs.Spent(run) {
+		if !run.Undone && !run.Overdue() && !w.runs.Spent(run) {
 			ids = append(ids, resultID(run))
 		}
 	}
@@ -60,8 +59,9 @@ func undoChoice(run undo.Run) choice {
 	return choice{Label: "Undo", Act: func(c *call) (wire.Card, error) { return c.withRun(run, "undo", c.undo) }}
 }
 
+// freeChoice needs the PIN only where something could be lost that the owner was promised to get back.
 func freeChoice(run undo.Run) choice {
-	return choice{Label: "Free " + chore.Size(run.Held) + " now", NeedsPIN: true, Act: func(c *call) (wire.Card, error) {
+	return choice{Label: "Free " + chore.Size(run.Held) + " now", NeedsPIN: !run.Rebuilds && !run.Overdue(), Act: func(c *call) (wire.Card, error) {
 		return c.withRun(run, "undo.free", func(run undo.Run) (wire.Card, error) {
 			return notice("Freed %s. Run %d can no longer be undone.", chore.Size(run.Held), run.Number), c.runs.Free(run)
 		})
@@ -154,7 +154,12 @@ func (c *call) proposeUndo(ask wire.RunNumber) (wire.Step, error) {
 	}
 	text.Quote(fmt.Sprintf("%s run %d, of %s?", verb, run.Number, run.Started.In(c.zone).Format("2 Jan 15:04")), run.Chore)
 	text.Say("%s", meaning)
-	return c.present(c.ask(fmt.Sprintf("%s run %d", strings.ToLower(verb), run.Number), text.String(), act), nil)
+	choices := []choice{act}
+	if run.Overdue() && !ask.Free {
+		text.Say("Only prod mode has kept it this long. Freeing its saved files instead ends that for good.")
+		choices = []choice{freeChoice(run), act}
+	}
+	return c.present(c.ask(fmt.Sprintf("%s run %d", strings.ToLower(verb), run.Number), text.String(), choices...), nil)
 }
 
 func (c *call) keptRuns(wire.None) ([]wire.KeptRun, error) {
@@ -175,30 +180,5 @@ func (w *Warden) tellOfRuns(interrupted []undo.Run) {
 		result := w.current.Load().resultCard(run).Shown()
 		result.Text = fmt.Sprintf("Run %d was cut short when Aromba stopped. What it had changed can be undone.", run.Number)
 		w.post(result)
-	}
-}
-
-// expireRuns frees the saved files of old runs, now and each hour.
-func (w *Warden) expireRuns(ctx context.Context) {
-	for hourly := time.Tick(time.Hour); ; {
-		for _, run := range w.runs.Runs() {
-			if !w.runs.Spent(run) {
-				continue
-			}
-			if done, err := w.turns.Take(ctx, run.Touches, func() {}); err == nil {
-				line := wire.JournalLine{Actor: "warden", Action: "undo.free", Subject: fmt.Sprintf("run %d: %s", run.Number, run.Chore)}
-				if w.record(line, nil) == nil {
-					if err := w.runs.Free(run); err != nil {
-						w.record(line, err)
-					}
-				}
-				done()
-			}
-		}
-		select {
-		case <-hourly:
-		case <-ctx.Done():
-			return
-		}
 	}
 }

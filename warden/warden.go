@@ -213,6 +213,7 @@ func (w *Warden) load() error {
 	if w.runs, interrupted, err = undo.Open(w.home.Undo()); err != nil {
 		return err
 	}
+	w.runs.Keeping = func() bool { return w.current.Load().state.Prod.On }
 	w.openChat()
 	w.tellOfRuns(interrupted)
 	return nil
@@ -262,5 +263,6 @@ func (c *call) status(wire.None) (wire.WardenStatus, error) {
 	}
 	return wire.WardenStatus{Version: wire.Version, Since: c.since, Root: c.users.root.uid == 0, Isolated: c.isolated, Fences: len(c.state.Fences),
 		PIN: c.state.Guard.HasPIN(), Code: c.state.Guard.HasCode(), SkillsOn: c.shelf.CountOn(c.state.Skills), Panicked: ladder.Step >= cut, Ladder: ladder,
+		Prod: c.prod(), Probation: c.probation(),
 		Pairing: c.describePairing(), Heartbeat: heartbeat.Host(c.state.Heartbeat), HeartbeatFault: fault}, nil
 }

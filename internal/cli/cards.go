@@ -158,7 +158,7 @@ func settle[Arguments any](ctx context.Context, command *cli.Command, instance *
 		if len(card.Choices) > 0 {
 			card.Text += fmt.Sprintf("\n\"aromba undo %d\" takes it back.", card.Report.Run)
 			if card.Report.Held > 0 {
-				card.Text += fmt.Sprintf(" \"aromba undo %d --free\" frees what is held, with the PIN.", card.Report.Run)
+				card.Text += fmt.Sprintf(" \"aromba undo %d --free\" frees what is held.", card.Report.Run)
 			}
 		}
 		o.screen.fromWarden(card.Text)

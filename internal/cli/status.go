@@ -53,6 +53,7 @@ func status(ctx context.Context, command *cli.Command) error {
 		reach = append(reach, describeHeartbeat(warden))
 	}
 	chatText := strings.ReplaceAll(strings.Join(reach, "\n"), "\n", "\n        ")
+	chatText += fmt.Sprintf("\nMode    %s\n        %s", oneLine(warden.Prod.String()), warden.Probation)
 	if ladder := warden.Ladder; ladder.Step > wire.Calm {
 		chatText += fmt.Sprintf("\nStep    %d of 4, %s. %s\n        %s", ladder.Step, ladder.Step, ladder.Why, ladder.Step.Holds())
 	}

@@ -49,6 +49,9 @@ type WardenStatus struct {
 	Panicked bool   `json:"panicked"`
 	Ladder   Ladder `json:"ladder"`
 
+	Prod      Prod      `json:"prod"`
+	Probation Probation `json:"probation"`
+
 	Pairing Pairing `json:"pairing,omitzero"`
 	// Heartbeat is the host that gets one, and HeartbeatFault why the last did not arrive.
 	Heartbeat      string `json:"heartbeat,omitempty"`

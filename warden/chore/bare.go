@@ -16,7 +16,7 @@ import (
 // it there, so it must be a script of ours that opens none, and that needs only to remove files.
 func (c *Chore) RunsBare() bool {
 	return c.Origin == Ours && c.Skill == "system" && c.Safety == manifests.Green && !c.IsTool && !c.HasNetwork() &&
-		(c.Outright() || len(c.Touches) == 0)
+		(c.Rebuilds() || len(c.Touches) == 0)
 }
 
 // strip makes a cage bare, and returns the folder of its files, which the caller must remove.

@@ -151,8 +151,13 @@ func Lower(colour, than manifests.Colour) bool {
 // IsCleanup reports whether the chore is kept from removing what is in use.
 func (c *Chore) IsCleanup() bool { return c.Verb == "clean" || c.Verb == "purge" }
 
-// Outright reports whether the chore removes caches that rebuild themselves, and so saves nothing.
-func (c *Chore) Outright() bool {
+// IsWatcher reports whether the chore only looks.
+func (c *Chore) IsWatcher() bool {
+	return c.StartingColour() == manifests.Green && c.Verb == "watch" && len(c.Touches) == 0
+}
+
+// Rebuilds reports whether all that the chore removes is caches that rebuild themselves.
+func (c *Chore) Rebuilds() bool {
 	return c.Origin == Ours && c.Safety != manifests.Red && c.Verb == "purge"
 }
 

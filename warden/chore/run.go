@@ -61,6 +61,9 @@ type Outcome struct {
 // Clean reports whether the script ran to its end and succeeded.
 func (o Outcome) Clean() bool { return o.Status == 0 && o.Stopped == "" }
 
+// Idle reports whether it changed no file and asked for no action.
+func (o Outcome) Idle() bool { return o.Changes.Files == 0 && len(o.Asked) == 0 }
+
 // Rehearse runs the job on a throwaway overlay, with no network.
 func (r Runner) Rehearse(ctx context.Context, job Job) (Outcome, error) {
 	return r.run(ctx, job, func(c *cage.Cage) {

@@ -1,14 +1,19 @@
 package state
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Prod is whether the server is taken to have real users or real data.
 type Prod struct {
 	On bool `json:"on,omitempty"`
-	// Why has the scan's reasons, in the owner's words. It is empty if the owner turned it on unprompted.
+	// Why has the scan's reasons, in the owner's words.
 	Why []string `json:"why,omitempty"`
 	// Seen has the Key of every reason that the scan has given. Each turns prod mode on only once.
 	Seen []string `json:"seen,omitempty"`
+	// Offered is when the owner was last asked to free the saved files of old runs.
+	Offered time.Time `json:"offered,omitzero"`
 }
 
 // A Reason is one sign that the server is in production.

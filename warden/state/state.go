@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"aromba/internal/wire"
 	"aromba/manifests"
@@ -27,7 +28,8 @@ type State struct {
 	Guard  approval.Guard   `json:"guard,omitzero"`
 	Ladder wire.Ladder      `json:"ladder,omitzero"`
 	// Probation is set in a new state, until seven quiet days have passed or the owner ends it.
-	Probation bool `json:"probation,omitempty"`
+	Probation           bool `json:"probation,omitempty"`
+	ProbationEndedEarly bool `json:"probation_ended_early,omitempty"`
 	// Panicked is how a file from before the ladder says Cut.
 	Panicked bool    `json:"panicked,omitempty"`
 	Pairing  Pairing `json:"pairing,omitzero"`
@@ -57,6 +59,10 @@ type Chore struct {
 	On          bool              `json:"on,omitempty"`
 	Colour      manifests.Colour  `json:"colour"`
 	Values      map[string]string `json:"values,omitempty"`
+	// Lowered is set if the PIN was given for Colour, which then holds in prod mode too.
+	Lowered bool `json:"lowered,omitempty"`
+	// Asked is when it was last due and, because of prod mode, got a card.
+	Asked time.Time `json:"asked,omitzero"`
 	// Seen is the digest, with values, of the run that the owner has seen rehearsed and agreed to.
 	Seen string `json:"seen,omitempty"`
 	// Rehearsed waits to be shown in a receipt.

@@ -67,6 +67,9 @@ func (s *Store) Begin(number int, chore string, touches []string) *Keeper {
 	return &Keeper{store: s, run: Run{Number: number, Chore: chore, Started: time.Now(), Touches: touches}, files: map[id]progress{}}
 }
 
+// Rebuilds sets [Run.Rebuilds].
+func (k *Keeper) Rebuilds(does bool) { k.run.Rebuilds = does }
+
 func (k *Keeper) start() error {
 	// Another instance may keep its vaults in the same folder.
 	name := fmt.Sprintf("%d-%s", k.run.Number, rand.Text()[:8])

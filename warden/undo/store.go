@@ -27,7 +27,11 @@ const Kept = 7 * 24 * time.Hour
 
 // A Store holds the runs that changed something. Its caller sees to it that a run is not begun,
 // undone or freed while another that touches the same paths is.
-type Store struct{ folder string }
+type Store struct {
+	folder string
+	// Keeping, if set, reports whether runs are kept even when they are overdue.
+	Keeping func() bool
+}
 
 // A Run is what is known of one.
 type Run struct {
@@ -35,6 +39,8 @@ type Run struct {
 	Chore   string
 	Started time.Time
 	Touches []string
+	// Rebuilds is set if it removed only caches that rebuild themselves.
+	Rebuilds bool
 	// Vaults are the folders of saved files, one for each filesystem.
 	Vaults []string
 
@@ -48,7 +54,7 @@ type Run struct {
 
 // Open opens the store, and seals any run that a crash cut short. It returns those.
 func Open(folder string) (store *Store, interrupted []Run, err error) {
-	store = &Store{folder}
+	store = &Store{folder: folder}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, nil, err
 	}
@@ -129,5 +135,8 @@ func (s *Store) Free(run Run) error {
 // Spent reports whether a run's saved files are of no more use: it is too old, or was being freed.
 func (s *Store) Spent(run Run) bool {
 	_, err := os.Stat(s.file(run.Number, logFile))
-	return err != nil || time.Since(run.Started) > Kept
+	return err != nil || run.Overdue() && (s.Keeping == nil || !s.Keeping())
 }
+
+// Overdue reports whether the time for which a run is always kept has passed.
+func (r Run) Overdue() bool { return time.Since(r.Started) > Kept }

@@ -101,6 +101,12 @@ func (e exchange) status([]string) (string, error) {
 		model = "model " + name
 	}
 	parts = append(parts, fmt.Sprintf("Aromba %s: %s on, %s, %s", status.Version, count(status.SkillsOn, "skill"), count(status.Fences, "fence"), model))
+	if status.Prod.On {
+		parts = append(parts, wire.Prod{On: true}.String())
+	}
+	if status.Probation.On {
+		parts = append(parts, status.Probation.String())
+	}
 	if step := status.Ladder.Step; step > wire.Calm {
 		parts = append(parts, wire.Sentence(step.Holds()))
 	}

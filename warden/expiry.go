@@ -1,0 +1,89 @@
+package warden
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"aromba/internal/wire"
+	"aromba/warden/chore"
+	"aromba/warden/state"
+	"aromba/warden/undo"
+)
+
+// expireRuns frees the saved files of old runs, now and each hour. In prod mode it asks instead.
+func (w *Warden) expireRuns(ctx context.Context) {
+	for hourly := time.Tick(time.Hour); ; {
+		for _, run := range w.runs.Runs() {
+			if w.runs.Spent(run) {
+				w.expire(ctx, run)
+			}
+		}
+		w.ownCall(ctx).offerToFree()
+		select {
+		case <-hourly:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (w *Warden) expire(ctx context.Context, run undo.Run) {
+	done, err := w.turns.Take(ctx, run.Touches, func() {})
+	if err != nil {
+		return
+	}
+	defer done()
+	line := wire.JournalLine{Actor: "warden", Action: "undo.free", Subject: fmt.Sprintf("run %d: %s", run.Number, run.Chore)}
+	// Prod mode may have come on during the wait.
+	if w.runs.Spent(run) && w.record(line, nil) == nil {
+		if err := w.runs.Free(run); err != nil {
+			w.record(line, err)
+		}
+	}
+}
+
+// overdueRuns returns those that only prod mode keeps.
+func (w *Warden) overdueRuns() []undo.Run {
+	return slices.DeleteFunc(w.runs.Runs(), func(run undo.Run) bool { return !run.Overdue() || w.runs.Spent(run) })
+}
+
+func heldBy(runs []undo.Run) (bytes int64) {
+	for _, run := range runs {
+		bytes += run.Held
+	}
+	return bytes
+}
+
+// offerToFree asks about all overdue runs at once: weekly, or daily where their disk is crowded.
+func (c *call) offerToFree() {
+	runs, pause := c.overdueRuns(), undo.Kept
+	if slices.ContainsFunc(runs, func(run undo.Run) bool { return run.Held > 0 && chore.Fullest(run.Touches) > crowded }) {
+		pause = 24 * time.Hour
+	}
+	if len(runs) == 0 || time.Since(c.state.Prod.Offered).Abs() < pause ||
+		c.commit("undo.offer", chore.Count(len(runs), "run"), func(s *state.State) { s.Prod.Offered = time.Now() }) != nil {
+		return
+	}
+	var items []string
+	for _, run := range runs {
+		items = append(items, fmt.Sprintf("run %d, %s: %.60q", run.Number, chore.Size(run.Held), run.Chore))
+	}
+	var text chore.Text
+	text.Say("Free %s that has been held for Undo for over 7 days?", chore.Size(heldBy(runs)))
+	text.List("In prod mode it is kept until you say so:", items)
+	text.Say("Those runs can then never be undone. /undo and a run's number offers either, at any time.")
+	c.post(c.ask("free old runs", text.String(), choice{Label: "Free it", Act: func(c *call) (wire.Card, error) {
+		var freed []undo.Run
+		for _, run := range runs {
+			if _, err := freeChoice(run).Act(c); err == nil {
+				freed = append(freed, run)
+			} else if !errors.Is(err, wire.Missing) { // which was undone or freed meanwhile
+				return wire.Card{}, err
+			}
+		}
+		return notice("Freed %s.", chore.Size(heldBy(freed))), nil
+	}}))
+}

@@ -1,0 +1,78 @@
+package warden
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/chore"
+	"aromba/warden/ladder"
+	"aromba/warden/state"
+)
+
+func (s *standing) probation() wire.Probation {
+	if !s.state.Probation {
+		return wire.Probation{EndedEarly: s.state.ProbationEndedEarly}
+	}
+	const day = 24 * time.Hour
+	return wire.Probation{On: true, DaysLeft: max(1, int((ladder.Probation-s.state.Ladder.Quiet+day-1)/day))}
+}
+
+// heldBack reports whether probation keeps a chore from running. It goes by the header, whatever prod
+// mode makes of that. But anyone can write "green", so a chore that started red needs the PIN's word too.
+func (s *standing) heldBack(found *chore.Chore, decided state.Chore) bool {
+	vouchedFor := found.StartingColour() == manifests.Green || found.Standing(decided).Colour == manifests.Green
+	return s.state.Probation && (found.Safety != manifests.Green || !vouchedFor)
+}
+
+// checkProbation refuses a job that is held back, with the other ways to the same end.
+func (c *call) checkProbation(job chore.Job) error {
+	if !c.heldBack(job.Chore, c.state.Chores[job.Name]) {
+		return nil
+	} else if job.Origin == chore.OneOff {
+		return c.refuseOnProbation("this command", `To see what it would do, use "aromba run --dry-run". You can also run it yourself over SSH.`)
+	}
+	what, ways := "the "+string(job.Safety)+" chore "+job.Name, []string{"To see what it would do: /run " + job.String() + " --dry-run"}
+	if job.Safety == manifests.Green {
+		what = job.Name + ", which counts as red whatever its header says,"
+	}
+	// Only our own are recommended for a root shell.
+	if actions := job.Actions(job.Values); job.Origin == chore.Ours && len(actions) > 0 {
+		ways = append(ways, "To do it yourself over SSH, these are its commands:")
+		for _, words := range actions {
+			ways = append(ways, "  "+strings.Replace(strings.Join(words, " "), " *", " PACKAGES", 1))
+		}
+	}
+	if green := c.greenCleanups(); len(green) > 0 && (job.IsCleanup() || job.Verb == "prune") {
+		ways = append(ways, "To free space meanwhile: /run "+strings.Join(green, " or /run "))
+	}
+	return c.refuseOnProbation(what, strings.Join(ways, "\n"))
+}
+
+func (c *call) greenCleanups() []string {
+	return slices.DeleteFunc(c.choreNames(), func(name string) bool {
+		found, err := c.findChore(name)
+		return err != nil || !found.IsCleanup() || c.heldBack(found, c.state.Chores[name])
+	})
+}
+
+// refuseOnProbation refuses, while probation lasts, something that is no green chore.
+func (s *standing) refuseOnProbation(what, otherWays string) error {
+	if !s.state.Probation {
+		return nil
+	}
+	return wire.Errorf(wire.Refused, "%s cannot run yet: Aromba is on probation (%s), and runs only green chores until seven days have passed with no safety step.\n"+
+		"%s\nTo end probation now, run \"aromba probation end\" in a terminal on the server", what, s.probation().Left(), otherWays)
+}
+
+func (c *call) endProbation(wire.None) (wire.Probation, error) {
+	before := c.probation()
+	if c.line.Subject = "it was over already"; !before.On {
+		return before, nil
+	}
+	c.line.Subject = "early, with " + before.Left()
+	c.edit(func(s *state.State) { s.Probation, s.ProbationEndedEarly = false, true })
+	return wire.Probation{EndedEarly: true}, nil
+}
