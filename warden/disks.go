@@ -22,5 +22,5 @@ func (c *call) openFiles(ask wire.OpenArguments) (wire.OpenFiles, error) {
 	if err := c.grant.Has("open_files", c.grant.Manifest.Permissions.OpenFiles); err != nil {
 		return wire.OpenFiles{}, err
 	}
-	return files.View{Policy: c.policy, Grant: files.Anywhere}.InUse(c.ctx, ask)
+	return c.viewOf(files.Anywhere).InUse(c.ctx, ask)
 }

@@ -104,6 +104,7 @@ func (w *Warden) serve(ctx context.Context, from *entrance, conn wire.Conn) {
 			}
 		}}
 		reply := c.dispatch(from.caller, envelope, arguments)
+		c.judgeNaming(arguments, reply.Error)
 		hangUp()
 		w.resting.Reset(restAfter)
 		if err = conn.SendReply(reply); err != nil && c.unheard != nil {
@@ -235,7 +236,7 @@ func (c *call) handle(row row, envelope wire.Envelope, arguments []byte) (encode
 		c.ctx, stop = context.WithTimeout(c.ctx, limit)
 		defer stop()
 	}
-	if row.upTo < freeze {
+	if row.upTo < cut {
 		var stop context.CancelFunc
 		c.ctx, stop = context.WithCancel(c.ctx)
 		defer stop()

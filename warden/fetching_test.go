@@ -245,7 +245,7 @@ grep -c '^[0-9]' $AROMBA_ASKS/1; $AROMBA_ASSETS/greeter; exit 4`),
 	for range places {
 		testbed.Must(t, s.as(worker).SendRequest(wire.Envelope{Name: "script", Skill: "probe"}, []byte(`{"name":"wait"}`)))
 	}
-	testbed.Await(t, "the scripts are running", func() bool { return len(testbed.Children(s.Warden())) == 1+places })
+	testbed.Await(t, "the scripts are running", func() bool { return len(testbed.Children(s.Warden())) == 2+places })
 	testbed.Must(t, conn.SendRequest(wire.Envelope{Name: "script", Skill: "probe", Within: 1}, []byte(`{"name":"wait"}`)))
 	message, _ := conn.Receive(wire.MaxReply)
 	testbed.Has(t, string(message), "too many scripts are running")

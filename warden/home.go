@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/layout"
-	"aromba/warden/policy"
 )
 
 // An account is who a process runs as.
@@ -55,9 +54,6 @@ func claimHome(home layout.Home) (users accounts, lock *os.File, err error) {
 		makeFolder(home, home.WorkerConfig(), users.worker, 0o700),
 		makeFolder(home, home.WorkerData(), users.worker, 0o700),
 		makeFolder(home, home.DashboardData(), users.dashboard, 0o700))
-	if _, missing := os.Stat(home.PolicyFile()); err == nil && missing != nil {
-		err = layout.Save(home.PolicyFile(), []byte(policy.Render()), 0o644)
-	}
 	if err != nil {
 		lock.Close()
 	}

@@ -35,7 +35,7 @@ func (c *call) run(ask wire.RunArguments) (exit wire.Exit, err error) {
 		return exit, err
 	}
 	// cat has its own short list, and du gives only sizes. What ls shows needs the folder granted.
-	view := files.View{Policy: c.policy, Grant: files.Anywhere}
+	view := c.viewOf(files.Anywhere)
 	if command.List != nil {
 		view = c.view()
 	}
@@ -117,4 +117,8 @@ func (c *call) sieve(filter wire.Filter) (*excerpt.Sieve, error) {
 	return sieve, err
 }
 
-func (c *call) view() files.View { return files.View{Policy: c.policy, Grant: c.grant.Reads} }
+func (c *call) view() files.View { return c.viewOf(c.grant.Reads) }
+
+func (s *standing) viewOf(grant func(string) error) files.View {
+	return files.View{Policy: s.policy, Grant: grant, Decoys: s.state.Decoys.Files}
+}

@@ -55,7 +55,6 @@ func init() { // not a declaration, because a chore's asks lead back here
 
 		request(wire.Chores, root|worker|dashboard, cut, tells, (*call).chores),
 		request(wire.AddChore, root, cut, changes, (*call).addChore),
-		request(wire.SaveChore, worker, slow, changes, (*call).saveChore),
 		request(wire.RemoveChore, root, cut, changes, (*call).removeChore),
 		request(wire.Runs, root|dashboard, cut, tells, (*call).keptRuns),
 
@@ -63,6 +62,8 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.ProposeChore, root|worker, slow, acts, (*call).proposeChore),
 		request(wire.ProposeCommand, root|worker, slow, acts, (*call).proposeCommand),
 		request(wire.ProposeSwitch, root|worker, slow, acts, (*call).switchChore),
+		request(wire.SaveChore, worker, slow, acts, (*call).saveChore),
+		request(wire.ProposeNote, worker, slow, acts, (*call).proposeNote),
 		request(wire.ProposeUndo, root|worker, freeze, acts, (*call).proposeUndo),
 		request(wire.ProposeFence, worker, freeze, acts, (*call).proposeFence),
 		request(wire.ProposeZone, root|worker, slow, acts, (*call).proposeZone),
@@ -89,6 +90,9 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.Panic, root|telegram, cut, changes, (*call).panic),
 		request(wire.Disarming, root, cut, acts, (*call).disarm),
 		request(wire.Resume, root, cut, changes, (*call).resume),
+		request(wire.CheckIntegrity, root, cut, acts, (*call).checkIntegrity),
+		request(wire.RepairIntegrity, root, cut, acts, (*call).repairIntegrity),
+		request(wire.AcceptIntegrity, root, cut, acts, (*call).acceptIntegrity),
 		request(wire.ProposeResume, worker, freeze, acts, (*call).proposeResume),
 
 		request(wire.HoldRelay, root, cut, tells, (*call).holdRelay),
@@ -98,6 +102,9 @@ func init() { // not a declaration, because a chore's asks lead back here
 
 		request(wire.AllowAddress, root, cut, changes, (*call).allowAddress),
 		request(wire.Hosts, root|worker|dashboard, cut, tells, (*call).openHosts),
+		request(wire.Docs, root|worker|dashboard, cut, tells, (*call).docs),
+		request(wire.SetDocs, root, cut, changes, (*call).setDocs),
+		request(wire.OwnAddresses, worker, slow, tells, (*call).ownAddresses),
 		request(wire.Dial, worker, slow, reads, (*call).dial),
 		request(wire.DialRelay, worker, cut, reads, (*call).dialRelay),
 

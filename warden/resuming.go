@@ -21,6 +21,9 @@ func (c *call) resume(wire.None) (wire.None, error) {
 		return wire.None{}, errCalm
 	}
 	c.line.Subject = c.state.Ladder.Step.String()
+	if err := c.integrityFailure(); err != nil {
+		return wire.None{}, err
+	}
 	c.change = func() error {
 		err := c.calmDown("resumed at the terminal")
 		if err == nil {

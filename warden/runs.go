@@ -34,7 +34,7 @@ func (c *call) inTurn(job chore.Job, doing string, work func(chore.Runner) error
 
 // runnerFor returns a runner that has the answers to a job's asks.
 func (c *call) runnerFor(job chore.Job) (chore.Runner, error) {
-	runner := chore.Runner{Release: c.release, Fences: c.state.Fences, Redactor: c.redactor, Bare: !c.isolated}
+	runner := chore.Runner{Release: c.release, Fences: c.state.Fences, Decoys: c.state.Decoys.Files, Redactor: c.redactor, Bare: !c.isolated}
 	for _, command := range job.Asks {
 		// An ask is a request of the chore's skill, and is judged and journaled as one.
 		arguments, err := json.Marshal(wire.RunArguments{Command: command})

@@ -91,6 +91,10 @@ type Warden struct {
 	// onceOpen has each host:port that the Worker has been told that it may dial.
 	onceOpen sync.Map
 
+	// checking is held while findings are reported or settled. It is taken before changing.
+	checking    sync.Mutex
+	decoysFault atomic.Value
+
 	// changing is held from a change's checks until current shows it.
 	changing sync.Mutex
 	current  atomic.Pointer[standing]
@@ -159,6 +163,10 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 		w.keysMustGo.Store(now.Step >= cut)
 		w.tellOfStep(now, nil)
 	}
+	if err := w.guardData(); err != nil {
+		return err
+	}
+	awaitLookout := w.watchDecoys(ctx)
 	for _, socket := range []struct {
 		path   string
 		caller caller
@@ -186,13 +194,20 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	if !start.WhileHeld { // whoever only tries Aromba has not asked for their machine to be cleaned
 		w.working.Go(func() { w.byTheClock(ctx, "the timetable", keepTimetable()) })
 	}
-	return w.keepWorker(ctx, ready)
+	return w.keepWorker(ctx, func() {
+		awaitLookout()
+		ready()
+		w.working.Go(func() { w.keepIntegrity(ctx) })
+	})
 }
 
 func (w *Warden) load() error {
 	saved, err := state.Load(w.home.WardenState())
 	if err != nil {
 		return err
+	}
+	if !saved.Decoys.Planted {
+		saved, _ = withNewDecoys(w.home, saved) // the status tells of their lack, and the next start tries again
 	}
 	hosts, err := gate.Load(w.home.NetworkFile())
 	if err != nil {
@@ -257,6 +272,7 @@ func (c *call) profile(wire.None) (string, error) { return c.state.Survey.Profil
 
 func (c *call) status(wire.None) (wire.WardenStatus, error) {
 	fault, _ := c.heartbeatFault.Load().(string)
+	decoysFault, _ := c.decoysFault.Load().(string)
 	ladder := c.state.Ladder
 	if c.from == worker {
 		ladder.Why = ""
@@ -264,5 +280,5 @@ func (c *call) status(wire.None) (wire.WardenStatus, error) {
 	return wire.WardenStatus{Version: wire.Version, Since: c.since, Root: c.users.root.uid == 0, Isolated: c.isolated, Fences: len(c.state.Fences),
 		PIN: c.state.Guard.HasPIN(), Code: c.state.Guard.HasCode(), SkillsOn: c.shelf.CountOn(c.state.Skills), Panicked: ladder.Step >= cut, Ladder: ladder,
 		Prod: c.prod(), Probation: c.probation(),
-		Pairing: c.describePairing(), Heartbeat: heartbeat.Host(c.state.Heartbeat), HeartbeatFault: fault}, nil
+		Pairing: c.describePairing(), Heartbeat: heartbeat.Host(c.state.Heartbeat), HeartbeatFault: fault, DecoysFault: decoysFault}, nil
 }

@@ -42,9 +42,9 @@ func Main(arguments []string) int {
 		Flags: []cli.Flag{&cli.StringFlag{Name: "home", Sources: cli.EnvVars("AROMBA_HOME"),
 			Usage: "use the private instance under `DIR`"}},
 		Description: example("aromba try"),
-		Commands: []*cli.Command{tryCommand(), upCommand(), chatCommand(), statusCommand(), alertsCommand(), keyCommand(),
+		Commands: []*cli.Command{tryCommand(), upCommand(), chatCommand(), statusCommand(), alertsCommand(), keyCommand(), notesCommand(), webCommand(),
 			skillCommand(), choreCommand(), trustCommand(), runCommand(), undoCommand(), pinCommand(), totpCommand(),
-			pairCommand(), heartbeatCommand(), receiptCommand(), timezoneCommand(), costCommand(), panicCommand(), resumeCommand(), networkCommand(), fenceCommand(), prodCommand(), probationCommand(), logCommand(), policyCommand(), redactCommand(), mcpCommand()},
+			pairCommand(), heartbeatCommand(), receiptCommand(), timezoneCommand(), costCommand(), panicCommand(), resumeCommand(), integrityCommand(), networkCommand(), fenceCommand(), prodCommand(), probationCommand(), logCommand(), policyCommand(), redactCommand(), mcpCommand()},
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
 	prepare(root)

@@ -88,11 +88,12 @@ func ThisRelease() (Release, error) {
 	return Release(filepath.Dir(program)), err
 }
 
-func (r Release) Warden() string { return filepath.Join(string(r), "aromba-warden") }
-func (r Release) Worker() string { return filepath.Join(string(r), "aromba-worker") }
-func (r Release) Relay() string  { return filepath.Join(string(r), "aromba-relay") }
-func (r Release) Shim() string   { return filepath.Join(string(r), "aromba-cage") }
-func (r Release) Skills() string { return filepath.Join(string(r), "skills") }
+func (r Release) Warden() string  { return filepath.Join(string(r), "aromba-warden") }
+func (r Release) Worker() string  { return filepath.Join(string(r), "aromba-worker") }
+func (r Release) Relay() string   { return filepath.Join(string(r), "aromba-relay") }
+func (r Release) Shim() string    { return filepath.Join(string(r), "aromba-cage") }
+func (r Release) Lookout() string { return filepath.Join(string(r), "aromba-lookout") }
+func (r Release) Skills() string  { return filepath.Join(string(r), "skills") }
 
 // The files of a built skill.
 const (

@@ -56,6 +56,8 @@ type WardenStatus struct {
 	// Heartbeat is the host that gets one, and HeartbeatFault why the last did not arrive.
 	Heartbeat      string `json:"heartbeat,omitempty"`
 	HeartbeatFault string `json:"heartbeat_fault,omitempty"`
+	// DecoysFault is why an opening of a decoy would go unseen.
+	DecoysFault string `json:"decoys_fault,omitempty"`
 }
 
 // Gaps lists, for the owner, the guards that do not hold in this instance.
@@ -66,6 +68,9 @@ func (s WardenStatus) Gaps() []string {
 	}
 	if !s.Isolated {
 		gaps = append(gaps, "No cage can be made here: the Worker's view of files is not narrowed, and only WebAssembly tools, allowed commands and, as root, the system skill's green chores run.")
+	}
+	if s.DecoysFault != "" {
+		gaps = append(gaps, "No decoy is watched for who opens it: "+s.DecoysFault+".")
 	}
 	if !s.Root {
 		gaps = append(gaps, "Start it with sudo for every guard.")

@@ -16,6 +16,7 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/warden/decoys"
 	"aromba/warden/excerpt"
 	"aromba/warden/gate"
 	"aromba/warden/inuse"
@@ -37,6 +38,7 @@ const (
 type Runner struct {
 	Release  layout.Release
 	Fences   []string
+	Decoys   decoys.Set
 	Redactor *redact.Redactor
 	// Bare is set where no cage can be made.
 	Bare bool
@@ -122,7 +124,7 @@ func (r Runner) cage(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outc
 	// Aromba's own programs are out of a chore's reach wherever they lie.
 	fences := append(slices.Clone(r.Fences), string(r.Release))
 	rules := policy.New(fences)
-	site := openSite(job, rules)
+	site := openSite(job, rules, r.Decoys)
 	defer site.close()
 	outcome := Outcome{Touches: paths(site.touches), Skipped: site.skipped}
 	c := cage.Cage{Shim: r.Release.Shim(), Files: map[string][]byte{job.Name: job.Script},
@@ -160,8 +162,10 @@ func (r Runner) cage(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outc
 	}
 	c.Command, c.Environment = []string{job.Shell, files + "/" + job.Name}, environment(job, files, c.Proxy != nil)
 	report, err := c.Run(ctx)
-	// That Undo's own folder is hidden is no news.
-	outcome.Report, outcome.Hidden = report, slices.DeleteFunc(site.hidden, func(path string) bool { return filepath.Base(path) == layout.VaultName })
+	// That Undo's own folder is hidden is no news, and that a decoy is must be none.
+	outcome.Report, outcome.Hidden = report, slices.DeleteFunc(site.hidden, func(path string) bool {
+		return filepath.Base(path) == layout.VaultName || r.Decoys.HidesPath(path)
+	})
 	return outcome, err
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"aromba/cage"
 	"aromba/manifests"
+	"aromba/warden/decoys"
 	"aromba/warden/files"
 	"aromba/warden/policy"
 )
@@ -37,8 +38,8 @@ type site struct {
 	hidden []string
 }
 
-func openSite(job Job, rules *policy.Policy) *site {
-	s := &site{view: files.View{Policy: rules, Grant: files.Anywhere}, optional: job.Skill != "" && !job.IsTool}
+func openSite(job Job, rules *policy.Policy, planted decoys.Set) *site {
+	s := &site{view: files.View{Policy: rules, Grant: files.Anywhere, Decoys: planted}, optional: job.Skill != "" && !job.IsTool}
 	for _, path := range slices.Sorted(slices.Values(job.Paths())) {
 		s.add(&s.touches, path, true)
 	}
@@ -56,7 +57,7 @@ func (s *site) add(places *[]cage.Place, path string, named bool) {
 		why = "a cage is never given the whole machine"
 	case errors.Is(err, cage.ErrLink):
 		why = "there is a link in its path, and links are never followed"
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist) || s.view.Decoys.HidesPath(path):
 		why, named = "it does not exist", named && !s.optional
 	case err != nil:
 		why = err.Error()

@@ -172,7 +172,7 @@ func (s *hiding) entry(folder int, path string, number uint64, kind byte, level 
 	switch isFolder := kind == unix.DT_DIR; {
 	case kind == unix.DT_LNK: // judged where it lands, which is hidden or absent by itself
 	case s.places[path] != nil:
-	case private || s.closed(path, isFolder):
+	case private || s.closed(path, isFolder) || s.Decoys.Hides(folder, name):
 		s.secrets = append(s.secrets, path)
 		return s.hide(path)
 	case s.mounts[path] && !isFolder, isFolder && level == maxNesting,

@@ -44,7 +44,7 @@ func (v View) InUse(ctx context.Context, ask wire.OpenArguments) (found wire.Ope
 		seen[file.ID] = true
 		filesystem, paths := atlas.Find(file)
 		name := v.nameAmong(paths, cmp.Or(ask.Path, "/"))
-		if filesystem == "" || name == "" && ask.Path != "" {
+		if filesystem == "" || name == "" && ask.Path != "" || slices.ContainsFunc(paths, v.Decoys.HidesPath) {
 			return
 		}
 		if holder.Process != file.Process {

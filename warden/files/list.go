@@ -40,7 +40,7 @@ func (v View) List(name string) (wire.Listing, error) {
 		return wire.Listing{}, err
 	}
 	defer h.close()
-	names, err := h.names()
+	names, err := v.namesIn(h)
 	if err != nil {
 		return wire.Listing{}, err
 	}
@@ -62,7 +62,7 @@ func (v View) List(name string) (wire.Listing, error) {
 	return listing, nil
 }
 
-func (h *handle) names() ([]string, error) {
+func (v View) namesIn(h *handle) ([]string, error) {
 	if !h.folder() {
 		return nil, wire.Errorf(wire.Invalid, "%s is a file; read it, or name a folder", h.path)
 	}
@@ -75,6 +75,7 @@ func (h *handle) names() ([]string, error) {
 	if err != nil && err != io.EOF {
 		return nil, failure(h.path, err)
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return v.Decoys.Hides(h.fd, name) })
 	slices.Sort(names)
 	return names, nil
 }

@@ -142,7 +142,7 @@ func (v View) olderNames(landed string) ([]olderName, error) {
 		return nil, err
 	}
 	defer folder.close()
-	names, err := folder.names()
+	names, err := v.namesIn(folder)
 	var numbered, dated []olderName
 	for _, name := range names {
 		if ending, ok := strings.CutPrefix(name, path.Base(landed)); !ok {

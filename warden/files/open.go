@@ -18,6 +18,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/warden/decoys"
 	"aromba/warden/policy"
 )
 
@@ -26,6 +27,8 @@ type View struct {
 	Policy *policy.Policy
 	// Grant returns the refusal for a place that the caller's permissions do not reach.
 	Grant func(landed string) error
+	// Decoys are absent from it.
+	Decoys decoys.Set
 }
 
 // Anywhere is the Grant of a caller whom only the policy bounds.
@@ -90,6 +93,16 @@ func land(name string) (*handle, error) {
 	return h, nil
 }
 
+// land finds nothing where a decoy is, so a link to one dangles.
+func (v View) land(name string) (*handle, error) {
+	h, err := land(name)
+	if err == nil && v.Decoys.HidesPath(h.path) {
+		h.close()
+		return nil, unix.ENOENT
+	}
+	return h, err
+}
+
 // settledPath returns the handle's path once any removal that has begun is over. The kernel counts
 // a name off before it marks that name as deleted, and in between a hard link to a secret would pass
 // for a file with one harmless name. Reading the folder waits for the lock that a removal holds.
@@ -106,9 +119,11 @@ func (h *handle) settledPath() (string, error) {
 }
 
 // Lands returns the path that a clean path leads to, or would if its last parts existed.
-func Lands(name string) (landed string, exists bool) {
+func Lands(name string) (landed string, exists bool) { return View{}.lands(name) }
+
+func (v View) lands(name string) (landed string, exists bool) {
 	for known := name; ; known = path.Dir(known) {
-		if h, err := land(known); err == nil {
+		if h, err := v.land(known); err == nil {
 			h.close()
 			return path.Join(h.path, name[len(known):]), known == name
 		}
@@ -124,10 +139,10 @@ func (v View) open(name string, why purpose) (*handle, error) {
 	if err != nil {
 		return nil, wire.Errorf(wire.Invalid, "%v", err)
 	}
-	h, err := land(name)
+	h, err := v.land(name)
 	if err != nil {
 		// Whether a path exists is itself told only to those who may read it.
-		landed, _ := Lands(name)
+		landed, _ := v.lands(name)
 		if refusal := v.judgePlace(name, landed, true, why); refusal != nil {
 			return nil, refusal
 		}

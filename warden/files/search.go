@@ -52,7 +52,7 @@ func (s *search) visit(ctx context.Context, name string) error {
 	if !h.folder() {
 		return s.file(ctx, h)
 	}
-	names, err := h.names()
+	names, err := s.namesIn(h)
 	for _, name := range names {
 		if s.Partial = s.Partial || len(s.seen) >= maxSearched; s.More || s.Partial || ctx.Err() != nil {
 			break

@@ -111,7 +111,7 @@ func (f *opened) entries(names []string) {
 	var stat unix.Stat_t
 	mounted := f.mounted[f.fullName]
 	for _, name := range names {
-		if slices.Contains(mounted, name) && f.leavesFilesystem(f.fd, name) {
+		if slices.Contains(mounted, name) && f.leavesFilesystem(f.fd, name) || f.Decoys.Hides(f.fd, name) {
 			continue
 		}
 		if unix.Fstatat(f.fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT) != nil || stat.Dev != f.device && (isFolder(&stat) || isMount(f.fd, name)) {

@@ -16,7 +16,6 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,8 +25,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/warden/integrity"
 )
 
 // A List is network.toml: the one host that may be reached for each purpose.
@@ -45,7 +44,7 @@ type Host struct {
 // Load reads the list at path, which is empty if there is no file.
 func Load(path string) (List, error) {
 	list := List{}
-	content, err := os.ReadFile(path)
+	content, err := integrity.Read(path)
 	if err == nil {
 		err = toml.Unmarshal(content, &list)
 	}
@@ -66,7 +65,7 @@ func (l List) With(path, purpose string, host Host) (List, error) {
 	if err != nil {
 		return nil, err
 	}
-	return list, layout.Save(path, content, 0o600)
+	return list, integrity.Write(path, content)
 }
 
 // HostOf returns the host that an address given by the owner leads to.

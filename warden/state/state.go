@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/approval"
+	"aromba/warden/integrity"
 	"aromba/warden/schedule"
 )
 
@@ -45,7 +45,9 @@ type State struct {
 	Prod   Prod             `json:"prod,omitzero"`
 	Survey Survey           `json:"survey,omitzero"`
 	// DailyCap is the most that models may cost, if the owner has set it.
-	DailyCap wire.Dollars `json:"daily_cap,omitempty"`
+	DailyCap  wire.Dollars `json:"daily_cap,omitempty"`
+	Integrity Integrity    `json:"integrity,omitzero"`
+	Decoys    Decoys       `json:"decoys,omitzero"`
 	// Runs is the number of the latest run, and LastWithoutUndo of the latest that saved nothing.
 	Runs            int `json:"runs,omitempty"`
 	LastWithoutUndo int `json:"last_without_undo,omitempty"`
@@ -110,10 +112,10 @@ type Trust struct {
 	Network bool     `json:"network,omitempty"`
 }
 
-// Load reads the file at path. A file that cannot be understood is an error, since going on
+// Load reads the file at path, or its copy if it has been edited. A file that cannot be understood is an error, since going on
 // without it would drop the fences.
 func Load(path string) (*State, error) {
-	content, err := os.ReadFile(path)
+	content, err := integrity.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return decode(fmt.Appendf(nil, `{"format":%d,"probation":true}`, format))
 	}
@@ -144,7 +146,7 @@ func (s *State) Edit(path string, edit func(*State)) (*State, error) {
 	if content, err = json.MarshalIndent(edited, "", "\t"); err != nil {
 		return nil, err
 	}
-	return edited, save(path, append(content, '\n'))
+	return edited, integrity.Write(path, append(content, '\n'))
 }
 
 // EditSkill changes what is kept about one skill.
@@ -168,6 +170,7 @@ func (s *State) Secrets() (values []string) {
 	for _, skill := range s.Skills {
 		values = slices.AppendSeq(values, maps.Values(skill.Secrets))
 	}
+	values = append(values, s.Decoys.Files.Tags()...)
 	return append(values, s.Pairing.WardenToken, s.Pairing.WorkerToken, s.Heartbeat)
 }
 

@@ -1,0 +1,261 @@
+package warden
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"slices"
+
+	"aromba/internal/layout"
+	"aromba/internal/wire"
+	"aromba/warden/gate"
+	"aromba/warden/integrity"
+	"aromba/warden/ladder"
+	"aromba/warden/policy"
+	"aromba/warden/state"
+)
+
+// looksPerCheck makes the check hourly.
+const looksPerCheck = 60
+
+// guardData comes before anything is served: it is quick, and what follows relies on these files.
+func (w *Warden) guardData() error {
+	findings, err := w.editedData()
+	if w.report(findings); err != nil || w.current.Load().state.Integrity.Policy != "" {
+		return err
+	}
+	// Whoever looks into a new home finds the policy there. On a full disk it is tried again later.
+	w.writePolicy()
+	return nil
+}
+
+// keepIntegrity checks everything now and hourly.
+func (w *Warden) keepIntegrity(ctx context.Context) {
+	if err := w.ownCall(ctx).checkIdly(); err != nil && ctx.Err() == nil {
+		log.Printf("integrity: %v", err)
+	}
+	looks := 0
+	w.byTheClock(ctx, "integrity", func(c *call) error {
+		if looks++; looks%looksPerCheck != 0 {
+			return nil
+		}
+		defer w.resting.Reset(restAfter)
+		return c.checkIdly()
+	})
+}
+
+// checkIdly holds no lock while it has idle priority, so it looks again before it believes a finding.
+func (c *call) checkIdly() error {
+	edits, editsError := c.editedData()
+	rendering, policyError := c.editedPolicy()
+	var release, skills []wire.Finding
+	var releaseError, skillsError error
+	integrity.Idly(func() {
+		release, releaseError = c.changedRelease(c.ctx)
+		skills, skillsError = c.changedSkills(c.ctx)
+	})
+	if len(slices.Concat(edits, rendering, release, skills)) > 0 {
+		_, err := c.checkIntegrity(wire.None{})
+		return err
+	}
+	c.checking.Lock()
+	defer c.checking.Unlock()
+	return errors.Join(editsError, policyError, releaseError, skillsError, c.keepBaseline(nil))
+}
+
+func (c *call) checkIntegrity(wire.None) (wire.Integrity, error) {
+	c.checking.Lock()
+	defer c.checking.Unlock()
+	findings, err := c.findings(c.ctx)
+	c.report(findings)
+	if unkept := c.keepBaseline(findings); unkept != nil && c.ctx.Err() == nil {
+		log.Printf("integrity: %v", unkept) // a full disk must not keep the findings from the owner
+	}
+	return wire.Integrity{Findings: append([]wire.Finding{}, findings...), Release: checksRelease(c.home)}, err
+}
+
+// integrityFailure returns the refusal for as long as anything differs. Its caller may hold w.changing.
+func (w *Warden) integrityFailure() error {
+	findings, err := w.findings(w.life)
+	if len(findings) > 0 {
+		return wire.Errorf(wire.Refused, "Aromba's own files are still not as they should be, so it would only stop again.\n%s", inWords(findings))
+	} else if err != nil {
+		return fmt.Errorf("Aromba's own files cannot be checked (%w); try again", err)
+	}
+	return nil
+}
+
+func inWords(findings []wire.Finding) string {
+	if len(findings) > 1 {
+		return fmt.Sprintf("%s\nThere is more, which \"aromba integrity\" shows.", findings[0])
+	}
+	return findings[0].String()
+}
+
+// report trips the ladder once for each finding, however often it is found.
+func (w *Warden) report(findings []wire.Finding) {
+	saved := w.current.Load().state
+	if saved.Ladder.Step >= wire.Cut {
+		findings = slices.DeleteFunc(slices.Clone(findings), func(finding wire.Finding) bool { return slices.Contains(saved.Integrity.Told, finding.Path) })
+	}
+	if len(findings) == 0 {
+		return
+	}
+	for _, finding := range findings {
+		w.record(wire.JournalLine{Actor: "warden", Action: string(wire.CheckIntegrity), Subject: finding.Path}, errors.New(finding.Differs))
+	}
+	w.trip(ladder.Integrity, inWords(findings))
+	w.remember(func(s *state.State) {
+		for _, finding := range findings {
+			s.Integrity.Told = append(s.Integrity.Told, finding.Path)
+		}
+	})
+}
+
+// remember makes a change that holds until the next start even if the disk is too full to save it.
+func (w *Warden) remember(edit func(*state.State)) {
+	w.changing.Lock()
+	defer w.changing.Unlock()
+	now := w.current.Load()
+	if saved, _ := now.state.Edit(w.home.WardenState(), edit); saved != nil {
+		w.current.Store(now.with(saved))
+	}
+}
+
+// keepBaseline takes what a new home lacks of it, renews policy.toml for a new version, and forgets
+// the findings that have ended. Its caller holds c.checking.
+func (c *call) keepBaseline(findings []wire.Finding) (err error) {
+	before := c.current.Load().state.Integrity
+	after := before
+	after.Told = slices.DeleteFunc(slices.Clone(before.Told), func(path string) bool {
+		return !slices.ContainsFunc(findings, func(finding wire.Finding) bool { return finding.Path == path })
+	})
+	// The file comes first: until its hash is saved, it passes as this version's rendering.
+	if rendered := integrity.Sum([]byte(policy.Render())); after.Policy != rendered && !slices.Contains(after.Told, c.home.PolicyFile()) {
+		if after.Policy, err = rendered, c.writePolicy(); err != nil {
+			return err
+		}
+	}
+	if after.Release == nil {
+		after.Release, err = baselineOf(c.ctx, c.home, c.release)
+	}
+	if err == nil && (after.Policy != before.Policy || len(after.Told) != len(before.Told) || len(after.Release) != len(before.Release)) {
+		c.changing.Lock()
+		defer c.changing.Unlock()
+		err = c.save(func(s *state.State) { s.Integrity = after })
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(integrity.Complete(c.home.WardenState()), integrity.Complete(c.home.NetworkFile()))
+}
+
+func (w *Warden) writePolicy() error {
+	rendered := policy.Render()
+	if content, _ := os.ReadFile(w.home.PolicyFile()); string(content) == rendered {
+		return nil
+	}
+	return layout.Save(w.home.PolicyFile(), []byte(rendered), 0o644)
+}
+
+func (c *call) repairIntegrity(none wire.None) (wire.Integrity, error) {
+	if err := c.settleEdits(false); err != nil {
+		return wire.Integrity{}, err
+	}
+	return c.checkIntegrity(none)
+}
+
+func (c *call) acceptIntegrity(none wire.None) (wire.Integrity, error) {
+	if err := c.settleEdits(true); err != nil {
+		return wire.Integrity{}, err
+	}
+	return c.checkIntegrity(none)
+}
+
+// settleEdits writes each of the Warden's files again, from what it is running on or, to accept, from what was found.
+func (c *call) settleEdits(accept bool) error {
+	c.checking.Lock()
+	defer c.checking.Unlock()
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	now := c.current.Load()
+	next, hosts, release := now.state, now.hosts, now.state.Integrity.Release
+	if accept {
+		var stateError, hostsError, releaseError error
+		next, stateError = asFound(c.home.WardenState(), next, state.Load)
+		hosts, hostsError = asFound(c.home.NetworkFile(), hosts, gate.Load)
+		release, releaseError = baselineOf(c.ctx, c.home, c.release)
+		if err := errors.Join(stateError, hostsError, releaseError); err != nil {
+			return err
+		}
+	}
+	if err := c.announce(c.line); err != nil {
+		return err
+	}
+	err := c.save(func(s *state.State) {
+		// These have ways of their own to change, and no edit is one of them.
+		own := *s
+		*s = *next
+		s.Ladder, s.Pairing, s.Decoys, s.Integrity = own.Ladder, own.Pairing, own.Decoys, own.Integrity
+		s.Runs, s.Integrity.Release = max(s.Runs, own.Runs), release
+	})
+	// No purpose has an empty name, but listing one writes the file even if the lists are empty.
+	for _, purpose := range slices.Concat([]string{""}, slices.Collect(maps.Keys(now.hosts)), slices.Collect(maps.Keys(hosts))) {
+		if err == nil {
+			err = c.listHost(purpose, hosts[purpose])
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(c.writePolicy(), integrity.Dismiss(c.home.WardenState()), integrity.Dismiss(c.home.NetworkFile()))
+}
+
+// asFound returns the content of a sealed file's edit, or the usual one if it has none.
+func asFound[Content any](path string, usual Content, load func(string) (Content, error)) (Content, error) {
+	edit, err := integrity.Check(path)
+	switch {
+	case err != nil || edit == nil:
+		return usual, err
+	case edit.Removed || edit.Damaged:
+		return usual, wire.Errorf(wire.Refused, "nothing usable was found in %s, so nothing is accepted; run \"aromba integrity repair\"", path)
+	}
+	return load(edit.Kept)
+}
+
+// baselineOf is where the list of a signed release will come in.
+func baselineOf(ctx context.Context, home layout.Home, release layout.Release) (integrity.Hashes, error) {
+	if !checksRelease(home) {
+		return nil, nil
+	}
+	return integrity.OfRelease(ctx, release)
+}
+
+// RenewBaseline takes a release as the one that is installed. The home's Warden must not be running.
+func RenewBaseline(ctx context.Context, home layout.Home, release layout.Release) error {
+	hashes, err := baselineOf(ctx, home, release)
+	if err != nil {
+		return err
+	}
+	return whileStopped(home, func(saved *state.State) error {
+		_, err := saved.Edit(home.WardenState(), func(s *state.State) { s.Integrity.Release = hashes })
+		return err
+	})
+}
+
+// whileStopped gives an installer the state of a home, which it keeps any Warden from meanwhile.
+func whileStopped(home layout.Home, work func(*state.State) error) error {
+	_, lock, err := claimHome(home)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	saved, err := state.Load(home.WardenState())
+	if err != nil {
+		return err
+	}
+	return work(saved)
+}
