@@ -64,7 +64,7 @@ type task struct {
 // tasks returns those of the processes that ps's own flags choose, the busiest first.
 func tasks(server *sdk.Server, choice ...string) ([]task, error) {
 	output, err := run(server, sdk.Filter{Head: mostWatched},
-		slices.Concat([]string{"ps", "-o", "pid,state,pcpu,times,unit:255,args", "--sort=-pcpu", "--no-headers"}, choice)...)
+		slices.Concat([]string{"ps", "-o", "pid,state,pcpu,times,unit:99,args", "--sort=-pcpu", "--no-headers"}, choice)...)
 	found, _ := parseLines(output.Text, func(line string) (task, bool) {
 		fields := splitFields(line, 6)
 		if len(fields) < 6 {

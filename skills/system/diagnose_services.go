@@ -22,7 +22,11 @@ const (
 var (
 	portTaken  = regexp.MustCompile(`(?i)address already in use|EADDRINUSE|port is already allocated`)
 	fallenLine = journalPattern("systemd", `(\S+\.service): Failed with result '([a-z-]+)'`)
+	endedLine  = journalPattern("systemd", `(\S+\.service): (?:Deactivated successfully|Succeeded)`)
 	digits     = regexp.MustCompile(`\d+`)
+	// timeOfDay has numbers that would pass for ports 22, 25 and 53.
+	timeOfDay   = regexp.MustCompile(`(\d{4}[-/]\d\d[-/]\d\d.)?\d\d:\d\d:\d\d`)
+	dockerStamp = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT\S+ `)
 )
 
 // examineServices puts the latest to fail first, since a server often has units that failed long ago.
@@ -85,6 +89,9 @@ func explainUnit(server *sdk.Server, name, how string) finding {
 		status, _ := run(server, sdk.Filter{Pattern: `^ *Process: `}, "systemctl", "status", "--full", name)
 		text += portHolders(server, log+status.Text)
 	}
+	if facts["Result"] == "exit-code" {
+		text += " A restart helps only once the cause is gone."
+	}
 	return finding{text, tellingLines(log), restartOf(name)}
 }
 
@@ -128,9 +135,6 @@ func portHolders(server *sdk.Server, text string) string {
 	return strings.Join(named, "")
 }
 
-// timeOfDay has numbers that would pass for ports 22, 25 and 53.
-var timeOfDay = regexp.MustCompile(`(\d{4}[-/]\d\d[-/]\d\d.)?\d\d:\d\d:\d\d`)
-
 // stoppedServices returns those that were stopped in the last day and have stayed so, the latest first.
 func stoppedServices(server *sdk.Server) (stopped []string) {
 	found, _ := journalEntries(server, when.Range{Since: server.Now().Add(-day)}, endedLine, "_PID=1", "-b")
@@ -149,8 +153,6 @@ func stoppedServices(server *sdk.Server) (stopped []string) {
 	}
 	return stopped
 }
-
-var endedLine = journalPattern("systemd", `(\S+\.service): (?:Deactivated successfully|Succeeded)`)
 
 func examineContainers(server *sdk.Server) (found []finding, err error) {
 	listed, err := awakeContainers(server)
@@ -172,5 +174,3 @@ func examineContainers(server *sdk.Server) (found []finding, err error) {
 	}
 	return found, err
 }
-
-var dockerStamp = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT\S+ `)

@@ -3,7 +3,6 @@ package phrase
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -46,7 +45,7 @@ func Amount(bytes int64) string {
 	for amount >= 1000 {
 		amount, prefixes = amount/1000, prefixes[1:]
 	}
-	if amount = math.Round(amount*10) / 10; amount < 10 {
+	if amount < 9.95 {
 		return fmt.Sprintf("%.1f %cB", amount, prefixes[0])
 	}
 	return fmt.Sprintf("%.0f %cB", amount, prefixes[0])
