@@ -14,15 +14,14 @@ func (c *call) concludeMarked(mark string, chosen choice) (wire.Step, error) {
 		c.record(c.line, err)
 		result = refusal("%s", wire.Sentence(err.Error()))
 	}
-	step, err := c.present(result, nil)
-	step.Fate = &wire.Fate{Mark: mark, Declined: chosen.Declines, Failed: result.Failed, AtTerminal: c.from == root}
+	result.Fate = &wire.Fate{Mark: mark, Declined: chosen.Declines, Failed: result.Failed, AtTerminal: c.from == root}
 	if result.Report != nil {
-		step.Fate.Run = result.Report.Run
+		result.Fate.Run = result.Report.Run
 	}
 	if c.from == root {
-		c.tellFate(*step.Fate)
+		c.tellFate(*result.Fate)
 	}
-	return step, err
+	return c.present(result, nil)
 }
 
 // tellFate does not wait, so the Worker can hold nothing up. One that has restarted knows no mark, so it is not repeated.

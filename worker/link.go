@@ -2,15 +2,18 @@ package worker
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 
 	"aromba/internal/link"
 	"aromba/internal/wire"
 	"aromba/worker/chat"
+	"aromba/worker/fates"
 )
 
 const (
@@ -23,22 +26,26 @@ const (
 // A relayLink is the Worker's end of one pairing. It outlasts each connection, so that an answer
 // waits for the next, and a message that comes again is not done twice.
 type relayLink struct {
-	converse func(context.Context, chat.Message) chat.Reply
-	posts    poster
-	// waiting has the messages that are yet to be answered, in order.
-	waiting chan link.Said
+	// name tells this pairing's questions from any other's.
+	name     string
+	converse func(context.Context, chat.Message, place) chat.Reply
+	posts    *posts
+	line     *line
 	// wake tells the connection that there may be something to send.
 	wake chan struct{}
 
 	mutex   sync.Mutex
 	known   []int64
 	answers []link.Answer
+	draft   *link.Draft
 	menu    []link.Command
 	talk    chat.Talk
 }
 
-func newRelayLink(converse func(context.Context, chat.Message) chat.Reply, posts poster) *relayLink {
-	return &relayLink{converse: converse, posts: posts, waiting: make(chan link.Said, maxInHand), wake: make(chan struct{}, 1)}
+func newRelayLink(converse func(context.Context, chat.Message, place) chat.Reply, alerts poster) *relayLink {
+	l := &relayLink{name: rand.Text(), converse: converse, posts: &posts{alerts: alerts}, wake: make(chan struct{}, 1)}
+	l.line = &line{answer: l.answer, answered: l.answered, arrived: make(chan struct{}, 1)}
+	return l
 }
 
 // joined is the link that the Worker has now.
@@ -62,9 +69,8 @@ func (w *worker) join() error {
 		if j.token, j.link = token, nil; token.Token != "" {
 			var ctx context.Context
 			ctx, j.end = context.WithCancel(w.life)
-			j.link = newRelayLink(func(ctx context.Context, message chat.Message) chat.Reply {
-				return w.converse(ctx, message, func(string) {})
-			}, alertPoster{w.watchers})
+			j.link = newRelayLink(w.converse, alertPoster{w.watchers})
+			go j.link.goOnEach(ctx, &w.fates)
 			go j.link.run(ctx, link.Relay{URL: token.URL, Token: token.Token, Dial: func(ctx context.Context) (net.Conn, error) {
 				return wire.DialRelay.Open(ctx, w.conversation.Warden, wire.None{})
 			}}, w.secrets.cleanText)
@@ -92,7 +98,7 @@ func (l *relayLink) change(edit func()) {
 
 // run works until ctx ends. clean redacts what is kept of a group's talk.
 func (l *relayLink) run(ctx context.Context, relay link.Relay, clean func(string) string) {
-	go l.answerEach(ctx)
+	go l.line.run(ctx)
 	relay.Keep(ctx, func(ctx context.Context, conn *link.Conn) error { return l.serve(ctx, conn, clean) }, func(why error) {
 		// The Warden's link meets every other fault too, and its status tells of them.
 		if errors.Is(why, errCrowded) {
@@ -135,31 +141,54 @@ func (l *relayLink) serve(ctx context.Context, conn *link.Conn, clean func(strin
 func (l *relayLink) take(said link.Said) error {
 	switch {
 	case slices.Contains(l.known, said.Number):
-	case len(l.waiting)+len(l.answers) >= maxInHand:
+	case l.line.length()+len(l.answers) >= maxInHand:
 		return errCrowded
 	default:
 		l.known = append(l.known[max(0, len(l.known)-maxInHand-remembered):], said.Number)
-		l.waiting <- said
+		l.line.add(said)
 	}
 	return nil
 }
 
-func (l *relayLink) answerEach(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case said := <-l.waiting:
-			l.mutex.Lock()
-			message := chat.Message{Text: said.Text, Media: said.Media, Forwarded: said.Forwarded, Talk: l.talk.In(said.Room), Pictures: true}
-			l.mutex.Unlock()
-			// A Worker that is stopping has no answer. The relay gives the message to the next.
-			if reply := l.converse(wire.WithCause(ctx, said.Number), message); ctx.Err() == nil {
-				answer := link.Answer{Number: said.Number, Content: link.Content{Text: fit(reply.Text), Markdown: reply.FromModel, Picture: reply.Picture}}
-				l.change(func() { l.answers = append(l.answers, answer) })
-			}
+// answer shows a draft only of the model's turn, and only once there is more to it than "typing" says.
+func (l *relayLink) answer(ctx context.Context, said link.Said) chat.Reply {
+	message, isShown := messageOf(said), false
+	return l.converseIn(wire.WithCause(ctx, said.Number), said.Room, message, func(event wire.Event) {
+		if isShown = isShown || event != (wire.Event{Working: "thinking"}); isShown && message.Asks() {
+			text := strings.ToValidUTF8(event.Text[:min(len(event.Text), link.MaxDraft)], "")
+			l.change(func() { l.draft = &link.Draft{Number: said.Number, Text: text, Working: event.Working} })
+		}
+	})
+}
+
+func (l *relayLink) converseIn(ctx context.Context, room string, message chat.Message, show func(wire.Event)) chat.Reply {
+	l.mutex.Lock()
+	message.Talk = l.talk.In(room)
+	l.mutex.Unlock()
+	return l.converse(ctx, message, place{fates.Origin{Chat: l.name, Room: room}, chatPace, show})
+}
+
+func (l *relayLink) answered(said link.Said, reply chat.Reply) {
+	l.change(func() {
+		if l.answers = append(l.answers, link.Answer{Number: said.Number, Content: contentOf(reply)}); l.draft != nil && l.draft.Number == said.Number {
+			l.draft = nil
+		}
+	})
+}
+
+// goOnEach takes the turns that follow the cards of this chat's questions, whether or not the link is up.
+func (l *relayLink) goOnEach(ctx context.Context, desk *fates.Desk) {
+	for sequel, err := desk.Next(ctx, l.name); err == nil; sequel, err = desk.Next(ctx, l.name) {
+		if reply := goOn(sequel, func(ctx context.Context, message chat.Message) chat.Reply {
+			return l.converseIn(ctx, sequel.Room, message, func(wire.Event) {})
+		}); reply.Text != "" {
+			l.posts.add(link.Post{ID: rand.Text(), Room: sequel.Room, Content: contentOf(reply)})
 		}
 	}
+}
+
+func contentOf(reply chat.Reply) link.Content {
+	return link.Content{Text: fit(reply.Text), Markdown: reply.FromModel, Picture: reply.Picture}
 }
 
 // fit keeps an answer within a frame, however JSON spells it. A longer one would end each link that it was sent on.
@@ -175,6 +204,7 @@ func fit(text string) string {
 func (l *relayLink) send(ctx context.Context, conn *link.Conn) {
 	var menu []link.Command
 	var sent []link.Answer
+	var draft *link.Draft
 	for {
 		l.mutex.Lock()
 		var frames []link.Up
@@ -185,6 +215,9 @@ func (l *relayLink) send(ctx context.Context, conn *link.Conn) {
 			if !slices.ContainsFunc(sent, func(sent link.Answer) bool { return sent.Number == answer.Number }) {
 				frames = append(frames, link.Up{Answer: &answer})
 			}
+		}
+		if l.draft != nil && l.draft != draft {
+			draft, frames = l.draft, append(frames, link.Up{Draft: l.draft})
 		}
 		sent = slices.Clone(l.answers)
 		l.mutex.Unlock()

@@ -22,7 +22,7 @@ func (silence) Next(ctx context.Context) (link.Post, error) {
 
 func TestEachMessageIsAnsweredOnceAndInOrderAcrossLinks(t *testing.T) {
 	relay, heard, answers := testbed.NewScriptedRelay(t), make(chan string, 10), make(chan string)
-	l := newRelayLink(func(_ context.Context, message chat.Message) chat.Reply {
+	l := newRelayLink(func(_ context.Context, message chat.Message, _ place) chat.Reply {
 		heard <- message.Text
 		return chat.Reply{Text: <-answers}
 	}, silence{})

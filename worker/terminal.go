@@ -65,13 +65,11 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 	switch name {
 	case string(wire.Say):
 		return handle(arguments, func(said wire.Said) (wire.Reply, error) {
-			answer := w.converse(ctx, chat.Message{Text: said.Text}, func(working string) {
-				if reply, err := replyWith(wire.Event{Working: working}); err == nil {
-					conn.SendReply(reply)
-				}
-			})
+			answer := w.converse(ctx, chat.Message{Text: said.Text}, atTerminal(conn))
 			return replyWith(wire.Event{Text: answer.Text, Done: true})
 		})
+	case string(wire.GoOn):
+		return handle(arguments, func(ask wire.Sequel) (wire.Reply, error) { return w.goOnAtTerminal(ctx, conn, ask) })
 	case string(wire.TellFate):
 		return handle(arguments, func(fate wire.Fate) (wire.Reply, error) {
 			w.fates.Hear(fate)
@@ -109,8 +107,13 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 			if err != nil {
 				return wire.Reply{}, err
 			}
+			digest.Cost, _ = w.conversation.Assistant.CostSince(ctx, since.Time) // the alerts are worth having without it
 			return replyWith(digest)
 		})
+	case string(wire.Spent):
+		return replyUnless(w.conversation.Assistant.Spending(ctx))
+	case string(wire.TurnLog):
+		return replyUnless(w.conversation.Assistant.Log(ctx))
 	case string(wire.NextAlerts):
 		return handle(arguments, func(seen wire.Notices) (wire.Reply, error) {
 			notices, err := w.watchers.Desk.Notices(ctx, seen.Number)
@@ -119,6 +122,12 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 			}
 			return replyWith(notices)
 		})
+	case string(wire.Notes):
+		return replyWith(w.conversation.Notes.List())
+	case string(wire.KeepNote):
+		return handle(arguments, w.keepNote)
+	case string(wire.ForgetNote):
+		return handle(arguments, w.forgetNote)
 	case string(wire.GetModel):
 		return replyWith(w.secrets.model().Model)
 	}
@@ -131,6 +140,13 @@ func handle[Arguments any](encoded []byte, handler func(Arguments) (wire.Reply, 
 		return wire.Reply{}, err
 	}
 	return handler(arguments)
+}
+
+func replyUnless(data any, err error) (wire.Reply, error) {
+	if err != nil {
+		return wire.Reply{}, err
+	}
+	return replyWith(data)
 }
 
 func replyWith(data any) (wire.Reply, error) {

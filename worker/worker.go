@@ -10,6 +10,7 @@ import (
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/worker/abilities"
 	"aromba/worker/assistant"
 	"aromba/worker/chat"
 	"aromba/worker/fates"
@@ -53,10 +54,16 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	if err != nil {
 		return err
 	}
+	notes, err := abilities.OpenNotes(ctx, store, secrets.Redactor)
+	if err != nil {
+		return err
+	}
 	dial := gate{warden}.dial
 	w := &worker{life: ctx, secrets: secrets, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), conversation: &chat.Conversation{
-		Warden: warden, Toolbox: toolbox, Watchers: watchers, Now: clock.now,
-		Assistant: assistant.New(model.NewClient(dial), secrets.models, toolbox, store, secrets.Redactor), Model: secrets.models}}
+		Warden: warden, Toolbox: toolbox, Watchers: watchers, Notes: notes, Now: clock.now,
+		Assistant: assistant.New(assistant.Parts{Client: model.NewClient(dial), Models: secrets.models, Warden: warden,
+			Toolbox: toolbox, Store: store, Redactor: secrets.Redactor, Now: clock.now}), Model: secrets.models}}
+	w.conversation.Assistant.Hooks = abilities.Hooks(ctx, warden, notes, dial)
 	defer w.conversation.Assistant.Close()
 
 	go toolbox.Tend(ctx)
@@ -67,13 +74,4 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	ready()
 	<-ctx.Done()
 	return nil
-}
-
-// converse answers a message, from the terminal or the chat. A key that the owner pastes goes
-// neither to the model nor into the history.
-func (w *worker) converse(ctx context.Context, message chat.Message, working func(string)) chat.Reply {
-	message.Text = w.secrets.cleanText(message.Text)
-	reply := w.conversation.Answer(ctx, message, func(what string) { working(w.secrets.cleanText(what)) })
-	reply.Text = w.secrets.cleanText(reply.Text)
-	return reply
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,6 +33,8 @@ type session struct {
 	// be reading it: those wait their turn.
 	current       wire.Card
 	next, waiting []wire.Card
+	// mayGoOn is set once a card that the assistant proposed has been answered here.
+	mayGoOn bool
 }
 
 func chat(ctx context.Context, _ *cli.Command, instance *instance) error {
@@ -46,6 +46,7 @@ func chat(ctx context.Context, _ *cli.Command, instance *instance) error {
 		fmt.Fprint(s.screen, "Try /disk or /status. /help lists the commands, and Ctrl-D leaves.\n\n")
 		go s.watchWarden(ctx)
 		go s.watchAlerts(ctx)
+		go s.watchSequels(ctx)
 	}
 	err := s.fetchCards(ctx, wire.Fetch{Open: s.screen.interactive(), First: true})
 	if !s.screen.interactive() {
@@ -60,6 +61,9 @@ func chat(ctx context.Context, _ *cli.Command, instance *instance) error {
 		line, err := s.screen.readLine()
 		s.mutex.Lock()
 		if line = strings.TrimSpace(line); err == io.EOF || strings.EqualFold(line, "/quit") || strings.EqualFold(line, "/exit") {
+			if s.mayGoOn && !s.screen.interactive() {
+				return s.goOn(ctx, wire.Sequel{Now: true})
+			}
 			return nil
 		}
 		if err == nil {
@@ -86,6 +90,9 @@ func (s *session) handle(ctx context.Context, line string) error {
 		}
 		if err == nil {
 			s.next = []wire.Card{next}
+		}
+		if next.Fate != nil {
+			return s.tellFate(ctx, *next.Fate)
 		}
 		return err
 	case pinLike.MatchString(line):
@@ -118,34 +125,7 @@ func (s *session) handle(ctx context.Context, line string) error {
 	if strings.EqualFold(strings.Fields(line)[0], "/panic") {
 		return s.panic(ctx)
 	}
-	return s.say(ctx, line)
-}
-
-// say shows the Worker's answer to one message.
-func (s *session) say(ctx context.Context, message string) error {
-	turn, stop := ctx, func() {}
-	if s.screen.interactive() {
-		turn, stop = signal.NotifyContext(ctx, os.Interrupt)
-	}
-	defer stop()
-	var answer string
-	err := wire.Say.Stream(turn, s.worker, wire.Said{Text: message}, func(event wire.Event, _ []byte) bool {
-		s.screen.working(oneLine(event.Working))
-		answer = event.Text
-		return !event.Done
-	})
-	// The Warden rehearses what the Worker proposed only after answering it.
-	for step := (wire.Step{}); err == nil && !step.Done; s.screen.progress(oneLine(step.Progress)) {
-		step, err = wire.Rehearsals.Send(turn, s.warden, wire.Stop{})
-	}
-	if s.screen.working(""); turn.Err() != nil {
-		wire.Rehearsals.Send(ctx, s.warden, wire.Stop{Stop: true})
-		answer, err = "Stopped.", nil
-	}
-	if answer != "" {
-		fmt.Fprintf(s.screen, "%s\n\n", plain(strings.TrimRight(answer, "\n")))
-	}
-	return err
+	return turn(ctx, s, wire.Say, wire.Said{Text: line}, wire.CommandIn(line) == "")
 }
 
 func (s *session) watchWarden(ctx context.Context) {

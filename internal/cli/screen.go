@@ -15,28 +15,35 @@ import (
 type screen struct {
 	io.Writer
 	terminal *term.Terminal
+	input    *input
 	lines    *bufio.Reader
+	// drafted is what is on the screen of an answer that is still coming.
+	drafted string
 	// reported is when progress was last printed as a line.
 	reported time.Time
 }
 
 func openScreen() *screen {
+	input := &input{}
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
-		return &screen{Writer: os.Stdout, lines: bufio.NewReader(os.Stdin)}
+		return &screen{Writer: os.Stdout, input: input, lines: bufio.NewReader(input)}
 	}
 	terminal := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{&keys{}, os.Stdout}, "> ")
-	return &screen{Writer: terminal, terminal: terminal}
+	}{&keys{input: input}, os.Stdout}, "> ")
+	return &screen{Writer: terminal, terminal: terminal, input: input}
 }
 
 // keys makes Ctrl-C clear what has been typed. On an empty line it leaves, as Ctrl-D does.
-type keys struct{ typed bool }
+type keys struct {
+	*input
+	typed bool
+}
 
 func (k *keys) Read(into []byte) (int, error) {
 	const controlC, controlE, controlU = 3, 5, 21
-	length, err := os.Stdin.Read(into)
+	length, err := k.input.Read(into)
 	if length == 0 {
 		return 0, err
 	}

@@ -20,6 +20,7 @@ type Up struct {
 
 	// Only the Worker's link sends these.
 	Answer *Answer   `json:"answer,omitempty"`
+	Draft  *Draft    `json:"draft,omitempty"`
 	Menu   []Command `json:"menu,omitempty"`
 
 	// Only the Warden's link sends these.
@@ -63,11 +64,26 @@ type Said struct {
 	Room string `json:"room,omitempty"`
 }
 
+// Stop is the command whose Said goes ahead of those that wait.
+const Stop = "stop"
+
 // An Answer ends the Said of its number. Its text is empty when only a card follows.
 type Answer struct {
 	Number int64 `json:"number"`
 	Content
 }
+
+// A Draft is how the Answer to a number stands. The relay shows the latest when it has time to spare.
+type Draft struct {
+	Number int64 `json:"number"`
+	// Text is Markdown, of which only the first MaxDraft bytes count.
+	Text string `json:"text,omitempty"`
+	// Working says what the owner is waiting for.
+	Working string `json:"working,omitempty"`
+}
+
+// MaxDraft is about as much as one message can show.
+const MaxDraft = 8 << 10
 
 // Content is what a message shows.
 type Content struct {
@@ -82,6 +98,8 @@ type Content struct {
 type Post struct {
 	ID string `json:"id"`
 	Content
+	// Room, if set, is that of a Said. Any other Post goes where the server was last asked.
+	Room string `json:"room,omitempty"`
 	// Key, if set, names the message among its link's, so that a later Post changes it in place.
 	Key string `json:"key,omitempty"`
 	// Final says that no Post of this Key will follow. Delete also takes the message out of the chat.

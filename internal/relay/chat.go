@@ -2,7 +2,10 @@ package relay
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"aromba/internal/relay/telegram"
@@ -24,6 +27,7 @@ type chat struct {
 	boards  []*board
 	typing  alarm
 	queue
+	drafting
 }
 
 func (c *chat) isGroup() bool { return c.Title != "" }
@@ -34,6 +38,13 @@ func (c *chat) room(topic int) string {
 		return ""
 	}
 	return fmt.Sprintf("%d/%d", c.Number, topic)
+}
+
+// topicOf returns the topic of one of the chat's rooms.
+func (c *chat) topicOf(room string) (topic int, found bool) {
+	_, number, _ := strings.Cut(room, "/")
+	topic, err := strconv.Atoi(number)
+	return topic, err == nil && topic >= 0 && topic <= math.MaxInt32 && room == c.room(topic)
 }
 
 func (c *chat) named(name string) *server {
@@ -110,6 +121,10 @@ func (r *Relay) loseMessages(c *chat) {
 	for _, s := range c.servers {
 		s.Joined = 0
 		r.store.save(s)
+		for _, l := range only(s.worker.inbox, func(l *letter) bool { return l.DraftMessage != 0 }) {
+			l.DraftMessage = 0
+			r.store.save(l)
+		}
 	}
 	if hadCards {
 		r.tell(c, 0, "The chat has moved, and earlier buttons no longer work. /cards shows the cards that wait.")

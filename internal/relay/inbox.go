@@ -33,18 +33,29 @@ type letter struct {
 	// Tries counts the links that were lost while it was first in line, since FirstTry.
 	Tries    int       `json:",omitempty"`
 	FirstTry time.Time `json:",omitzero"`
+	// DraftMessage is the message that stands in for its answer, if there is one.
+	DraftMessage int `json:",omitempty"`
 
 	delivered bool // on the present link
+	draft     draft
 }
 
 func (s *server) sideFor(l *letter) *side { return s.side(l.Order != "") }
 
+func (l *letter) isStop() bool {
+	command, _ := splitCommand(l.Text)
+	return l.IsCommand && command == link.Stop
+}
+
+// receive puts /panic and /stop first, so that no full window holds them back.
 func (d *side) receive(l *letter) {
+	at := len(d.inbox)
 	if l.Order == panicOrder {
-		d.inbox = slices.Insert(d.inbox, 0, l)
-	} else {
-		d.inbox = append(d.inbox, l)
+		at = 0
+	} else if l.isStop() {
+		at = len(only(d.inbox, (*letter).isStop))
 	}
+	d.inbox = slices.Insert(d.inbox, at, l)
 }
 
 // address queues a copy of a letter for a server.
@@ -103,6 +114,7 @@ func (r *Relay) discard(d *side, number int64) *letter {
 	l := d.inbox[i]
 	d.inbox = slices.Delete(d.inbox, i, i+1)
 	r.store.forget(l)
+	r.endDraft(d.server.chat, l)
 	return l
 }
 

@@ -52,6 +52,12 @@ func (p *pace) wait(of rank) (wait time.Duration) {
 	return wait
 }
 
+// hasSpare reports whether the chat has all of its burst, and in a group half of its minute.
+func (p *pace) hasSpare() bool {
+	const most = groupMinute / 2
+	return (p.second == nil || waitFor(p.second, chatBurst) == 0) && (len(p.minute) < most || time.Since(p.minute[len(p.minute)-most]) > time.Minute)
+}
+
 // count is called when a call has ended, as Telegram may have counted it that late.
 func (p *pace) count(isGroup bool) {
 	if p.second == nil {

@@ -85,6 +85,9 @@ func (r *Relay) show(d *side, post link.Post, parts []part) {
 	} else if post.Urgent {
 		like.Rank = urgent
 	}
+	if topic, found := c.topicOf(post.Room); found {
+		like.Topic = topic
+	}
 	live := len(parts) > 0 && parts[len(parts)-1].Buttons != nil
 	b := c.keyed(d, post.Key)
 	isEdit := b != nil
@@ -95,7 +98,7 @@ func (r *Relay) show(d *side, post link.Post, parts []part) {
 		r.takeDown(b)
 		return
 	case !isEdit && (post.Key != "" || post.Secret || live):
-		b = r.newBoard(c, board{Server: s.Number, Warden: like.Warden, Key: post.Key, Topic: s.Topic})
+		b = r.newBoard(c, board{Server: s.Number, Warden: like.Warden, Key: post.Key, Topic: like.Topic})
 	}
 	var superseded []*row
 	if b != nil {

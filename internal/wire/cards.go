@@ -39,7 +39,7 @@ const (
 const (
 	Chores      Request[None, []Chore]   = "chores"
 	AddChore    Request[Script, Chore]   = "chore.add"
-	SaveChore   Request[Script, Chore]   = "chore.save"
+	SaveChore   Request[Script, Step]    = "chore.save" // ends in a card
 	RemoveChore Request[ChoreName, None] = "chore.remove"
 	Runs        Request[None, []KeptRun] = "runs"
 )
@@ -63,6 +63,8 @@ type Card struct {
 	// Failed is set when it tells of a refusal or a failure.
 	Failed bool    `json:"failed,omitempty"`
 	Report *Report `json:"report,omitempty"`
+	// Fate is set on the result of a card that the Worker has marked.
+	Fate *Fate `json:"fate,omitempty"`
 }
 
 // A Choice is one of a card's buttons.
@@ -110,8 +112,6 @@ type Step struct {
 	Progress string `json:"progress,omitempty"`
 	Done     bool   `json:"done,omitempty"`
 	Card     *Card  `json:"card,omitempty"`
-	// Fate comes with the result of a card that the Worker has marked.
-	Fate *Fate `json:"fate,omitempty"`
 }
 
 // Fetch asks for the cards that no terminal has shown yet.

@@ -28,9 +28,11 @@ type Fate struct {
 // Done reports whether the card was approved and carried out.
 func (f Fate) Done() bool { return !f.Declined && !f.Failed }
 
-// A Sequel with Wait waits for a card that is answered elsewhere than at a terminal.
+// A Sequel asks for the turn that follows a question's cards, if all of them have been answered.
 type Sequel struct {
+	// Wait waits for one, such as after a tap on the phone. Now takes one although some of its cards are open.
 	Wait bool `json:"wait,omitempty"`
+	Now  bool `json:"now,omitempty"`
 }
 
 // A Marker stands before each request for a card, which it is given as its name and arguments.

@@ -46,8 +46,9 @@ type Said struct {
 type Event struct {
 	// Working says what the owner is waiting for.
 	Working string `json:"working,omitempty"`
-	Text    string `json:"text,omitempty"`
-	Done    bool   `json:"done,omitempty"`
+	// Text is the answer so far, until it is Done. It can start anew.
+	Text string `json:"text,omitempty"`
+	Done bool   `json:"done,omitempty"`
 }
 
 // A ToolCall is one call of a skill's tool, or of a watcher.

@@ -117,8 +117,8 @@ func (p *Phone) conclude(by link.Person, step wire.Step, err error) {
 		err = p.showCode(by, *step.Card)
 	} else if err == nil && step.Card != nil {
 		p.Show(*step.Card, func() {
-			if step.Fate != nil {
-				p.warden.Tell(*step.Fate)
+			if fate := step.Card.Fate; fate != nil {
+				p.warden.Tell(*fate)
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 
 	"aromba/internal/link"
 	"aromba/internal/wire"
+	"aromba/worker/abilities"
 	"aromba/worker/assistant"
 	"aromba/worker/scheduler"
 	"aromba/worker/toolbox"
@@ -28,6 +29,7 @@ type Conversation struct {
 	Toolbox   *toolbox.Toolbox
 	Assistant *assistant.Assistant
 	Watchers  *scheduler.Scheduler
+	Notes     *abilities.Notes
 	// Now is the time in the owner's zone.
 	Now func() time.Time
 	// Model returns the model as it is set now.
@@ -58,6 +60,8 @@ type Message struct {
 	Forwarded bool
 	// Talk is from [Talk.In], for a message that was sent in a group.
 	Talk string
+	// GoesOn is set on Aromba's own words to the model, after a card has been answered.
+	GoesOn bool
 	// Pictures is set where one can be shown.
 	Pictures bool
 	// Streaming, if set, hears a model's answer so far, which can start anew.
@@ -107,6 +111,9 @@ func (e exchange) answer(message Message) (reply Reply, err error) {
 	}
 	if e.skills, err = e.Toolbox.Skills(e.ctx); err != nil {
 		return reply, err
+	}
+	if message.GoesOn {
+		return e.askModel(assistant.Question{Text: text, Aside: message.Talk})
 	}
 	words := split(text)
 	e.rest = strings.TrimSpace(strings.TrimPrefix(text, words[0]))

@@ -17,6 +17,12 @@ const maxAwaited = 200
 type Desk struct {
 	mutex   sync.Mutex
 	awaited []awaited
+	// era counts the times that all chains were dropped.
+	era int
+	// answered has the chains that a sequel is due for, and changed is closed when one has news.
+	answered []*chain
+	changed  chan struct{}
+	running  []*context.CancelFunc
 }
 
 type awaited struct {

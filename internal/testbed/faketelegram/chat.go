@@ -30,6 +30,7 @@ type Chat struct {
 	topics      map[int]*topic // nil outside a forum
 	messages    []*Message     // by ID, from 1; nil once deleted
 	actions     []Action
+	drafts      []Message
 	changed     signal
 
 	second, minute *rate.Limiter
@@ -114,6 +115,11 @@ func (c *Chat) since(id int, wanted func(*Message) bool) (messages []Message) {
 // Actions returns every status that the bot has shown.
 func (c *Chat) Actions() []Action {
 	return locked(c.server, func() []Action { return slices.Clone(c.actions) })
+}
+
+// Drafts returns every draft that the bot has shown.
+func (c *Chat) Drafts() []Message {
+	return locked(c.server, func() []Message { return slices.Clone(c.drafts) })
 }
 
 // Commands returns the menu that the chat shows.

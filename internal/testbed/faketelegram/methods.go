@@ -61,6 +61,15 @@ var inChat = map[string]func(*Chat, *request) (any, *refusal){
 	"sendMessage": func(c *Chat, r *request) (any, *refusal) {
 		return c.send(r, Message{Text: r.Text, Entities: r.Entities, PreviewOff: r.previewOff()}, checkText(r))
 	},
+	"sendMessageDraft": func(c *Chat, r *request) (any, *refusal) {
+		if c.kind != private || r.Draft == 0 {
+			return nil, fault("a draft needs a private chat and an id")
+		} else if refused := cmp.Or(checkText(r), c.pace()); refused != nil {
+			return nil, refused
+		}
+		c.drafts = append(c.drafts, Message{Text: r.Text, Entities: r.Entities})
+		return true, nil
+	},
 	"sendPhoto": func(c *Chat, r *request) (any, *refusal) {
 		photo := r.files["photo"]
 		return c.send(r, Message{Text: r.Caption, Entities: r.CaptionEntities, Photo: photo}, cmp.Or(checkPhoto(photo), checkCaption(r)))

@@ -25,6 +25,7 @@ type request struct {
 	ChatID          any                       `json:"chat_id"`
 	Thread          int                       `json:"message_thread_id"`
 	MessageID       int                       `json:"message_id"`
+	Draft           int64                     `json:"draft_id"`
 	ParseMode       string                    `json:"parse_mode"`
 	CaptionEntities []models.MessageEntity    `json:"caption_entities"`
 	Preview         models.LinkPreviewOptions `json:"link_preview_options"`

@@ -1,0 +1,78 @@
+package worker
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"aromba/internal/link"
+	"aromba/internal/wire"
+	"aromba/worker/chat"
+	"aromba/worker/fates"
+)
+
+const stopped = "Stopped."
+
+// A place is where a message comes from, and where its answer is shown while it grows.
+type place struct {
+	fates.Origin
+	pace time.Duration
+	show func(wire.Event)
+}
+
+// converse answers a message, from the terminal or the chat. A key that the owner pastes goes
+// neither to the model nor into the history.
+func (w *worker) converse(ctx context.Context, message chat.Message, at place) chat.Reply {
+	message.Text = w.secrets.cleanText(message.Text)
+	command, dropped := message.Command(), false
+	switch {
+	case command == link.Stop || command == "new" && len(strings.Fields(message.Text)) == 1:
+		dropped = w.fates.Drop()
+	case message.Asks() && !message.GoesOn:
+		ctx = w.fates.Follow(ctx, at.Origin)
+	}
+	growing := &draft{pace: at.pace, redactor: w.secrets.Redactor, show: at.show}
+	defer growing.end()
+	message.Streaming = growing.stream
+	reply := w.conversation.Answer(ctx, message, growing.work)
+	if reply.Text = w.secrets.cleanText(reply.Text); dropped && command == link.Stop {
+		reply.Text = stopped
+	}
+	return reply
+}
+
+// goOn takes the turn that follows a question's cards. One that is stopped says nothing.
+func goOn(sequel fates.Sequel, converse func(context.Context, chat.Message) chat.Reply) chat.Reply {
+	defer sequel.End()
+	if reply := converse(sequel.Context, chat.Message{Text: sequel.Text, GoesOn: true}); sequel.Context.Err() == nil {
+		return reply
+	}
+	return chat.Reply{}
+}
+
+// atTerminal sends each draft as a reply that is not yet the last.
+func atTerminal(conn wire.Conn) place {
+	return place{pace: terminalPace, show: func(event wire.Event) {
+		if reply, err := replyWith(event); err == nil {
+			conn.SendReply(reply)
+		}
+	}}
+}
+
+// goOnAtTerminal answers [wire.GoOn].
+func (w *worker) goOnAtTerminal(ctx context.Context, conn wire.Conn, ask wire.Sequel) (_ wire.Reply, err error) {
+	var sequel fates.Sequel
+	var answer chat.Reply
+	found := true
+	if !ask.Wait {
+		sequel, found = w.fates.Take(ctx, ask.Now)
+	} else if sequel, err = w.fates.Next(ctx, ""); err != nil {
+		return wire.Reply{}, err
+	}
+	if found {
+		answer = goOn(sequel, func(ctx context.Context, message chat.Message) chat.Reply {
+			return w.converse(ctx, message, atTerminal(conn))
+		})
+	}
+	return replyWith(wire.Event{Text: answer.Text, Done: true})
+}
