@@ -3,6 +3,7 @@ package phrase
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -45,8 +46,8 @@ func Amount(bytes int64) string {
 	for amount >= 1000 {
 		amount, prefixes = amount/1000, prefixes[1:]
 	}
-	if amount < 9.95 {
-		return fmt.Sprintf("%.1f %cB", amount, prefixes[0])
+	if tenths := math.Round(amount * 10); tenths < 100 {
+		return fmt.Sprintf("%.1f %cB", tenths/10, prefixes[0])
 	}
 	return fmt.Sprintf("%.0f %cB", amount, prefixes[0])
 }
