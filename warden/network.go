@@ -17,7 +17,7 @@ import (
 const forRelay = "relay"
 
 func (c *call) allowAddress(ask wire.Address) (none wire.None, err error) {
-	if ask.Purpose != wire.ForModel {
+	if ask.Purpose != wire.ForModel && ask.Purpose != wire.ForSecondModel && ask.Purpose != wire.ForModelTest {
 		return none, wire.Errorf(wire.Invalid, "%.40q is not something that the Worker needs the network for", ask.Purpose)
 	}
 	var host gate.Host
@@ -35,6 +35,7 @@ func (c *call) allowAddress(ask wire.Address) (none wire.None, err error) {
 func (w *Warden) listHost(purpose string, host gate.Host) (err error) {
 	next := *w.current.Load()
 	if next.hosts, err = next.hosts.With(w.home.NetworkFile(), purpose, host); err == nil {
+		next.edition = editions.Add(1)
 		w.current.Store(&next)
 	}
 	return err

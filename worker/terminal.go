@@ -92,9 +92,19 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 	case string(wire.Tidy):
 		return wire.Reply{}, w.toolbox.Tidy(ctx)
 	case string(wire.SetModel):
-		return handle(arguments, func(model wire.ModelKey) (wire.Reply, error) {
-			return wire.Reply{}, w.secrets.setModel(model)
+		return handle(arguments, func(change wire.ModelChange) (wire.Reply, error) {
+			return wire.Reply{}, w.secrets.setModel(change)
 		})
+	case string(wire.TestModel):
+		return handle(arguments, func(model wire.ModelKey) (wire.Reply, error) {
+			trial, err := w.models.Test(ctx, model)
+			if err != nil {
+				return wire.Reply{}, err
+			}
+			return replyWith(trial)
+		})
+	case string(wire.GetModels):
+		return replyWith(w.secrets.asSet())
 	case string(wire.SetRelay):
 		return handle(arguments, func(token wire.RelayToken) (wire.Reply, error) {
 			w.clock.forget()
@@ -129,7 +139,7 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 	case string(wire.ForgetNote):
 		return handle(arguments, w.forgetNote)
 	case string(wire.GetModel):
-		return replyWith(w.secrets.model().Model)
+		return replyWith(w.secrets.asSet()[0])
 	}
 	return wire.Reply{}, wire.Errorf(wire.Invalid, "there is no request named %.40q", name)
 }

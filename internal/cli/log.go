@@ -20,7 +20,7 @@ func logCommand() *cli.Command {
 			&cli.IntFlag{Name: "lines", Aliases: []string{"n"}, Value: 50, Local: true, Usage: "show the last `N` lines"},
 			&cli.BoolFlag{Name: "all", Local: true, Usage: "show the watchers' routine reads too"}},
 		Action: withInstance(showLog),
-		Commands: []*cli.Command{{
+		Commands: []*cli.Command{logAICommand(), {
 			Name:        "verify",
 			Usage:       "check that no line of the journal was edited or removed",
 			Description: example("aromba log verify"),

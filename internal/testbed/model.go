@@ -33,10 +33,11 @@ type ModelRequest struct {
 	Gone <-chan struct{} `json:"-"`
 }
 
-// Last returns the role and content of the newest message.
+// Last returns the role and content of the newest message, without the time that follows a question.
 func (r ModelRequest) Last() (role, content string) {
 	last := r.Messages[len(r.Messages)-1]
-	return last.Role, last.Content
+	content, _, _ = strings.Cut(last.Content, "\n\n[Sent ")
+	return last.Role, content
 }
 
 // NewModel starts a model that answers each request with the message that script returns. It counts

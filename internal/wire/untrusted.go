@@ -2,6 +2,7 @@ package wire
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"strings"
@@ -17,5 +18,15 @@ func FromStranger(skill, text string) string {
 // Untrusted wraps, for a model, text that the owner did not write. The text cannot close its
 // wrapper, because the wrapper's name is drawn after the text is known.
 func Untrusted(text string) string {
-	return fmt.Sprintf("<data-%s untrusted>\n%s\n</data-%[1]s>", strings.ToLower(rand.Text()[:8]), text)
+	return wrap(strings.ToLower(rand.Text()[:8]), text)
+}
+
+// UntrustedSteady wraps the same text the same way each time, for a prompt that a provider is to cache.
+// To close this wrapper, a text would have to hold its own hash.
+func UntrustedSteady(text string) string {
+	return wrap(fmt.Sprintf("%.10x", sha256.Sum256([]byte(text))), text)
+}
+
+func wrap(name, text string) string {
+	return fmt.Sprintf("<data-%s untrusted>\n%s\n</data-%[1]s>", name, text)
 }

@@ -39,6 +39,8 @@ type AlertDigest struct {
 	Stalled  []string `json:"stalled,omitempty"`
 	// LastRun is when a watcher last ran well. It is zero if none ever has.
 	LastRun time.Time `json:"last_run,omitzero"`
+	// Cost is what models have cost from the time that was asked for, up to a week back.
+	Cost Dollars `json:"cost,omitempty"`
 }
 
 // An OpenAlert is something that is wrong now.

@@ -43,6 +43,7 @@ func Write(facts Facts) (written string, shows map[string]string) {
 		text.part("%s.", facts.Step.Holds())
 	}
 	text.watchers(facts)
+	text.list(t.steps, "Safety steps:")
 	text.list(t.gaps, "Nothing was watched for:")
 	if t.restarts > 0 {
 		text.part("The Worker went down %s.", times(t.restarts))

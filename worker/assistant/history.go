@@ -13,36 +13,37 @@ import (
 	"aromba/worker/store"
 )
 
-// historyBytes is how much of earlier turns the model is shown.
+// historyBytes is the most of earlier turns that the model is shown, since each request pays for them.
 const historyBytes = 24 << 10
 
 // A history has the latest turns at hand, so that a question waits for no database. It only logs a
 // failure: on a full disk an answer matters more than a memory.
 type history struct {
 	store *store.Store
-	// redactor knows the Worker's own secrets, which a provider could put into an answer.
-	redactor func() *redact.Redactor
 
 	mutex  sync.Mutex
 	loaded bool
+	// conversation goes up each time that all is forgotten.
+	conversation int
 	// unsaved has the latest turns, for as long as each has had an aside, which its answer may quote.
-	saved, unsaved []turn
+	saved, unsaved []memory
 }
 
-type turn struct {
+// A memory is a turn that has ended.
+type memory struct {
 	messages []model.Message
 	bytes    int
 }
 
-func decodeTurn(encoded []byte) (turn, error) {
-	decoded := turn{bytes: len(encoded)}
-	err := json.Unmarshal(encoded, &decoded.messages)
-	return decoded, err
+func decodeMemory(encoded []byte) (memory, error) {
+	decoded := memory{bytes: len(encoded)}
+	if err := json.Unmarshal(encoded, &decoded.messages); err != nil {
+		return memory{}, err
+	}
+	return decoded, nil
 }
 
-// newest returns as many turns as the model is shown.
-func newest(turns []turn) []turn {
-	room := historyBytes
+func within(turns []memory, room int) []memory {
 	for i, turn := range slices.Backward(turns) {
 		if room -= turn.bytes; room < 0 {
 			return turns[i+1:]
@@ -51,8 +52,17 @@ func newest(turns []turn) []turn {
 	return turns
 }
 
+// newest returns as many turns as the model is shown. It drops a third at a time, because a provider's cache holds
+// only while the oldest stays the same.
+func newest(turns []memory) []memory {
+	if kept := within(turns, historyBytes); len(kept) == len(turns) {
+		return turns
+	}
+	return within(turns, historyBytes*2/3)
+}
+
 // messages returns what comes ahead of a question. One with no aside ends the unsaved turns.
-func (h *history) messages(ctx context.Context, hasAside bool) []model.Message {
+func (h *history) messages(ctx context.Context, hasAside bool) (messages []model.Message, conversation int) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if !h.loaded {
@@ -61,18 +71,17 @@ func (h *history) messages(ctx context.Context, hasAside bool) []model.Message {
 	if !hasAside {
 		h.unsaved = nil
 	}
-	messages := []model.Message{{Role: "system", Content: instructions}}
-	for _, turn := range newest(slices.Concat(h.saved, h.unsaved)) {
+	for _, turn := range within(slices.Concat(h.saved, h.unsaved), historyBytes) {
 		messages = append(messages, turn.messages...)
 	}
-	return messages
+	return messages, h.conversation
 }
 
 func (h *history) load(ctx context.Context) {
 	turns, err := h.store.RecentTurns(ctx, historyBytes)
 	h.loaded, h.saved = err == nil, nil
 	for _, encoded := range turns {
-		turn, damaged := decodeTurn(encoded)
+		turn, damaged := decodeMemory(encoded)
 		h.saved, err = append(h.saved, turn), errors.Join(err, damaged)
 	}
 	if err != nil {
@@ -80,32 +89,35 @@ func (h *history) load(ctx context.Context) {
 	}
 }
 
-// add returns at once, so that the answer does not wait for the disk. The next use of the history does.
-func (h *history) add(messages []model.Message, hadAside bool) {
+func (h *history) forget() {
 	h.mutex.Lock()
-	go func() {
-		defer h.mutex.Unlock()
-		if err := h.keep(messages, hadAside); err != nil {
-			log.Printf("the history cannot be saved: %v", err)
-		}
-	}()
+	defer h.mutex.Unlock()
+	h.loaded, h.saved, h.unsaved = true, nil, nil
+	h.conversation++
+	h.store.ForgetTurns()
 }
 
-func (h *history) keep(messages []model.Message, hadAside bool) error {
-	encoded, err := json.Marshal(messages)
-	if err == nil && len(encoded) > historyBytes/2 {
+// add is called with the mutex held.
+func (h *history) add(conversation int, messages []model.Message, hadAside bool, redactor *redact.Redactor) {
+	if conversation != h.conversation {
+		return
+	}
+	encoded := encode(messages)
+	if len(encoded) > historyBytes/2 {
 		// Its evidence would crowd out all else, or the turn itself. What was said is enough.
-		encoded, err = json.Marshal([]model.Message{messages[0], messages[len(messages)-1]})
+		messages = said(messages)
+		messages[1].Content = shorten(messages[1].Content, historyBytes/4)
+		encoded = encode(messages)
 	}
-	if err != nil {
-		return err
-	}
-	encoded, _ = h.redactor().JSON(encoded)
-	turn, err := decodeTurn(encoded)
-	if hadAside {
+	encoded, _ = redactor.JSON(encoded)
+	turn, err := decodeMemory(encoded)
+	switch {
+	case err != nil:
+		log.Printf("a turn cannot be remembered: %v", err)
+	case hadAside:
 		h.unsaved = newest(append(h.unsaved, turn))
-		return err
+	default:
+		h.saved = newest(append(h.saved, turn))
+		h.store.AddTurn(encoded)
 	}
-	h.saved = newest(append(h.saved, turn))
-	return errors.Join(err, h.store.AddTurn(context.Background(), encoded))
 }

@@ -32,7 +32,7 @@ type Turn struct {
 // An Ability is a tool of the Worker's own.
 type Ability struct {
 	model.Tool
-	// Offered says whether the model may use it now. Without one it always may.
+	// Offered says whether the model may use it, and is asked again when the Warden's state has changed. Without one it always may.
 	Offered func() bool
 	// Private arguments can be the owner's very words, and stay out of the log of turns.
 	Private bool

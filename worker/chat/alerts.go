@@ -82,7 +82,7 @@ func (e exchange) explain(number int64, _ string) (string, error) {
 			history = "\n\n" + e.draw(chart)
 		}
 	}
-	if e.Model().URL != "" {
+	if e.Model().First.URL != "" {
 		reply, err := e.askModel(assistant.Question{Text: "The owner asks about this alert. Look into it, and say what it means, its likely cause and what to do.\n" +
 			wire.Untrusted(alert.Text+history)})
 		if err == nil {

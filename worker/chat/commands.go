@@ -17,13 +17,13 @@ type command struct {
 
 // reserved are the names that the Warden, the terminal or Telegram answers to, or that the owner
 // would expect Aromba to.
-var reserved = []string{"start", "panic", "cards", "receipt", "stop", "new", "quit", "exit", "approvers"}
+var reserved = []string{"start", "panic", "cards", "receipt", "quit", "exit", "approvers"}
 
 // commands lists every command once. A name is first the Worker's, then our skills', then a stranger's.
 func (e exchange) commands() []command {
 	status := command{wire.Command{Name: "status", Summary: "How the server and Aromba are",
 		Topics: []string{"status", "health", "ok", "wrong", "uptime", "slow"}}, e.status}
-	last := append(e.watchingCommands(), []command{
+	last := append(append(e.watchingCommands(), e.turnCommands()...), []command{
 		{wire.Command{Name: "chores", Usage: "[on|off NAME]", Summary: "What Aromba can clean up or change",
 			Topics: []string{"chore", "clean", "tidy", "delete", "remove", "free"}}, e.chores},
 		{wire.Command{Name: "run", Usage: "CHORE|COMMAND", Summary: "Rehearse a change, then ask",
@@ -97,7 +97,7 @@ func (e exchange) status([]string) (string, error) {
 	parts = append(parts, e.openAlerts()...)
 	status, err := wire.Status.Send(e.ctx, e.Warden, wire.None{})
 	model := "no model"
-	if name := e.Model().Name; name != "" {
+	if name := e.Model().First.Name; name != "" {
 		model = "model " + name
 	}
 	parts = append(parts, fmt.Sprintf("Aromba %s: %s on, %s, %s", status.Version, count(status.SkillsOn, "skill"), count(status.Fences, "fence"), model))

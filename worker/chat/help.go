@@ -16,7 +16,7 @@ func (e exchange) help([]string) (string, error) {
 	for _, order := range link.Orders {
 		commands = append(commands, command{Command: wire.Command{Name: order.Name, Summary: order.Summary}})
 	}
-	if e.Model().URL == "" {
+	if e.Model().First.URL == "" {
 		return describe(commands) + "\n\n" + addModel, nil
 	}
 	return describe(commands) + "\n\nOr just ask, in your own words.", nil

@@ -25,14 +25,12 @@ var ages = []age{{60, day + 2*60*60}, {30 * 60, 32 * day}, {6 * 60 * 60, 400 * d
 // maxUnsaved bounds the memory that a full disk costs: 1.6 MB, and over two days of a usual server.
 const maxUnsaved = 50_000
 
-func newest(points []Point) []Point { return points[max(0, len(points)-maxUnsaved):] }
-
 // AddPoint adds a measurement to a series.
 func (s *Store) AddPoint(series int64, at time.Time, value float64) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	span := ages[0].span
-	s.points = newest(append(s.points, Point{series, at.Unix() / span * span, span, value}))
+	s.points = last(maxUnsaved, append(s.points, Point{series, at.Unix() / span * span, span, value}))
 }
 
 const keepingPeaks = " ON CONFLICT DO UPDATE SET value = max(value, excluded.value)"

@@ -18,6 +18,8 @@ const (
 	Runs   Kind = "runs/"
 	Series Kind = "series/"
 	Alerts Kind = "alerts/"
+	// Costs has what models have cost on the latest day.
+	Costs Kind = "cost/"
 	// Counters are single numbers, by name.
 	Counters Kind = "counter/"
 )

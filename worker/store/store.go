@@ -1,6 +1,6 @@
 // Package store is the Worker's SQLite database.
 //
-// Records and points are taken into memory, and count from then on. [Store.Save] writes all that
+// Records, points and turns are taken into memory first. [Store.Save] writes all that
 // waits in one transaction. So a round of watchers costs one sync, and a full disk stops nothing.
 package store
 
@@ -30,9 +30,12 @@ type Store struct {
 	// unsaved has each record that has changed. One that is forgotten is empty.
 	unsaved map[string]string
 	// sums has a hash of each record as it was last kept.
-	sums   map[string]uint64
-	points []Point
+	sums       map[string]uint64
+	points     []Point
+	statements []statement
 }
+
+func last[Item any](most int, items []Item) []Item { return items[max(0, len(items)-most):] }
 
 // Open opens the database at path, and brings it up to date.
 func Open(path string) (*Store, error) {
@@ -48,15 +51,20 @@ func (s *Store) Save() {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	s.mutex.Lock()
-	records, points := maps.Clone(s.unsaved), s.points
-	s.points = nil
+	records, points, statements := maps.Clone(s.unsaved), s.points, s.statements
+	s.points, s.statements = nil, nil
 	s.mutex.Unlock()
-	if len(records)+len(points) == 0 {
+	if len(records)+len(points)+len(statements) == 0 {
 		return
 	}
 	err := s.inTransaction(func(tx *sql.Tx) error {
 		if err := writeRecords(tx, records); err != nil {
 			return err
+		}
+		for _, statement := range statements {
+			if _, err := tx.Exec(statement.query, statement.arguments...); err != nil {
+				return err
+			}
 		}
 		return writePoints(tx, points)
 	})
@@ -66,7 +74,7 @@ func (s *Store) Save() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.failing = err != nil; s.failing {
-		s.points = newest(append(points, s.points...))
+		s.points, s.statements = last(maxUnsaved, append(points, s.points...)), last(maxStatements, append(statements, s.statements...))
 	} else {
 		maps.DeleteFunc(s.unsaved, func(key, value string) bool { saved, was := records[key]; return was && saved == value })
 	}

@@ -16,7 +16,8 @@ func TestTurns(t *testing.T) {
 	_, err = store.db.Exec("PRAGMA synchronous = off")
 	testbed.Must(t, err)
 	for i := range keptTurns + 5 {
-		testbed.Must(t, store.AddTurn(t.Context(), []byte(strconv.Itoa(i))))
+		store.AddTurn([]byte(strconv.Itoa(i)))
+		store.Save()
 	}
 	testbed.Must(t, store.Close())
 	store, err = Open(path)

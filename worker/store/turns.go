@@ -3,20 +3,63 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 )
 
-// keptTurns bounds the history on disk.
-const keptTurns = 1000
+const (
+	// keptTurns bounds the history on disk.
+	keptTurns = 1000
+	// logLife is how long a turn stays in the log.
+	logLife = 7 * 24 * time.Hour
+	// maxStatements bounds the memory that a full disk costs: those of the last 100 turns.
+	maxStatements = 200
+)
 
-// AddTurn keeps a turn's messages, given as JSON.
-func (s *Store) AddTurn(ctx context.Context, messages []byte) error {
-	_, err := s.db.ExecContext(ctx, `
-		INSERT INTO turns (asked, messages) VALUES (unixepoch(), ?1);
-		DELETE FROM turns WHERE id <= last_insert_rowid() - ?2`, string(messages), keptTurns)
-	return err
+// A statement is a change that waits to be saved.
+type statement struct {
+	query     string
+	arguments []any
 }
 
-// RecentTurns returns the newest turns that together fit in the given bytes, oldest first.
+func (s *Store) queue(query string, arguments ...any) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.statements = last(maxStatements, append(s.statements, statement{query, arguments}))
+}
+
+// AddTurn keeps a turn's messages, given as JSON.
+func (s *Store) AddTurn(messages []byte) {
+	s.queue(`INSERT INTO turns (asked, messages) VALUES (unixepoch(), ?1);
+		DELETE FROM turns WHERE id <= last_insert_rowid() - ?2`, string(messages), keptTurns)
+}
+
+// ForgetTurns deletes the history.
+func (s *Store) ForgetTurns() { s.queue("DELETE FROM turns") }
+
+const dropOldLines = "DELETE FROM turn_log WHERE time < ?1"
+
+func logBegins() int64 { return time.Now().Add(-logLife).UnixMilli() }
+
+// LogTurn adds a line, given as JSON, to the log of turns.
+func (s *Store) LogTurn(at time.Time, cost float64, line []byte) {
+	s.queue(dropOldLines+"; INSERT INTO turn_log VALUES (?2, ?3, ?4)", logBegins(), at.UnixMilli(), cost, string(line))
+}
+
+// LoggedTurns counts the saved lines from a time on, and sums their costs. It deletes those that are too old.
+func (s *Store) LoggedTurns(ctx context.Context, since time.Time) (count int, cost float64, err error) {
+	s.db.ExecContext(ctx, dropOldLines, logBegins()) // a full disk must not hide the log
+	err = s.db.QueryRowContext(ctx, "SELECT count(*), total(cost) FROM turn_log WHERE time >= max(?, ?)", since.UnixMilli(), logBegins()).Scan(&count, &cost)
+	return count, cost, err
+}
+
+// TurnLines returns the newest saved lines as a JSON list, oldest first.
+func (s *Store) TurnLines(ctx context.Context, most int) (list []byte, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT json_group_array(json(line) ORDER BY time)
+		FROM (SELECT time, line FROM turn_log WHERE time >= ? ORDER BY time DESC LIMIT ?)`, logBegins(), most).Scan(&list)
+	return list, err
+}
+
+// RecentTurns returns the newest saved turns that together fit in the given bytes, oldest first.
 func (s *Store) RecentTurns(ctx context.Context, bytes int) (turns [][]byte, err error) {
 	rows, err := s.db.QueryContext(ctx, "SELECT messages FROM turns ORDER BY id DESC")
 	if err != nil {

@@ -87,6 +87,11 @@ func (t *Toolbox) Skills(ctx context.Context) ([]wire.Skill, error) {
 	return latest.Skills, nil
 }
 
+// Edition is that of the latest list of skills, if that is still kept. It changes with all of the Warden's state.
+func (t *Toolbox) Edition() wire.Edition {
+	return cmp.Or(t.catalogue.Load(), &wire.Catalogue{}).Edition
+}
+
 // forget drops what was kept only for speed.
 func (t *Toolbox) forget() {
 	t.catalogue.Store(nil)

@@ -1,0 +1,116 @@
+package assistant
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"aromba/internal/wire"
+	"aromba/worker/model"
+)
+
+const (
+	// Of one call, in bytes: a text among its arguments, and all of them.
+	maxLoggedText      = 500
+	maxLoggedArguments = 2 << 10
+	// quoteWords in a row make an argument a quotation, and not a name that the owner gave.
+	quoteWords = 4
+	// maxListed turns are one every five minutes, all week.
+	maxListed = 2000
+)
+
+// log keeps what the turn did, and nothing of what was said.
+func (t *turn) log(answer string) {
+	if t.line.Steps == 0 {
+		return
+	}
+	t.line.Tools = []wire.ToolLine{}
+	for _, c := range t.calls {
+		line := wire.ToolLine{Name: c.name, Failed: c.err != nil}
+		if ability, own := named(t.abilities, c.name); !own && c.name != useTool.Name && !t.installed(c.name) {
+			line.Name = "(no such tool)" // the model's own words
+		} else if !ability.Private && c.arguments != nil {
+			clean, _ := t.Redactor().JSON(c.arguments)
+			line.Arguments = loggable(clean, t.Text, answer)
+		}
+		t.line.Tools = append(t.line.Tools, line)
+	}
+	t.Store.LogTurn(t.line.Time, float64(t.line.Cost), encode(t.line))
+}
+
+func (t *turn) installed(name string) bool {
+	return slices.ContainsFunc(t.Skills, func(skill wire.Skill) bool {
+		return strings.HasPrefix(name, skill.Name) && slices.ContainsFunc(toolsOf(&skill), func(tool model.Tool) bool { return tool.Name == name })
+	})
+}
+
+// loggable returns arguments without any text that quotes the question or the answer, or nothing if they are too long.
+func loggable(arguments json.RawMessage, question, answer string) json.RawMessage {
+	var clean func(any) any
+	clean = func(value any) any {
+		switch value := value.(type) {
+		case string:
+			if quotes(value, question) || quotes(value, answer) {
+				return "[words of the conversation]"
+			}
+			return shorten(value, maxLoggedText)
+		case []any:
+			for i := range value {
+				value[i] = clean(value[i])
+			}
+		case map[string]any:
+			for key := range value {
+				value[key] = clean(value[key])
+			}
+		}
+		return value
+	}
+	object, _ := decodeObject(arguments)
+	if encoded := encode(clean(object)); len(encoded) <= maxLoggedArguments {
+		return encoded
+	}
+	return nil
+}
+
+// quotes says whether text has several words in a row of what was said, or all of them. A path is one word.
+func quotes(text, said string) bool {
+	plain := func(text string) (plain []string) {
+		for word := range strings.FieldsSeq(text) {
+			if word = strings.Join(words(word), ""); word != "" {
+				plain = append(plain, word)
+			}
+		}
+		return plain
+	}
+	written, spoken := " "+strings.Join(plain(text), " ")+" ", plain(said)
+	run := min(quoteWords, len(spoken))
+	for i := 0; run > 0 && i+run <= len(spoken); i++ {
+		if strings.Contains(written, " "+strings.Join(spoken[i:i+run], " ")+" ") {
+			return true
+		}
+	}
+	return false
+}
+
+// settle waits until the database has the last turn that has ended.
+func (a *Assistant) settle() {
+	a.history.mutex.Lock()
+	defer a.history.mutex.Unlock()
+	a.Store.Save()
+}
+
+// Log answers [wire.TurnLog].
+func (a *Assistant) Log(ctx context.Context) (wire.TurnWeek, error) {
+	a.settle()
+	count, cost, err := a.Store.LoggedTurns(ctx, time.Time{})
+	lines, failure := a.Store.TurnLines(ctx, maxListed)
+	week := wire.TurnWeek{Earlier: max(count-maxListed, 0), Total: wire.Dollars(cost)}
+	if err := errors.Join(err, failure); err != nil {
+		return week, err
+	}
+	err = json.Unmarshal(lines, &week.Turns)
+	return week, err
+}
