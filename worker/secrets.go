@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"aromba/internal/layout"
+	"aromba/internal/providers"
 	"aromba/internal/redact"
 	"aromba/internal/wire"
 )
@@ -18,7 +21,7 @@ import (
 type secrets struct {
 	home  layout.Home
 	mutex sync.Mutex
-	saved secretsFile
+	saved wire.Models
 	// token has a file of its own, so that wiping the model's key leaves the chat.
 	token wire.RelayToken
 	// These are made once for each key, since every request of a skill needs them.
@@ -26,56 +29,94 @@ type secrets struct {
 	fingerprint *redact.Fingerprint
 }
 
-type secretsFile struct {
-	Model wire.ModelKey `toml:"model"`
-}
-
 func loadSecrets(home layout.Home) (*secrets, error) {
-	s, path := &secrets{home: home}, home.SecretsFile()
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	s := &secrets{home: home}
+	models, err := readModels(home)
+	if err != nil {
 		return nil, err
 	}
-	// The parser's own words are left out, since they could quote the key.
-	if toml.Unmarshal(content, &s.saved) != nil {
-		return nil, fmt.Errorf("%s is not valid TOML; remove it, then run \"aromba key\" again", path)
-	}
 	// One that is missing or damaged is no fault, since the Warden sends the token at each of its starts.
-	if content, err = os.ReadFile(home.RelayFile()); err == nil {
+	if content, err := os.ReadFile(home.RelayFile()); err == nil {
 		toml.Unmarshal(content, &s.token)
 	}
-	s.hold(s.saved.Model)
+	s.hold(models)
 	return s, nil
 }
 
-func (s *secrets) hold(model wire.ModelKey) {
-	s.saved.Model, s.redactor, s.fingerprint = model, redact.New(model.Key, s.token.Token), redact.FingerprintOf(model.Key)
+func readModels(home layout.Home) (models wire.Models, err error) {
+	content, err := os.ReadFile(home.SecretsFile())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return models, err
+	}
+	// The parser's own words are left out, since they could quote the key.
+	if toml.Unmarshal(content, &models) != nil {
+		return models, fmt.Errorf("%s is not valid TOML; remove it, then run \"aromba key\" again", home.SecretsFile())
+	}
+	return models, nil
 }
 
-func (s *secrets) model() wire.ModelKey {
+func saveModels(home layout.Home, models wire.Models) error {
+	content, err := toml.Marshal(models)
+	if err != nil {
+		return err
+	}
+	return layout.Save(home.SecretsFile(), content, 0o600)
+}
+
+// ForgetKeys removes the models' keys from the files of a Worker that is not running. The rest of what
+// "aromba key" was told is kept, unless the file is damaged or the disk full.
+func ForgetKeys(home layout.Home) error {
+	models, err := readModels(home)
+	for _, model := range []*wire.ModelKey{&models.First, &models.Second} {
+		model.Key, model.KeyGone = "", model.KeyGone || model.Key != ""
+	}
+	doomed := filepath.Base(home.SecretsFile())
+	if err == nil && models != (wire.Models{}) && saveModels(home, models) == nil {
+		// What is left is a draft that a crash cut short, or an editor's copy.
+		doomed = ""
+	}
+	entries, err := os.ReadDir(home.WorkerConfig())
+	for _, entry := range entries {
+		if name, own := entry.Name(), filepath.Base(home.SecretsFile()); name == doomed || name != own && strings.Contains(name, own) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(home.WorkerConfig(), name)))
+		}
+	}
+	return err
+}
+
+func (s *secrets) hold(models wire.Models) {
+	s.saved, s.redactor = models, redact.New(models.First.Key, models.Second.Key, s.token.Token)
+	s.fingerprint = redact.FingerprintOf(models.First.Key).And(redact.FingerprintOf(models.Second.Key))
+}
+
+// asSet returns the models as the owner gave them, without their keys.
+func (s *secrets) asSet() [2]wire.Model {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.saved.Model
+	return [2]wire.Model{s.saved.First.Model, s.saved.Second.Model}
 }
 
-// models returns the models as they are set now. One that is set has a Window.
+// models returns the models for use. One that is set has a Window.
 func (s *secrets) models() wire.Models {
-	first := s.model()
-	if first.URL != "" && first.Window == 0 {
-		first.Window = 32 << 10
-	}
-	return wire.Models{First: first}
+	s.mutex.Lock()
+	models := s.saved
+	s.mutex.Unlock()
+	models.First.Model, models.Second.Model = providers.Complete(models.First.Model), providers.Complete(models.Second.Model)
+	return models
 }
 
-func (s *secrets) setModel(model wire.ModelKey) error {
+func (s *secrets) setModel(change wire.ModelChange) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	content, err := toml.Marshal(secretsFile{model})
-	if err == nil {
-		err = layout.Save(s.home.SecretsFile(), content, 0o600)
+	models := s.saved
+	if change.Second {
+		models.Second = change.ModelKey
+	} else {
+		models.First = change.ModelKey
 	}
+	err := saveModels(s.home, models)
 	if err == nil {
-		s.hold(model)
+		s.hold(models)
 	}
 	return err
 }
@@ -100,7 +141,7 @@ func (s *secrets) setRelay(token wire.RelayToken) (err error) {
 	}
 	if err == nil {
 		s.token = token
-		s.hold(s.saved.Model)
+		s.hold(s.saved)
 	}
 	return err
 }
@@ -121,6 +162,3 @@ func (s *secrets) cleanText(text string) string {
 	text, _ = s.Redactor().String(text)
 	return text
 }
-
-// ForgetKeys removes the model's key.
-func ForgetKeys(home layout.Home) error { return os.RemoveAll(home.SecretsFile()) }

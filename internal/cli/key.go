@@ -5,98 +5,213 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"io"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
+	"aromba/internal/providers"
 	"aromba/internal/wire"
 )
 
-// providers gives what --url and --model are unless told.
-var providers = map[string]wire.Model{
-	"openai": {URL: "https://api.openai.com/v1", Name: "gpt-5-mini"},
-	"ollama": {URL: "http://127.0.0.1:11434/v1"},
+const (
+	// The least window holds the instructions and the tools, and little else.
+	leastWindow, mostWindow = 4096, 2_000_000
+	mostTimeout             = 20 * time.Minute
+	maxKey, maxModelText    = 4096, 256
+)
+
+func providerNames() string {
+	var names []string
+	for _, provider := range providers.All {
+		names = append(names, provider.Name)
+	}
+	return strings.Join(names, ", ")
 }
 
 func keyCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "key",
-		Usage: "set the model; its key is asked for, or read from standard input",
-		Description: example("aromba key --provider ollama --model qwen3\n" +
-			"         aromba key --url https://openrouter.ai/api/v1 --model openai/gpt-5-mini"),
+		Usage: "set the model, and test it; its key is asked for, or read from standard input",
+		Description: example("aromba key --provider anthropic\n" +
+			"         aromba key --second --provider ollama --model qwen3\n" +
+			"         aromba key --url https://llm.example.com/v1 --model small --window 16384"),
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "provider", Value: "openai", Usage: "`NAME`: openai (and any compatible server) or ollama"},
+			&cli.StringFlag{Name: "provider", Value: providers.OpenAI, Usage: "`NAME`: " + providerNames() + "; openai is also any compatible server"},
 			&cli.StringFlag{Name: "url", Usage: "the server's `ADDRESS`, if not the provider's own"},
-			&cli.StringFlag{Name: "model", Usage: "the model's `NAME`"},
-			&cli.BoolFlag{Name: "remove", Usage: "forget the model and its key"},
+			&cli.StringFlag{Name: "model", Usage: "the model's `NAME`, if not the provider's cheap one"},
+			&cli.IntFlag{Name: "window", HideDefault: true, Usage: "how many `TOKENS` the model takes at once"},
+			&cli.DurationFlag{Name: "timeout", HideDefault: true, Usage: "for how `LONG` the model may send nothing, such as 90s or 10m"},
+			&cli.BoolFlag{Name: "second", Usage: "set the model that takes over when the first is down"},
+			&cli.BoolFlag{Name: "remove", Usage: "forget both models and their keys, or with --second only that one"},
 		},
 		Action: withInstance(setKey),
 	}
 }
 
 func setKey(ctx context.Context, command *cli.Command, instance *instance) (err error) {
-	var model wire.ModelKey
-	message := "The model and its key are forgotten."
-	if !command.Bool("remove") {
-		if model.Model, err = chosenModel(command); err != nil {
+	change := wire.ModelChange{Second: command.Bool("second")}
+	if command.Bool("remove") {
+		if err := saveModel(ctx, instance, wire.ModelChange{Second: true}); err != nil {
+			return err
+		} else if change.Second {
+			return show(command, nil, "The second model and its key are forgotten.")
+		} else if err := saveModel(ctx, instance, change); err != nil {
 			return err
 		}
-		// Found out before the owner goes to fetch a key.
-		if _, err := wire.GetModel.Send(ctx, instance.worker, wire.None{}); err != nil {
-			return err
-		}
-		if model.Key, err = askKey(model.Model); err != nil {
-			return err
-		}
-		message = fmt.Sprintf("The assistant now uses %s at %s. Ask it something in the chat.", model.Name, model.URL)
+		return show(command, nil, "The model and its key are forgotten.")
 	}
-	// The Warden gets the host, and the Worker the key.
-	if _, err := wire.AllowAddress.Send(ctx, instance.warden, wire.Address{Purpose: wire.ForModel, URL: model.URL}); err != nil {
+	if change.Model, err = chosenModel(command); err != nil {
 		return err
 	}
-	if _, err := wire.SetModel.Send(ctx, instance.worker, model); err != nil {
+	// Found out before the owner goes to fetch a key.
+	if first, err := wire.GetModel.Send(ctx, instance.worker, wire.None{}); err != nil {
+		return err
+	} else if change.Second && first.URL == "" {
+		return errors.New("there is no first model to take over from; run this without --second")
+	}
+	if change.Key, err = askKey(change.Model); err != nil {
 		return err
 	}
-	return show(command, nil, message)
+	return testAndSave(ctx, command, instance, change)
 }
 
 func chosenModel(command *cli.Command) (wire.Model, error) {
-	provider := strings.ToLower(command.String("provider"))
-	usual, ok := providers[provider]
+	provider, ok := providers.Named(command.String("provider"))
 	if !ok {
-		return usual, misusef(command, "there is no provider %q: use %s, with --url for any server that speaks OpenAI's protocol",
-			provider, strings.Join(slices.Sorted(maps.Keys(providers)), " or "))
+		return wire.Model{}, misusef(command, "there is no provider %.40q: use one of %s, or --url for any server that speaks OpenAI's protocol", command.String("provider"), providerNames())
 	}
 	// People paste the whole endpoint as often as the bare host.
-	url := strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(cmp.Or(command.String("url"), usual.URL)), "/"), "/chat/completions")
-	if strings.Count(url, "/") == 2 {
+	url := strings.TrimRight(strings.TrimSpace(cmp.Or(command.String("url"), provider.URL)), "/")
+	for _, endpoint := range []string{"/chat/completions", "/messages", "/api/chat"} {
+		url = strings.TrimSuffix(url, endpoint)
+	}
+	provider = providers.Of(wire.Model{Provider: provider.Name, URL: url})
+	if strings.HasPrefix(provider.URL, url+"/") {
+		url = provider.URL
+	} else if strings.Count(url, "/") == 2 {
 		url += "/v1"
 	}
-	model := wire.Model{Provider: provider, URL: url, Name: cmp.Or(strings.TrimSpace(command.String("model")), usual.Name)}
-	if model.Name == "" {
-		return model, misusef(command, "name one of %s's models with --model", provider)
+	timeout := command.Duration("timeout")
+	model := wire.Model{Provider: provider.Name, URL: url, Name: cmp.Or(strings.TrimSpace(command.String("model")), provider.Model),
+		Window: command.Int("window"), Timeout: int(timeout.Seconds())}
+	switch {
+	case model.Name == "":
+		return model, misusef(command, "name one of %s's models with --model", provider.Name)
+	case len(model.Name) > maxModelText || len(url) > maxModelText:
+		return model, misusef(command, "--model and --url take at most %d bytes each", maxModelText)
+	case command.IsSet("window") && (model.Window < leastWindow || model.Window > mostWindow):
+		return model, misusef(command, "--window takes from %d to %d tokens", leastWindow, mostWindow)
+	case command.IsSet("timeout") && (timeout < time.Second || timeout > mostTimeout):
+		return model, misusef(command, "--timeout takes from 1s to %.0fm", mostTimeout.Minutes())
 	}
 	return model, nil
 }
 
 func askKey(model wire.Model) (string, error) {
-	ownServer := model.URL != providers["openai"].URL
-	prompt := "Key (it is not shown): "
-	if model.Provider == "ollama" {
+	prompt := "Key (it is not shown; Enter for none): "
+	if model.Provider == providers.Ollama && strings.HasPrefix(model.URL, "http:") {
 		return "", nil
-	} else if ownServer {
-		prompt = "Key (it is not shown; Enter for none): "
+	} else if providers.NeedsKey(model) {
+		prompt = "Key (it is not shown): "
 	}
-	key, err := openScreen().readSecret(prompt)
-	switch {
-	case err != nil:
-		return "", err
-	case key == "" && !ownServer:
-		return "", errors.New("no key was given, and OpenAI needs one; run this again and paste it")
-	case len(key) > 4096 || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' }):
+	key, err := readKey(openScreen(), prompt)
+	if err == nil && key == "" && providers.NeedsKey(model) {
+		err = fmt.Errorf("no key was given, and %s needs one; run this again and paste it", model.Provider)
+	}
+	return key, err
+}
+
+func readKey(screen *screen, prompt string) (string, error) {
+	key, err := screen.readSecret(prompt)
+	if err == nil && (len(key) > maxKey || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' })) {
 		return "", errors.New("that has spaces, quotes or other characters that no key has; paste the key alone")
 	}
-	return key, nil
+	return key, err
+}
+
+// askKeysAgain asks for each key that the ladder removed.
+func askKeysAgain(ctx context.Context, command *cli.Command, instance *instance) error {
+	models, err := wire.GetModels.Send(ctx, instance.worker, wire.None{})
+	if err != nil {
+		return err
+	}
+	screen := openScreen()
+	for i, model := range models {
+		if !model.KeyGone {
+			continue
+		}
+		model.KeyGone = false
+		change := wire.ModelChange{ModelKey: wire.ModelKey{Model: model}, Second: i == 1}
+		var failure error
+		if change.Key, failure = readKey(screen, fmt.Sprintf("Key for %s at %s (it is not shown; Enter to skip): ", model.Name, model.URL)); change.Key != "" {
+			failure = testAndSave(ctx, command, instance, change)
+		} else if failure == nil || errors.Is(failure, io.EOF) {
+			failure = show(command, nil, fmt.Sprintf("The assistant cannot use %s until it has its key. Commands and alerts work. To give it later, run:\n  %s", model.Name, commandFor(change)))
+		}
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s still has no key: %w", model.Name, failure))
+		}
+	}
+	return err
+}
+
+func commandFor(change wire.ModelChange) string {
+	line := fmt.Sprintf("aromba key --provider %s --url %s --model %s", change.Provider, change.URL, change.Name)
+	if change.Second {
+		line += " --second"
+	}
+	return line
+}
+
+func testAndSave(ctx context.Context, command *cli.Command, instance *instance, change wire.ModelChange) error {
+	trial, err := testModel(ctx, instance, change.ModelKey)
+	if err != nil {
+		return err
+	}
+	change.Window = cmp.Or(change.Window, trial.Window)
+	if err := saveModel(ctx, instance, change); err != nil {
+		return err
+	}
+	message := fmt.Sprintf("The assistant now uses %s at %s", change.Name, change.URL)
+	if change.Second {
+		message += " when its first model is down"
+	}
+	if trial.Trouble == "" {
+		return show(command, nil, message+". It answered a test call. Ask it something in the chat.")
+	}
+	fmt.Fprintf(os.Stderr, "Saved, but the test call failed: %s.\n", trial.Trouble)
+	return show(command, nil, message+".")
+}
+
+// testModel lists the host under a purpose of its own, so that the model in use keeps working whatever happens.
+func testModel(ctx context.Context, instance *instance, model wire.ModelKey) (wire.Trial, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	if _, err := wire.AllowAddress.Send(ctx, instance.warden, wire.Address{Purpose: wire.ForModelTest, URL: model.URL}); err != nil {
+		return wire.Trial{}, err
+	}
+	trial, err := wire.TestModel.Send(ctx, instance.worker, model)
+	if err != nil {
+		err = fmt.Errorf("nothing was changed: %w", err)
+	}
+	_, unlisting := wire.AllowAddress.Send(context.WithoutCancel(ctx), instance.warden, wire.Address{Purpose: wire.ForModelTest})
+	return trial, cmp.Or(err, unlisting)
+}
+
+// saveModel gives the Warden the host, and the Worker the key.
+func saveModel(ctx context.Context, instance *instance, change wire.ModelChange) error {
+	address := wire.Address{Purpose: wire.ForModel, URL: change.URL}
+	if change.Second {
+		address.Purpose = wire.ForSecondModel
+	}
+	if _, err := wire.AllowAddress.Send(ctx, instance.warden, address); err != nil {
+		return err
+	}
+	_, err := wire.SetModel.Send(ctx, instance.worker, change)
+	return err
 }

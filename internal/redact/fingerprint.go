@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"slices"
 )
@@ -11,6 +12,8 @@ type Fingerprint struct {
 	// Rolling finds the places worth hashing, in one pass.
 	Rolling uint32 `json:"rolling"`
 	Sum     []byte `json:"sum"`
+	// Also stands for a second value. There is no third.
+	Also *Fingerprint `json:"also,omitempty"`
 }
 
 const (
@@ -32,9 +35,30 @@ func FingerprintOf(value string) *Fingerprint {
 	return print
 }
 
+// And returns a fingerprint for both values. Either may be nil.
+func (f *Fingerprint) And(other *Fingerprint) *Fingerprint {
+	if f == nil || other == nil {
+		return cmp.Or(f, other)
+	}
+	// The longer is hidden first, since it may hold the other.
+	if other.Length > f.Length {
+		f, other = other, f
+	}
+	both := *f
+	both.Also = other
+	return &both
+}
+
 // Hide replaces the value in text, which must be clean already: a fingerprint that someone made up
 // could otherwise be used to probe a secret.
 func (f *Fingerprint) Hide(text []byte) []byte {
+	if f == nil {
+		return text
+	}
+	return f.Also.hide(f.hide(text))
+}
+
+func (f *Fingerprint) hide(text []byte) []byte {
 	if f == nil || f.Length < Shortest || f.Length > min(len(text), longestValue) {
 		return text
 	}

@@ -11,7 +11,6 @@ import (
 const (
 	Say      Request[Said, Event]      = "say"  // a reply for each Event, up to one that is Done
 	CallTool Request[ToolCall, Called] = "call" // the reply's text is the answer's
-	SetModel Request[ModelKey, None]   = "model.set"
 	GetModel Request[None, Model]      = "model"
 
 	// What root must not do itself, when a skill is installed or removed.

@@ -12,6 +12,8 @@ type Request struct {
 	Tools    []Tool
 	// Streaming, if set, is given the answer as it grows. A retry starts it anew.
 	Streaming func(soFar string)
+	// trial ends the reply at its first piece.
+	trial bool
 }
 
 // A Reply is a model's message, and what it took.
@@ -42,8 +44,12 @@ type Message struct {
 
 // A Thought is what a model wants to see again, as it came, when it is given its calls' results.
 type Thought struct {
-	// by is the only model that it is sent to.
-	by wire.Model
+	// author is the only model that it is sent to.
+	author string
+	// The reasoning goes back in the field that it came in.
+	field, reasoning string
+	blocks           []*block
+	extra            json.RawMessage
 }
 
 // A ToolCall is a model's wish to use a tool.

@@ -1,161 +1,229 @@
-// Package model talks to a language model by OpenAI's chat completions protocol, which most
-// providers and local servers also speak.
 package model
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	"crypto/rand"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"net"
 	"net/http"
-	"net/url"
-	"strings"
-	"time"
-
-	"aromba/internal/redact"
-	"aromba/internal/wire"
 )
 
-const (
-	// patience is long because a local model on a small server is slow.
-	patience = 5 * time.Minute
-	maxReply = 4 << 20
-)
+type object = map[string]any
 
-// A Client reaches models through one way out.
-type Client struct{ http http.Client }
+// unsigned is what Google's documentation gives for a call that another model made.
+var unsigned = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
-// NewClient returns a client whose every connection is made by dial.
-func NewClient(dial func(ctx context.Context, address string) (net.Conn, error)) *Client {
-	return &Client{http.Client{
-		Timeout: patience,
-		Transport: &http.Transport{
-			DialContext:         func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, address) },
-			TLSHandshakeTimeout: 20 * time.Second,
-			IdleConnTimeout:     30 * time.Second,
-		},
-		// The key is for one address, and the gate opens for no other.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+// An openAIMessage is a message as it is sent, in OpenAI's protocol or in Ollama's.
+type openAIMessage struct {
+	Role       string       `json:"role"`
+	Content    string       `json:"content"`
+	ToolCalls  []openAICall `json:"tool_calls,omitempty"`
+	ToolCallID string       `json:"tool_call_id,omitempty"`
+	ToolName   string       `json:"tool_name,omitempty"`
+
+	ReasoningContent *string         `json:"reasoning_content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
+	Thinking         string          `json:"thinking,omitempty"`
+	Details          []*block        `json:"reasoning_details,omitempty"`
+	Extra            json.RawMessage `json:"extra_content,omitempty"`
 }
 
-// Next returns the model's next message. An error is in words for the owner.
-func (c *Client) Next(ctx context.Context, models wire.Models, request Request) (Reply, error) {
-	message, err := c.next(ctx, models.First, request.Messages, request.Tools)
-	if err == nil && request.Streaming != nil && message.Content != "" {
-		request.Streaming(message.Content)
-	}
-	return Reply{Message: message, By: models.First.Model}, err
+type openAICall struct {
+	ID       string          `json:"id"`
+	Type     string          `json:"type"`
+	Function openAIFunction  `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"`
 }
 
-func (c *Client) next(ctx context.Context, model wire.ModelKey, messages []Message, tools []Tool) (Message, error) {
-	type offer struct {
-		Type     string `json:"type"`
-		Function Tool   `json:"function"`
+type openAIFunction struct {
+	Name      string `json:"name"`
+	Arguments any    `json:"arguments"`
+}
+
+type openAITool struct {
+	Type     string `json:"type"`
+	Function Tool   `json:"function"`
+}
+
+func (e *exchange) forOpenAI() object {
+	body := e.chat(e.openAIMessages())
+	if !e.noStreamOptions {
+		body["stream_options"] = object{"include_usage": true}
 	}
-	ask := struct {
-		Model    string    `json:"model"`
-		Messages []Message `json:"messages"`
-		Tools    []offer   `json:"tools,omitempty"`
-	}{Model: model.Name, Messages: messages}
-	for _, tool := range tools {
-		ask.Tools = append(ask.Tools, offer{"function", tool})
+	if e.noReasoning {
+		body["reasoning_effort"] = "none"
 	}
-	body, err := json.Marshal(ask)
-	if err != nil {
-		return Message{}, err
+	if e.provider.LengthField != "" {
+		body[e.provider.LengthField] = min(maxTokens, e.Window/2)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(model.URL, "/")+"/chat/completions", bytes.NewReader(body))
-	if err != nil {
-		return Message{}, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if model.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+model.Key)
-	}
-	response, err := c.http.Do(request)
-	if err == nil {
-		defer response.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(response.Body, maxReply+1))
-	}
-	if err != nil {
-		if failure, ok := errors.AsType[*url.Error](err); ok {
-			err = failure.Err
+	return body
+}
+
+// forOllama is for Ollama's own protocol. By OpenAI's it takes no window, uses 4,096 tokens on most
+// machines, and drops what does not fit without a word.
+func (e *exchange) forOllama() object {
+	messages, names := e.openAIMessages(), map[string]string{}
+	for i, message := range messages {
+		for j, call := range message.ToolCalls {
+			names[call.ID] = call.Function.Name
+			message.ToolCalls[j].Function.Arguments = json.RawMessage(call.Function.Arguments.(string))
 		}
-		return Message{}, fmt.Errorf("the model at %s did not answer (%w); check that it is up, or set another with \"aromba key\"", request.URL.Host, err)
+		messages[i].ToolName = names[message.ToolCallID]
 	}
-	if len(body) > maxReply {
-		return Message{}, fmt.Errorf("the model's reply is over the limit of %d MiB; ask for less at once", maxReply>>20)
-	}
-	if complaint := complaintIn(body); complaint != "" || response.StatusCode != http.StatusOK {
-		// Some providers quote the key that they refuse.
-		complaint, _ = redact.New(model.Key).String(complaint)
-		return Message{}, refusal(response.StatusCode, complaint)
-	}
-	return decode(body)
+	body := e.chat(messages)
+	body["options"], body["truncate"], body["shift"] = object{"num_ctx": e.Window}, false, false
+	return body
 }
 
-// complaintIn returns a provider's words for an error. Most put them in an object, some in a plain
-// string, and Google puts the whole reply in a list.
-func complaintIn(body []byte) string {
-	var list []json.RawMessage
-	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
-		body = list[0]
+func (e *exchange) chat(messages []openAIMessage) object {
+	body := object{"model": e.Name, "messages": messages, "stream": true}
+	var tools []openAITool
+	for _, tool := range e.tools() {
+		tools = append(tools, openAITool{"function", tool})
 	}
-	var usual struct{ Error struct{ Message string } }
-	var plain struct{ Error string }
-	json.Unmarshal(body, &usual)
-	json.Unmarshal(body, &plain)
-	return cmp.Or(usual.Error.Message, plain.Error)
+	if tools != nil {
+		body["tools"] = tools
+	}
+	return body
 }
 
-func decode(body []byte) (Message, error) {
-	var reply struct {
+func (e *exchange) openAIMessages() (messages []openAIMessage) {
+	for i, message := range e.conversation() {
+		if e.provider.NeedsAnswer && message.Role == "user" && i > 0 && e.Messages[i-1].Role == "tool" {
+			messages = append(messages, openAIMessage{Role: "assistant", Content: "I have the results."})
+		}
+		thought := message.Thought
+		sent := openAIMessage{Role: message.Role, Content: message.Content, ToolCallID: message.ToolCallID, Details: thought.blocks, Extra: thought.extra}
+		switch {
+		case thought.field == "reasoning_content" || e.provider.NeedsReasoning && message.Role == "assistant":
+			sent.ReasoningContent = &thought.reasoning
+		case thought.field == "thinking":
+			sent.Thinking = thought.reasoning
+		case thought.blocks == nil:
+			sent.Reasoning = thought.reasoning
+		}
+		for j, call := range message.ToolCalls {
+			if e.provider.NeedsSignature && j == 0 && call.Extra == nil && thought.author == "" {
+				call.Extra = unsigned
+			}
+			sent.ToolCalls = append(sent.ToolCalls, openAICall{call.ID, "function", openAIFunction{call.Function.Name, call.Function.Arguments}, call.Extra})
+		}
+		messages = append(messages, sent)
+	}
+	return messages
+}
+
+// A delta is a piece of a message, or a whole one.
+type delta struct {
+	Content, Refusal    words
+	ReasoningContent    words `json:"reasoning_content"`
+	Reasoning, Thinking words
+	Details             []*block `json:"reasoning_details"`
+	Extra               opaque   `json:"extra_content"`
+	ToolCalls           []struct {
+		Index    *int
+		ID       words
+		Function struct {
+			Name      string
+			Arguments arguments
+		}
+		Extra opaque `json:"extra_content"`
+	} `json:"tool_calls"`
+}
+
+type openAIUsage struct {
+	Prompt     int `json:"prompt_tokens"`
+	Completion int `json:"completion_tokens"`
+	Total      int `json:"total_tokens"`
+	Details    struct {
+		Cached int `json:"cached_tokens"`
+		Stored int `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+	// DeepSeek's
+	Hits int `json:"prompt_cache_hit_tokens"`
+	// OpenRouter's. With the owner's own key to a provider, Cost is only OpenRouter's fee.
+	Cost        *float64
+	OwnKey      bool `json:"is_byok"`
+	CostDetails struct {
+		Upstream float64 `json:"upstream_inference_cost"`
+	} `json:"cost_details"`
+	// xAI's
+	Ticks float64 `json:"cost_in_usd_ticks"`
+}
+
+func (u *openAIUsage) counts() counts {
+	if u.Ticks > 0 {
+		u.Cost = new(u.Ticks / 1e10)
+	} else if u.Cost != nil && u.OwnKey {
+		*u.Cost += u.CostDetails.Upstream
+	}
+	return counts{u.Prompt, max(u.Details.Cached, u.Hits), u.Details.Stored, u.Completion, u.Total - u.Prompt - u.Completion, u.Cost}
+}
+
+func (d *draft) takeOpenAI(encoded []byte) error {
+	var event struct {
+		Error   opaque
+		Usage   *openAIUsage
 		Choices []struct {
-			Message Message
-			Finish  string `json:"finish_reason"`
+			Delta, Message *delta
+			Finish         string `json:"finish_reason"`
+			Error          opaque
 		}
+		// Ollama's
+		Message *delta
+		Done    bool
+		Reason  string `json:"done_reason"`
+		Read    int    `json:"prompt_eval_count"`
+		Written int    `json:"eval_count"`
 	}
-	if json.Unmarshal(body, &reply) != nil || len(reply.Choices) == 0 {
-		return Message{}, errors.New("the reply is not a chat completion; give \"aromba key\" a --url that speaks OpenAI's protocol, which usually ends in /v1")
+	err := json.Unmarshal(encoded, &event)
+	if event.Usage != nil {
+		d.counts = event.Usage.counts()
 	}
-	message := reply.Choices[0].Message
-	if message.Role = "assistant"; reply.Choices[0].Finish == "length" {
-		message.Content += "\n[The model reached its limit of length here.]"
+	switch {
+	case event.Error != nil:
+		return complaint(http.StatusOK, encoded)
+	case err != nil:
+		return d.garbled(err)
+	case len(event.Choices) > 0:
+		choice := event.Choices[0]
+		if choice.Error != nil || choice.Finish == "error" {
+			return complaint(http.StatusOK, choice.Error)
+		}
+		d.finish = cmp.Or(choice.Finish, d.finish)
+		d.ended = d.ended || d.finish != "" || choice.Delta == nil && choice.Message != nil
+		return d.takeDelta(cmp.Or(choice.Delta, choice.Message, &delta{}))
+	case event.Message != nil:
+		d.ended, d.finish, d.counts = event.Done, event.Reason, counts{input: event.Read, output: event.Written}
+		return d.takeDelta(event.Message)
 	}
-	for i, call := range message.ToolCalls {
-		message.ToolCalls[i].ID, message.ToolCalls[i].Type = cmp.Or(call.ID, "call_"+rand.Text()), "function"
-		// Some servers write nothing for a call without arguments, and others refuse that when it is sent back.
-		message.ToolCalls[i].Function.Arguments = cmp.Or(strings.TrimSpace(call.Function.Arguments), "{}")
-	}
-	return message, nil
+	return nil
 }
 
-// ErrUnfit is in the error for a request that the provider will not take as it is.
-var ErrUnfit = errors.New("refused the request")
-
-// ErrTooLong is in the error for a request that does not fit the model's window.
-var ErrTooLong = errors.New("cannot take that much at once")
-
-func refusal(status int, theirWords string) error {
-	cause, next := errors.New("failed"), "try again in a while"
-	switch status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		cause, next = errors.New("refused the key"), `set a right one with "aromba key"`
-	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge:
-		cause, next = ErrUnfit, `ask again, or give "aromba key" a right key and a --model that can use tools`
-	case http.StatusPaymentRequired, http.StatusTooManyRequests:
-		cause, next = errors.New("is over its limit or out of credit"), "wait, or check your account with the provider"
-	case http.StatusNotFound, http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		cause, next = errors.New("has no such model at that address"), `check the --model and --url given to "aromba key"`
+func (d *draft) takeDelta(piece *delta) error {
+	d.begun = true
+	reasoning := cmp.Or(piece.ReasoningContent, piece.Reasoning, piece.Thinking)
+	if err := d.grow(len(piece.Content), len(piece.Refusal), len(reasoning), len(piece.Extra)); err != nil {
+		return err
 	}
-	if theirWords != "" {
-		theirWords = fmt.Sprintf(": %.500q", theirWords)
+	d.say(string(piece.Content + piece.Refusal))
+	switch d.reasoning.WriteString(string(reasoning)); {
+	case piece.ReasoningContent != "":
+		d.reasoningField = "reasoning_content"
+	case piece.Thinking != "":
+		d.reasoningField = "thinking"
 	}
-	return fmt.Errorf("the model's provider %w (HTTP %d%s); %s", cause, status, theirWords, next)
+	if piece.Extra != nil {
+		d.extra = json.RawMessage(piece.Extra)
+	}
+	for _, detail := range piece.Details {
+		if err := d.detail(detail); err != nil {
+			return err
+		}
+	}
+	for _, call := range piece.ToolCalls {
+		d.call(draftCall{call.Index, string(call.ID), call.Function.Name, call.Function.Arguments, json.RawMessage(call.Extra)})
+		if err := d.grow(len(call.ID), len(call.Function.Name), len(call.Function.Arguments), len(call.Extra)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
