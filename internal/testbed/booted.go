@@ -185,8 +185,9 @@ func (b *Booted) Unit(name, content string) {
 // Up is UpBrandNew for an Aromba that is past its first scan and its probation.
 func (b *Booted) Up() *Booted {
 	b.t.Helper()
-	if _, unused := os.Stat(b.Path(layout.Installed.WardenData())); unused != nil {
-		b.Run(string(layout.SettledState()), "install", "-D", "--mode=600", "/dev/stdin", layout.Installed.WardenState())
+	home, _ := layout.TryHome() // since nothing is installed there
+	if _, unused := os.Stat(b.Path(home.WardenData())); unused != nil {
+		b.Run(string(layout.SettledState()), "install", "-D", "--mode=600", "/dev/stdin", home.WardenState())
 	}
 	return b.UpBrandNew()
 }
