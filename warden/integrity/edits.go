@@ -66,8 +66,8 @@ func Check(path string) (*Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.isEdited() {
-		take(p.settingAside()) // if the disk is too full for that, the edit stays where it is, and stands all the same
+	// If the disk is too full to set it aside, the edit stays where it is, and stands all the same.
+	if p.isEdited() && take(p.settingAside()) != nil {
 		return describe(path, p.file, p.spare), nil
 	}
 	found, err := readVersion(path + edited)
@@ -85,7 +85,8 @@ func describe(path string, found, before version) *Edit {
 		parse = json.Unmarshal
 	}
 	now, then := map[string]any{}, map[string]any{}
-	edit := &Edit{Kept: path + edited, Removed: len(found.content) == 0, Damaged: parse(found.content, &now) != nil, Uncopied: !before.sound}
+	edit := &Edit{Kept: path + edited, Removed: len(found.content) == 0, Uncopied: !before.sound}
+	edit.Damaged = !edit.Removed && parse(found.content, &now) != nil
 	if edit.Removed || edit.Damaged || edit.Uncopied || parse(before.content, &then) != nil {
 		return edit
 	}
