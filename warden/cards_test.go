@@ -21,13 +21,12 @@ import (
 // A desk is an instance with one chore, "mark", which adds a line to a file each time that it runs.
 type desk struct {
 	*siege
-	client *wire.Client
-	data   string
+	data string
 }
 
 func newDesk(t *testing.T) desk {
 	bed := testbed.New(t).Start()
-	d := desk{&siege{Bed: bed, t: t}, wire.NewClient(bed.Home.WardenForRoot()), filepath.Join(bed.Folder, "data")}
+	d := desk{&siege{Bed: bed, t: t, client: wire.NewClient(bed.Home.WardenForRoot())}, filepath.Join(bed.Folder, "data")}
 	testbed.Write(t, d.data, "marks", "")
 	d.add("mark", "# param: word text plain\n# schedule: 0 0 1 1 *", "echo $AROMBA_WORD >> "+d.data+"/marks")
 	return d
@@ -223,11 +222,12 @@ func TestAssistantsChoreIsKeptOnlyRedOffAndNew(t *testing.T) {
 			t.Errorf("want %q, got %v", want, reply.Error)
 		}
 	}
-	var saved wire.Chore
-	testbed.Must(t, json.Unmarshal(d.ask(conn, "", "chore.save", wire.Script{Script: []byte(good)}).Data, &saved))
-	if saved.On || saved.Colour != "red" || saved.Author != "assistant" {
-		t.Errorf("it was saved as %+v", saved)
+	if reply := d.ask(conn, "", "chore.save", wire.Script{Script: []byte(good)}); reply.Error != nil {
+		t.Fatal(reply.Error)
 	}
+	d.settle()
+	testbed.HasNot(t, d.Run("", "chore", "list"), "tidy")
+	testbed.Has(t, d.Chat("/cards", "save")+d.Run("", "chore", "list"), "Save the new chore tidy?", "tidy (red, off)")
 	d.Stop(syscall.SIGTERM)
 	d.Start()
 	testbed.Has(t, d.propose("tidy").Text, "The assistant says", "> echo tidy >>", "or use the network")

@@ -33,12 +33,16 @@ func (w *Warden) climb(trigger ladder.Trigger, why string) {
 	to := ladder.Climb(from, trigger, why)
 	// The Worker reads the journal, so the line has the kind of trigger and not its details.
 	w.record(wire.JournalLine{Actor: "warden", Action: "ladder", Subject: fmt.Sprintf("%s: %s", to.Step, trigger)}, nil)
+	// A second /panic stops what root has begun since the first.
+	if from.Step >= to.Step && trigger != ladder.Panic {
+		w.tell("Aromba stays at %s. %s", from.Step, why)
+		return
+	}
 	w.balanceReserve()
 	saved, unsaved := before.state.Edit(w.home.WardenState(), func(s *state.State) { s.Ladder = to })
 	next := *before
 	next.state, w.quietSince = saved, time.Now()
-	// Root may have begun a run since the last freeze.
-	stops := to.Step >= wire.Freeze && (to.Step > from.Step || trigger == ladder.Panic)
+	stops := to.Step >= wire.Freeze
 	if stops {
 		next.calm, next.alarm = context.WithCancel(w.life)
 	}
@@ -51,11 +55,7 @@ func (w *Warden) climb(trigger ladder.Trigger, why string) {
 		w.keysMustGo.Store(true)
 		w.leash.pull()
 	}
-	if to.Step > from.Step || trigger == ladder.Panic {
-		w.tellOfStep(wire.Ladder{Step: to.Step, Why: why}, unsaved)
-	} else {
-		w.tell("Aromba stays at %s. %s", to.Step, why)
-	}
+	w.tellOfStep(wire.Ladder{Step: to.Step, Why: why}, unsaved)
 }
 
 // judge tells the ladder of a request's refusal, if that is of a kind that it counts.
@@ -64,22 +64,29 @@ func (c *call) judge(skillName string, refusal error) {
 	reason := fmt.Sprintf("%.300s", strings.Join(strings.Fields(refusal.Error()), " "))
 	switch {
 	case offends && offence.Trigger == ladder.Overstep:
-		c.countOverstep(skillName, reason)
+		c.countOverstep(skillName, reason, errors.Is(refusal, wire.Denied))
 	case offends && offence.Trigger == ladder.WrongPIN:
 		c.trip(ladder.WrongPIN, "The PIN was wrong five times within an hour. If that was not you, someone else can use this chat or terminal.")
 	case offends:
 		c.trip(offence.Trigger, "The part of Aromba that talks to the model did what it never should, and may have been taken over: "+reason+".")
 	case errors.Is(refusal, wire.Denied):
-		c.trip(ladder.Denial, "Three requests were denied within an hour. The last was from "+c.line.Who()+": "+reason+".")
+		c.countDenial(reason)
 	}
 }
 
+func (c *call) countDenial(reason string) {
+	c.trip(ladder.Denial, "Three requests were denied within an hour. The last was from "+c.line.Who()+": "+reason+".")
+}
+
 // countOverstep has a stranger's skill pay for its own faults, so that one cannot stop all of Aromba.
-func (c *call) countOverstep(name, reason string) {
+func (c *call) countOverstep(name, reason string, denied bool) {
 	skill, err := c.skill(name)
 	saved := c.state.Skills[name]
 	switch {
-	case err != nil || saved.Off || saved.Installed.Draft: // a draft's author is finding out what it needs
+	case saved.Installed.Draft: // its author is finding out what it needs
+	case err != nil && denied: // no skill is there to blame
+		c.countDenial(reason)
+	case err != nil || saved.Off:
 	case skill.Ours():
 		c.trip(ladder.OurOverstep, "One of Aromba's own skills asked for more than it declares: "+reason+".")
 	case c.tally.Reaches(ladder.Overstep, name):

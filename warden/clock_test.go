@@ -65,6 +65,7 @@ func (h *house) saved() *state.State {
 // start starts the Warden anew, with an edit of what it had saved.
 func (h *house) start(edit func(*state.State)) {
 	h.stop()
+	h.stop = func() {}
 	testbed.Must(h.t, h.Settle())
 	_, err := h.saved().Edit(h.Home.WardenState(), edit)
 	testbed.Must(h.t, err)
@@ -167,7 +168,7 @@ func TestChoresByTheClock(t *testing.T) {
 	// What falls due during a panic waits for its end.
 	h.Chat("/panic")
 	h.makeDue("green")
-	testbed.Has(t, h.Run("", "receipt"), "/panic holds")
+	testbed.Has(t, h.Run("", "receipt"), "is cut off")
 	if !h.hasOld("green") || h.count("chore.start") != 3 {
 		t.Error("a chore ran during a panic")
 	}
@@ -204,6 +205,7 @@ func TestAReceiptCountsOnceTelegramHasIt(t *testing.T) {
 func TestNothingStartsSoonAfterAStart(t *testing.T) {
 	h := newHouse(t)
 	h.stop()
+	h.stop = func() {}
 	h.stop, settling = func() {}, time.Hour
 	h.makeDue("green")
 	conn := (&siege{Bed: h.Bed, t: t}).as(worker)

@@ -33,8 +33,10 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.Hold, root, cut, tells, (*call).hold),
 
 		request(wire.Fences, root|worker|dashboard, cut, tells, (*call).fences),
+		request(wire.DescribeFences, root|worker|dashboard, cut, tells, (*call).describeFences),
 		request(wire.AddFence, root|dashboard, cut, changes, (*call).addFence),
 		request(wire.RemoveFence, root, cut, changes, (*call).removeFence),
+		request(wire.ScanServer, root, cut, acts, (*call).scanServer),
 		request(wire.ProdOn, root, cut, changes, (*call).turnProdOn),
 		request(wire.ProdOff, root, cut, acts, (*call).turnProdOff),
 		request(wire.EndProbation, root, cut, changes, (*call).endProbation),

@@ -41,7 +41,7 @@ type tally struct {
 	stamp   func(time.Time) string
 	canUndo func(run int) bool
 
-	runs, skipped, actions, denials, prompts, misses, gaps list
+	runs, skipped, actions, denials, prompts, misses, gaps, steps list
 	// idle counts the runs by the clock that changed no file.
 	idle, restarts int
 	freed          int64
@@ -58,6 +58,8 @@ func (t *tally) add(line wire.JournalLine) {
 		// Any caller can have a line of any action journaled, by asking for it in vain. It cannot give it a subject.
 	case line.Action == "chore.run":
 		t.addRun(line)
+	case line.Action == "ladder":
+		t.steps.add("%s %s", at, short(line.Subject, 40))
 	case line.Action == Skipped:
 		t.skipped.add("%s %s\n%s", at, short(line.Subject, 26), short(line.Reason, 60))
 	case line.Action == "action":

@@ -25,8 +25,9 @@ type bed struct {
 	path string
 	zone *time.Location
 	// skew is how far the wall clock has been set forward.
-	skew atomic.Int64
-	stop func()
+	skew   atomic.Int64
+	frozen atomic.Bool
+	stop   func()
 
 	lock   sync.Mutex
 	skills []wire.Skill
@@ -148,6 +149,10 @@ func (b *bed) Watch(_ context.Context, _, watcher string, _ []string) (wire.Effe
 		return wire.Effects{}, nil
 	}
 	return report()
+}
+
+func (b *bed) Halted(context.Context) error {
+	return map[bool]error{true: wire.Refused}[b.frozen.Load()]
 }
 
 func (b *bed) Rest(string) { b.change(func() { b.rests++ }) }

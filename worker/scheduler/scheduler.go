@@ -33,6 +33,8 @@ type Toolbox interface {
 	Skills(context.Context) ([]wire.Skill, error)
 	Watch(ctx context.Context, skill, watcher string, alerting []string) (wire.Effects, error)
 	Rest(skill string)
+	// Halted says why nothing may be watched now, if that is so.
+	Halted(context.Context) error
 }
 
 // A Scheduler is safe for concurrent use.
@@ -137,6 +139,9 @@ func (s *Scheduler) startRounds(next map[string]time.Time) (soonest time.Time) {
 
 // round runs some of a skill's watchers. One that is still running is left out, unless the owner has asked.
 func (s *Scheduler) round(skill alerts.Source, watchers []*watcher, asked bool) {
+	if s.toolbox.Halted(s.life) != nil {
+		return
+	}
 	var late []chan struct{}
 	for _, w := range watchers {
 		if !asked && !w.turn.TryLock() {

@@ -85,6 +85,23 @@ func TestDowntimeAndClockJumpsCostOneRun(t *testing.T) {
 	})
 }
 
+func TestNothingIsWatchedOrBlamedDuringAFreeze(t *testing.T) {
+	withBed(t, func(b *bed) {
+		b.script("a", func() (wire.Effects, error) {
+			b.frozen.Store(true)
+			return wire.Effects{Alerts: []wire.Alert{{Text: "All is refused", After: 1}}}, nil
+		})
+		b.rings(2 * time.Minute)
+		b.ran("b")
+		b.rings(day)
+		_, err := b.Check(b.Context())
+		b.is(fmt.Sprint(len(b.ran("b")), err != nil), "0 true")
+		b.report("a", wire.Alert{Text: "It is full", After: 1})
+		b.frozen.Store(false)
+		b.rings(time.Minute+time.Second, "It is full")
+	})
+}
+
 func TestAHungWatcherHoldsUpNothing(t *testing.T) {
 	withBed(t, func(b *bed) {
 		answer := make(chan struct{})

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -100,6 +101,9 @@ func (s *Scheduler) run(w *watcher) {
 	source := w.Source
 	s.mutex.Unlock()
 	effects, failure := s.toolbox.Watch(s.life, source.Skill, source.Name, s.Desk.Alerting(source))
+	if s.toolbox.Halted(s.life) != nil {
+		return // what it saw of refusals is no news of the server
+	}
 	if failure != nil {
 		// The owner may just have turned the skill off, which is no failure.
 		s.Follow(s.life)
@@ -131,7 +135,7 @@ func (s *Scheduler) settle(skill alerts.Source) {
 
 // Check runs every watcher now, and returns how many there are once all have ended.
 func (s *Scheduler) Check(ctx context.Context) (count int, err error) {
-	if err := s.Follow(ctx); err != nil {
+	if err := cmp.Or(s.toolbox.Halted(ctx), s.Follow(ctx)); err != nil {
 		return 0, err
 	}
 	var rounds sync.WaitGroup
