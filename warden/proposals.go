@@ -43,6 +43,9 @@ func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
 	if err == nil && !ask.DryRun {
 		err = c.checkProbation(job)
 	}
+	if err == nil && c.from == root { // what the scan finds may make it ask
+		err = c.awaitFirstSurvey(job)
+	}
 	if err != nil {
 		return wire.Step{}, err
 	}
@@ -95,10 +98,11 @@ func (c *call) gravity(job chore.Job) (reasons []string) {
 	if lasting := job.Lasting(); len(lasting) > 0 {
 		reasons = append(reasons, "Undo cannot take all of it back: "+strings.Join(lasting, "; ")+".")
 	}
-	if at := slices.IndexFunc(c.state.Fences, func(fence string) bool {
-		return slices.ContainsFunc(job.Paths(), func(touch string) bool { return fence != touch && manifests.Within(fence, touch) })
+	fences, touches := c.fencedPlaces(), job.Paths()
+	if at := slices.IndexFunc(fences, func(fence string) bool {
+		return slices.ContainsFunc(touches, func(touch string) bool { return fence != touch && manifests.Within(fence, touch) })
 	}); at >= 0 {
-		reasons = append(reasons, fmt.Sprintf("It works in a folder that holds the fence %s, which stays hidden from it.", chore.Shown(c.state.Fences[at])))
+		reasons = append(reasons, fmt.Sprintf("It works in a folder that holds the fence %s, which stays hidden from it.", chore.Shown(fences[at])))
 	}
 	if job.HasNetwork() && job.Proposed() {
 		reasons = append(reasons, "With the network, it could send what it reads anywhere.")
@@ -116,12 +120,17 @@ func (c *call) roomToSave(job chore.Job, edited int64) error {
 
 // rehearse shows what a job would do and, unless that is all that was asked, asks whether to run it.
 // unchanged is asked again after the yes.
-func (c *call) rehearse(job chore.Job, dryRun bool, unchanged func(*call) error) (card wire.Card) {
+func (c *call) rehearse(job chore.Job, dryRun bool, unchanged func(*call) error) wire.Card {
+	return c.rehearsed(job, func(outcome chore.Outcome) wire.Card { return c.rehearsalCard(job, outcome, dryRun, unchanged) })
+}
+
+// rehearsed returns the card that write makes of a job's rehearsal.
+func (c *call) rehearsed(job chore.Job, write func(chore.Outcome) wire.Card) (card wire.Card) {
 	// It may be running after its request has been answered.
 	if err := safely("a rehearsal", func() error {
 		outcome, err := c.dryRun(job)
 		if err == nil {
-			card = c.rehearsalCard(job, outcome, dryRun, unchanged)
+			card = write(outcome)
 		}
 		return err
 	}); err != nil {

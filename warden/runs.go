@@ -16,8 +16,11 @@ import (
 	"aromba/warden/undo"
 )
 
-// inTurn waits until nothing else is at work on a job's paths, and then gives work a runner.
+// inTurn waits for the first scan, and until nothing else is at work on a job's paths, and then gives work a runner.
 func (c *call) inTurn(job chore.Job, doing string, work func(chore.Runner) error) error {
+	if err := c.awaitFirstSurvey(job); err != nil {
+		return err
+	}
 	done, err := c.takeTurn(job.Paths())
 	if err != nil {
 		return err
@@ -34,7 +37,7 @@ func (c *call) inTurn(job chore.Job, doing string, work func(chore.Runner) error
 
 // runnerFor returns a runner that has the answers to a job's asks.
 func (c *call) runnerFor(job chore.Job) (chore.Runner, error) {
-	runner := chore.Runner{Release: c.release, Fences: c.state.Fences, Decoys: c.state.Decoys.Files, Redactor: c.redactor, Bare: !c.isolated}
+	runner := chore.Runner{Release: c.release, Fences: c.fencedPlaces(), Trail: c.trail, Decoys: c.state.Decoys.Files, Redactor: c.redactor, Bare: !c.isolated}
 	for _, command := range job.Asks {
 		// An ask is a request of the chore's skill, and is judged and journaled as one.
 		arguments, err := json.Marshal(wire.RunArguments{Command: command})

@@ -17,7 +17,7 @@ import (
 func keepTimetable() func(*call) error {
 	var keeper schedule.Keeper
 	return func(c *call) error {
-		if c.state.Ladder.Step >= freeze {
+		if c.state.Ladder.Step >= freeze || !c.state.Survey.Done() {
 			return nil
 		}
 		schedules := map[string]schedule.Schedule{}

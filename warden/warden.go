@@ -31,6 +31,7 @@ import (
 	"aromba/warden/schedule"
 	"aromba/warden/skills"
 	"aromba/warden/state"
+	"aromba/warden/trail"
 	"aromba/warden/undo"
 )
 
@@ -69,6 +70,7 @@ type Warden struct {
 	desk      approval.Desk[act]
 	proposals *rate.Limiter
 	repeats   repeats
+	surveyor  surveyor
 	backstage backstage
 	// working counts all that must end before the Warden does.
 	working sync.WaitGroup
@@ -104,10 +106,11 @@ type Warden struct {
 type standing struct {
 	state    *state.State
 	policy   *policy.Policy
+	trail    *trail.Trail
 	redactor *redact.Redactor
 	hosts    gate.List
 	zone     *time.Location
-	// edition changes with the state.
+	// edition changes with the state and the hosts.
 	edition uint64
 	// calm ends, by alarm, at the next freeze.
 	calm  context.Context
@@ -119,7 +122,7 @@ var editions atomic.Uint64
 // with returns the standing for another state.
 func (s standing) with(saved *state.State) *standing {
 	s.state, s.policy, s.redactor, s.edition = saved, policy.New(saved.Fences), redact.New(saved.Secrets()...), editions.Add(1)
-	s.zone = schedule.Zone(saved.Zone)
+	s.zone, s.trail = schedule.Zone(saved.Zone), s.trail.With(saved.Marks())
 	return &s
 }
 
@@ -167,6 +170,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 		return err
 	}
 	awaitLookout := w.watchDecoys(ctx)
+	w.ownCall(ctx).markFences()
 	for _, socket := range []struct {
 		path   string
 		caller caller
@@ -189,14 +193,17 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	}
 	w.working.Go(func() { w.keepLadder(ctx) })
 	w.working.Go(func() { w.expireRuns(ctx) })
+	w.working.Go(func() { w.keepMarks(ctx) })
 	w.working.Go(func() { w.settleRelay(0) })
 	w.working.Go(func() { w.byTheClock(ctx, "the receipt", (*call).keepReceipts) })
+	w.working.Go(func() { w.byTheClock(ctx, "the weekly scan", (*call).surveyIfDue) })
 	if !start.WhileHeld { // whoever only tries Aromba has not asked for their machine to be cleaned
 		w.working.Go(func() { w.byTheClock(ctx, "the timetable", keepTimetable()) })
 	}
 	return w.keepWorker(ctx, func() {
 		awaitLookout()
 		ready()
+		w.working.Go(func() { w.beginFirstSurvey(ctx) })
 		w.working.Go(func() { w.keepIntegrity(ctx) })
 	})
 }

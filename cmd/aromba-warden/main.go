@@ -1,6 +1,7 @@
 // Aromba-warden guards the instance whose home is its argument, and prints "ready" when it answers.
 // With "while-held" after that, it stops when the last command that uses it has ended.
 // With "rearm" it starts even though it was disarmed.
+// The Warden also starts this program for each scan of the server.
 package main
 
 import (
@@ -17,11 +18,18 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/warden"
+	"aromba/warden/survey"
 )
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("aromba: ")
+	if slices.Equal(os.Args[1:], []string{survey.Argument}) {
+		if err := survey.Serve(os.Stdin, os.Stdout); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if len(os.Args) < 2 || !filepath.IsAbs(os.Args[1]) {
 		log.Print(`start the Warden with "aromba up"`)
 		os.Exit(2)

@@ -101,11 +101,11 @@ func (f File) Program() string {
 // Unit returns the systemd service or scope that the process is in, if any.
 func (f File) Unit() string {
 	groups, _ := os.ReadFile(inProc(f.Process, "cgroup"))
-	return unitIn(string(groups))
+	return UnitIn(string(groups))
 }
 
-// unitIn takes the outermost unit. The names of the groups inside it are that unit's to choose.
-func unitIn(groups string) string {
+// UnitIn returns the outermost unit in a process's cgroup file. The names inside it are that unit's to choose.
+func UnitIn(groups string) string {
 	for line := range strings.Lines(groups) {
 		if fields := strings.SplitN(strings.TrimSpace(line), ":", 3); len(fields) == 3 && (fields[1] == "" || fields[1] == "name=systemd") {
 			for name := range strings.SplitSeq(fields[2], "/") {

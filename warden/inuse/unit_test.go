@@ -10,7 +10,7 @@ func TestTheOutermostUnitCounts(t *testing.T) {
 		"4:memory:/other.service\n1:name=systemd:/system.slice/cron.service\n":    "cron.service",
 		"0::/\n": "",
 	} {
-		if got := unitIn(groups); got != want {
+		if got := UnitIn(groups); got != want {
 			t.Errorf("%q: got %q", groups, got)
 		}
 	}

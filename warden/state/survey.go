@@ -8,6 +8,8 @@ type Survey struct {
 	At time.Time `json:"at,omitzero"`
 	// Profile is a few lines about the server, for the assistant.
 	Profile string `json:"profile,omitempty"`
+	// Gaps counts the limits that it reached, so that the owner hears only of more.
+	Gaps int `json:"gaps,omitempty"`
 }
 
 // Done reports whether the first scan has ended.

@@ -1,0 +1,59 @@
+package survey
+
+import (
+	"fmt"
+	"slices"
+
+	"aromba/internal/wire"
+	"aromba/warden/chore"
+)
+
+// maxListed is how many new fences a summary names.
+const maxListed = 10
+
+// Summary tells the owner of a scan, which it calls by name, as in "The first scan".
+func Summary(name string, outcome wire.Survey) string {
+	var added, standing, open []string
+	for _, found := range outcome.Found {
+		switch line := fmt.Sprintf("%s (%s)", found.Path, found.What); {
+		case found.New:
+			added = append(added, line)
+		case found.Fenced:
+			standing = append(standing, line)
+		default:
+			open = append(open, line)
+		}
+	}
+	var text chore.Text
+	text.Say("%s of this server looked at %s, and %s.", name, chore.Count(outcome.Files, "file"),
+		map[bool]string{true: "found no data to fence", false: "found data in " + chore.Count(len(outcome.Found), "place")}[len(outcome.Found) == 0])
+	if len(added) > 0 {
+		text.Say("Now fenced, so that nothing in Aromba reads or changes it:")
+		for _, line := range added[:min(len(added), maxListed)] {
+			text.Say("  %s", line)
+		}
+		if len(added) > maxListed {
+			text.Say("  and %d more", len(added)-maxListed)
+		}
+		text.Say(`"aromba fence" lists the fences, and "aromba fence remove PATH" lifts one for good.`)
+	}
+	text.List("Fenced already:", standing)
+	text.List("Left open:", open)
+	if outcome.TurnedProdOn {
+		text.Gap()
+		text.List("Prod mode is now on, so every chore asks first. This looks like a server in use:", outcome.Prod.Why)
+		text.Say(`"aromba prod off" turns it off, with the PIN.`)
+	}
+	gaps := outcome.Gaps
+	if len(outcome.Elsewhere) > 0 {
+		gaps = append(slices.Clone(gaps), "network and FUSE mounts: "+chore.Shown(some(outcome.Elsewhere)))
+	}
+	if len(gaps) > 0 {
+		text.Gap()
+		text.Say(`The scan did not cover these; "aromba fence PATH" protects any data there:`)
+		for _, gap := range gaps {
+			text.Say("  %s", gap)
+		}
+	}
+	return text.String()
+}
