@@ -19,7 +19,7 @@ func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
 		return wire.Step{}, wire.Errorf(wire.Invalid, "no command was given; write one after the paths that it needs")
 	}
 	judge := func(c *call) error {
-		switch verdict := c.policy.Check(line); verdict.Decision {
+		switch verdict := policy.New(c.fencedPlaces()).Check(line); verdict.Decision {
 		case policy.Ask:
 			return nil
 		case policy.Allow:
@@ -50,13 +50,14 @@ func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
 	if len(ask.Touches)+len(ask.Reads) > 16 {
 		return wire.Step{}, wire.Errorf(wire.Limit, "a command can name at most 16 paths; name their folder")
 	}
+	rules := policy.New(c.fencedPlaces())
 	for _, paths := range [][]string{ask.Touches, ask.Reads} {
 		for i, name := range paths {
 			path, err := ownersPath(name)
 			if err != nil {
 				return wire.Step{}, err
 			}
-			if standing := c.policy.Path(path, true); standing != policy.Open {
+			if standing := rules.Path(path, true); standing != policy.Open {
 				return wire.Step{}, wire.Errorf(wire.Denied, "%s is %s, so no command gets it", path, standing)
 			}
 			paths[i] = path

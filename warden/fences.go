@@ -13,13 +13,10 @@ import (
 	"aromba/warden/files"
 	"aromba/warden/policy"
 	"aromba/warden/state"
+	"aromba/warden/trail"
 )
 
 const maxFences = 5000
-
-func (c *call) fences(wire.None) ([]string, error) {
-	return append([]string{}, c.state.Fences...), nil
-}
 
 // planFence returns the fence for a path, and the edit that adds it unless it stands already.
 func (c *call) planFence(name string) (wire.Fence, func(*state.State), error) {
@@ -30,6 +27,7 @@ func (c *call) planFence(name string) (wire.Fence, func(*state.State), error) {
 	}
 	// The place is fenced, not the name, so that the fence holds however it is reached.
 	path, exists := files.Lands(path)
+	// By name only: a place that another fence has followed its files to can get one of its own.
 	if fence, ok := c.policy.Fence(path); ok {
 		return wire.Fence{Path: fence, Message: fmt.Sprintf("%s is fenced already.", chore.Shown(fence))}, nil, nil
 	}
@@ -44,9 +42,9 @@ func (c *call) planFence(name string) (wire.Fence, func(*state.State), error) {
 	if !exists {
 		message += " Nothing is there yet, so check the spelling."
 	}
-	return wire.Fence{Path: path, Message: message}, func(s *state.State) {
-		s.Fences = slices.Compact(slices.Sorted(slices.Values(append(s.Fences, path))))
-	}, nil
+	// What the owner named is marked now, and whatever stands there at their yes as well.
+	named := c.trail.With(map[string][]trail.Mark{path: c.trail.Look().Marks(path)})
+	return wire.Fence{Path: path, Message: message}, func(s *state.State) { s.SetFence(path, state.Fence{Marks: named.Look().Marks(path)}) }, nil
 }
 
 func (c *call) addFence(ask wire.Path) (wire.Fence, error) {
@@ -74,8 +72,9 @@ func (c *call) fenceFound(found map[string]string) (added []string, err error) {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	c.standing = c.current.Load()
+	look := c.trail.Look()
 	for _, path := range slices.Sorted(maps.Keys(found)) {
-		if _, fenced := c.policy.Fence(path); !fenced && !slices.Contains(c.state.Lifted, path) && len(c.state.Fences)+len(added) < maxFences {
+		if _, fenced := look.Over(path); !fenced && !slices.Contains(c.state.Lifted, path) && len(c.state.Fences)+len(added) < maxFences {
 			added = append(added, path)
 		}
 	}
@@ -86,11 +85,8 @@ func (c *call) fenceFound(found map[string]string) (added []string, err error) {
 		return nil, err
 	}
 	return added, c.save(func(s *state.State) {
-		if s.Fences = slices.Sorted(slices.Values(append(s.Fences, added...))); s.Fenced == nil {
-			s.Fenced = map[string]state.Fence{}
-		}
 		for _, path := range added {
-			s.Fenced[path] = state.Fence{Why: found[path]}
+			s.SetFence(path, state.Fence{Why: found[path], Marks: look.Marks(path)})
 		}
 	})
 }
@@ -104,14 +100,21 @@ func (c *call) removeFence(ask wire.Path) (wire.Fence, error) {
 	if !slices.Contains(c.state.Fences, path) {
 		path, _ = files.Lands(path)
 	}
-	at := slices.Index(c.state.Fences, path)
-	if at < 0 {
-		return wire.Fence{}, wire.Errorf(wire.Missing, "there is no fence at %s itself; \"aromba fence\" lists them", path)
+	look := c.trail.Look()
+	if !slices.Contains(c.state.Fences, path) {
+		at := slices.IndexFunc(c.state.Fences, func(fence string) bool { return slices.Contains(look.Places(fence), path) })
+		if at < 0 {
+			return wire.Fence{}, wire.Errorf(wire.Missing, "there is no fence at %s itself; \"aromba fence\" lists them", path)
+		}
+		path = c.state.Fences[at]
 	}
-	c.edit(func(s *state.State) { s.Fences, s.Lifted = slices.Delete(s.Fences, at, at+1), append(s.Lifted, path) })
-	message := fmt.Sprintf("Removed the fence at %s.", path)
-	if outer, _ := c.policy.Fence(path); outer != path {
-		message += fmt.Sprintf(" It is still behind the fence at %s.", outer)
+	places, others := look.Places(path), c.state.Marks()
+	c.line.Subject = path
+	c.edit(func(s *state.State) { s.LiftFence(path, places) })
+	message := fmt.Sprintf("Removed the fence at %s.", chore.Shown(strings.Join(places, " and ")))
+	delete(others, path)
+	if outer, ok := c.trail.With(others).Look().Over(path); ok {
+		message += fmt.Sprintf(" It is still behind the fence at %s.", chore.Shown(outer))
 	}
 	return wire.Fence{Path: path, Message: message}, nil
 }

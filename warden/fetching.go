@@ -10,6 +10,7 @@ import (
 	"aromba/manifests"
 	"aromba/warden/chore"
 	"aromba/warden/fetch"
+	"aromba/warden/files"
 	"aromba/warden/gate"
 	"aromba/warden/sites"
 )
@@ -52,7 +53,9 @@ func (c *call) listSites(wire.None) (wire.Sites, error) {
 
 var nginx sites.Cache
 
-func (c *call) served() sites.Served { return nginx.Served(sites.Configuration, c.policy) }
+func (c *call) served() sites.Served {
+	return nginx.Served(sites.Configuration, c.viewOf(files.Anywhere))
+}
 
 // urlSetting returns the words of "aromba skill set" that would give a skill another address.
 func urlSetting(manifest *manifests.Skill) (words string) {

@@ -120,5 +120,5 @@ func (c *call) sieve(filter wire.Filter) (*excerpt.Sieve, error) {
 func (c *call) view() files.View { return c.viewOf(c.grant.Reads) }
 
 func (s *standing) viewOf(grant func(string) error) files.View {
-	return files.View{Policy: s.policy, Grant: grant, Decoys: s.state.Decoys.Files}
+	return files.View{Policy: s.policy, Trail: s.trail.Look(), Grant: grant, Decoys: s.state.Decoys.Files}
 }

@@ -95,7 +95,7 @@ func (c *call) grantablePaths(names, saved []string) (paths []string, err error)
 		if !slices.Contains(saved, path) {
 			var exists bool
 			path, exists = files.Lands(path)
-			if standing := c.policy.Path(path, true); standing != policy.Open {
+			if standing := policy.New(c.fencedPlaces()).Path(path, true); standing != policy.Open {
 				return nil, wire.Errorf(wire.Refused, "%s is %s, which no setting reaches; name another folder", path, standing)
 			} else if !exists {
 				return nil, wire.Errorf(wire.Missing, "there is no %s; check the spelling", path)

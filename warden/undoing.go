@@ -97,11 +97,11 @@ func (c *call) withRun(run undo.Run, action string, work func(undo.Run) (wire.Ca
 }
 
 func (c *call) undo(run undo.Run) (wire.Card, error) {
-	told := time.Now()
+	told, look, fences := time.Now(), c.trail.Look(), c.fencedPlaces()
 	left, err := c.runs.Undo(run, undo.Undoing{
 		Closed: func(path string, moving bool) bool {
-			_, fenced := c.policy.Fence(path)
-			return fenced || moving && slices.ContainsFunc(c.state.Fences, func(fence string) bool { return manifests.Within(fence, path) })
+			_, fenced := look.Over(path)
+			return fenced || moving && slices.ContainsFunc(fences, func(fence string) bool { return manifests.Within(fence, path) })
 		},
 		Step: func(done float64) {
 			if time.Since(told) > time.Second {

@@ -33,7 +33,7 @@ func init() {
 			})
 		}}
 	}
-	benchmarks = append(benchmarks, row("chore/empty", "ms", choreEmpty), row("chore/undoable", "ms", choreUndoable),
+	benchmarks = append(benchmarks, row("chore/empty", "ms", choreEmpty), row("chore/fences", "ms", choreFences), row("chore/undoable", "ms", choreUndoable),
 		row("chore/many", "ms", choreMany("a line\n")), row("chore/many-empty", "ms", choreMany("")),
 		row("chore/many-memory", "MiB", choreManyMemory))
 }
@@ -123,6 +123,36 @@ func choreEmpty(b choreBed) (ours, peer float64, err error) {
 		time.Sleep(20 * time.Millisecond)
 		return timed("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all", "/bin/sh", "-c", ":")
 	})
+}
+
+// choreFences is choreEmpty with 1,000 fences of 100 files each, against itself with none. Half of them
+// lie in what the chore reads, and so need masks.
+func choreFences(b choreBed) (ours, peer float64, err error) {
+	shown, beside := b.tree+"-shown", b.tree+"-beside"
+	run := func() (float64, error) {
+		typical, _, err := inTurns(21, func() (time.Duration, error) { return b.run(0, nil) }, func() (time.Duration, error) { return 0, nil })
+		return typical, err
+	}
+	if err := errors.Join(os.Mkdir(shown, 0o755), b.add("# reads: "+shown+"\n:")); err != nil {
+		return 0, 0, err
+	}
+	if peer, err = run(); err != nil {
+		return 0, 0, err
+	}
+	for i := 0; i < 1000 && err == nil; i++ {
+		fence := filepath.Join([]string{shown, beside}[i%2], strconv.Itoa(i), "uploads")
+		err = os.MkdirAll(fence, 0o755)
+		for file := 0; file < 100 && err == nil; file++ {
+			err = os.WriteFile(filepath.Join(fence, strconv.Itoa(file)), nil, 0o644)
+		}
+		if err == nil {
+			_, err = wire.AddFence.Send(context.Background(), b.warden, wire.Path{Path: fence})
+		}
+	}
+	if unix.Sync(); err == nil {
+		ours, err = run()
+	}
+	return ours, peer, err
 }
 
 // choreUndoable makes 50 edits and 50 removals in 100,000 files, against copying them all.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"os"
@@ -18,7 +19,7 @@ func fenceCommand() *cli.Command {
 		Usage:       "put a path out of Aromba's reach; with none, list the fences",
 		ArgsUsage:   "[PATH...]",
 		Description: example("aromba fence /srv/shop/uploads"),
-		Flags:       []cli.Flag{jsonFlag()},
+		Flags:       []cli.Flag{jsonFlag(), &cli.BoolFlag{Name: "long", Usage: "with --json, list more of each fence than its paths"}},
 		Action: withInstance(func(ctx context.Context, command *cli.Command, instance *instance) error {
 			if command.Args().Present() {
 				return changeFences(ctx, command, instance, wire.AddFence)
@@ -43,14 +44,22 @@ func fenceCommand() *cli.Command {
 }
 
 func listFences(ctx context.Context, command *cli.Command, instance *instance) error {
-	fences, err := wire.Fences.Send(ctx, instance.warden, wire.None{})
+	if command.Bool("json") && !command.Bool("long") {
+		paths, err := wire.Fences.Send(ctx, instance.warden, wire.None{})
+		if err != nil {
+			return err
+		}
+		return show(command, paths, "")
+	}
+	fences, err := wire.DescribeFences.Send(ctx, instance.warden, wire.None{})
 	if err != nil {
 		return err
 	}
-	if len(fences) == 0 {
-		return show(command, fences, `Nothing is fenced. "aromba fence PATH" puts a path out of Aromba's reach.`)
+	var lines []string
+	for _, fence := range fences {
+		lines = append(lines, fence.Lines()...)
 	}
-	return show(command, fences, strings.Join(fences, "\n"))
+	return show(command, fences, cmp.Or(strings.Join(lines, "\n"), `Nothing is fenced. "aromba fence PATH" puts a path out of Aromba's reach.`))
 }
 
 func changeFences(ctx context.Context, command *cli.Command, instance *instance, change wire.Request[wire.Path, wire.Fence]) error {

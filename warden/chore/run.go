@@ -18,9 +18,11 @@ import (
 	"aromba/internal/wire"
 	"aromba/warden/decoys"
 	"aromba/warden/excerpt"
+	"aromba/warden/files"
 	"aromba/warden/gate"
 	"aromba/warden/inuse"
 	"aromba/warden/policy"
+	"aromba/warden/trail"
 	"aromba/warden/undo"
 )
 
@@ -36,8 +38,10 @@ const (
 
 // A Runner runs jobs under the fences of one moment.
 type Runner struct {
-	Release  layout.Release
+	Release layout.Release
+	// Fences are the paths that are known to be closed, and Trail recognizes any other.
 	Fences   []string
+	Trail    *trail.Trail
 	Decoys   decoys.Set
 	Redactor *redact.Redactor
 	// Bare is set where no cage can be made.
@@ -124,11 +128,11 @@ func (r Runner) cage(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outc
 	// Aromba's own programs are out of a chore's reach wherever they lie.
 	fences := append(slices.Clone(r.Fences), string(r.Release))
 	rules := policy.New(fences)
-	site := openSite(job, rules, r.Decoys)
+	site := openSite(job, files.View{Policy: rules, Trail: r.Trail.Look(), Grant: files.Anywhere, Decoys: r.Decoys})
 	defer site.close()
 	outcome := Outcome{Touches: paths(site.touches), Skipped: site.skipped}
 	c := cage.Cage{Shim: r.Release.Shim(), Files: map[string][]byte{job.Name: job.Script},
-		Touches: site.touches, Reads: site.reads, Veiled: veiled(), Protected: rules.Protected,
+		Touches: site.touches, Reads: site.reads, Veiled: Veiled(), Protected: rules.Protected,
 		Hidden: func() ([]string, error) { return site.search(ctx, fences) },
 		Limits: cage.Limits{Time: job.Timeout, Files: job.MaxFiles, Bytes: job.MaxBytes}}
 	for i, answer := range r.Answers {

@@ -14,7 +14,6 @@ import (
 
 	"aromba/cage"
 	"aromba/manifests"
-	"aromba/warden/decoys"
 	"aromba/warden/files"
 	"aromba/warden/policy"
 )
@@ -38,8 +37,8 @@ type site struct {
 	hidden []string
 }
 
-func openSite(job Job, rules *policy.Policy, planted decoys.Set) *site {
-	s := &site{view: files.View{Policy: rules, Grant: files.Anywhere, Decoys: planted}, optional: job.Skill != "" && !job.IsTool}
+func openSite(job Job, view files.View) *site {
+	s := &site{view: view, optional: job.Skill != "" && !job.IsTool}
 	for _, path := range slices.Sorted(slices.Values(job.Paths())) {
 		s.add(&s.touches, path, true)
 	}
@@ -110,7 +109,8 @@ func paths(places []cage.Place) (paths []string) {
 	return paths
 }
 
-func veiled() []string {
+// Veiled returns the parts of the system folders that are the owner's, and look empty in a cage.
+func Veiled() []string {
 	return slices.DeleteFunc(slices.Clone(policy.OwnersPlaces()), func(folder string) bool {
 		info, err := os.Lstat(folder)
 		return err != nil || !info.IsDir()
@@ -127,16 +127,13 @@ func (s *site) search(ctx context.Context, fences []string) ([]string, error) {
 	}
 	defer etc.Close()
 	places := map[string]*os.File{etc.Path: etc.Handle}
-	var own, closed []string
+	var own []string
 	for _, place := range slices.Concat(s.touches, s.reads) {
 		if places[place.Path] = place.Handle; !slices.Contains(ownersPrograms, place.Path) {
 			own = append(own, place.Path)
 		}
 	}
-	if len(own) > 0 {
-		closed = slices.Concat(fences, s.view.HomeSecrets())
-	}
-	all, err := s.view.ToHide(ctx, places, paths(s.touches), closed)
+	all, err := s.view.ToHide(ctx, places, paths(s.touches), slices.Concat(fences, s.view.HomeSecrets()))
 	for _, path := range all {
 		if slices.ContainsFunc(own, func(place string) bool { return manifests.Within(path, place) }) {
 			s.hidden = append(s.hidden, path)
@@ -145,7 +142,10 @@ func (s *site) search(ctx context.Context, fences []string) ([]string, error) {
 	// The other system folders are the distribution's, and are not searched.
 	for _, fence := range fences {
 		if slices.ContainsFunc(cage.SystemFolders, func(folder string) bool { return folder != "/etc" && manifests.Within(fence, folder) }) {
-			all = append(all, fence)
+			// No mask is laid through a link.
+			if landed, _ := files.Lands(fence); landed == fence {
+				all = append(all, fence)
+			}
 		}
 	}
 	return all, err

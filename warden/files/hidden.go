@@ -1,9 +1,7 @@
 package files
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,18 +10,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"aromba/internal/layout"
 	"aromba/manifests"
 	"aromba/warden/mounts"
 	"aromba/warden/policy"
 )
 
-const (
-	// maxHidden bounds the masks of one cage, each of which is a mount.
-	maxHidden = 20_000
-	// maxLinkSearch bounds the search of one closed folder for hard links, since a fence can be vast.
-	maxLinkSearch = 1000
-)
+// maxHidden bounds the masks of one cage, each of which is a mount.
+const maxHidden = 20_000
 
 // Admits reports whether a cage may be given a path at all.
 func (v View) Admits(name string) bool {
@@ -39,12 +32,14 @@ func (v View) Admits(name string) bool {
 // adds the hard links to those, and to anything in the paths of closed. Outside the touches it adds
 // named pipes, since reading one takes what was meant for another program.
 func (v View) ToHide(ctx context.Context, places map[string]*os.File, touches, closed []string) ([]string, error) {
-	s := hiding{View: v, ctx: ctx, places: places, touches: touches, mounts: mountPoints(), linked: map[uint64][]uint64{}}
-	s.noteLinks(closed)
-	err := s.search()
-	// Rarely, a secret that the search found has a second name, which it may have passed.
-	if err == nil && s.noteLinks(s.secrets) {
-		err = s.search()
+	table, _ := mounts.Table("self")
+	s := hiding{View: v, ctx: ctx, places: places, touches: touches, mounts: mountPoints(table), shunned: shunned(table, places), linked: map[uint64][]uint64{}}
+	err := s.search(fewFiles)
+	if err == nil {
+		err = s.findLinks(closed)
+	}
+	if err == nil && len(s.linked) > 0 {
+		err = s.search(0)
 	}
 	slices.Sort(s.hidden)
 	return s.hidden, err
@@ -56,6 +51,11 @@ type hiding struct {
 	places  map[string]*os.File
 	touches []string
 	mounts  map[string]bool
+	shunned []mounts.Mount
+	// toCount is how many more files have their names counted, and uncounted how many have not. Unseen
+	// has, of each that has several, the number that the search has not come by.
+	toCount, uncounted int
+	unseen             map[twin]int
 	// linked holds the files that are closed under one of several names: by number, their devices.
 	linked map[uint64][]uint64
 	// listings has a buffer for each level of folders.
@@ -64,8 +64,9 @@ type hiding struct {
 	hidden, secrets []string
 }
 
-func (s *hiding) search() error {
-	s.hidden = nil
+// search counts the names of so many files, or of all if that is negative.
+func (s *hiding) search(toCount int) error {
+	s.hidden, s.secrets, s.toCount, s.uncounted, s.unseen = nil, nil, toCount, 0, map[twin]int{}
 	for name, place := range s.places {
 		if info, err := place.Stat(); err == nil && !info.IsDir() {
 			continue
@@ -81,8 +82,7 @@ func (s *hiding) search() error {
 
 // mountPoints finds files that are mounts, which a listing does not tell from others. Those in
 // /etc are how a container gets its resolv.conf.
-func mountPoints() map[string]bool {
-	table, _ := mounts.Table("self")
+func mountPoints(table []mounts.Mount) map[string]bool {
 	points := map[string]bool{}
 	for _, mount := range table {
 		if !manifests.Within(mount.Point, "/etc") {
@@ -99,33 +99,8 @@ func (v View) HomeSecrets() []string {
 	return slices.DeleteFunc(append(homes, roots...), func(path string) bool { return v.Policy.Path(path, false) == policy.Open })
 }
 
-// noteLinks looks at the first files in closed paths, and reports whether it learnt anything. It
-// passes over what Undo has saved, which shares its files with the places that they came from.
-func (s *hiding) noteLinks(paths []string) (learnt bool) {
-	for _, path := range paths {
-		found := []string{path}
-		for i := 0; i < len(found); i++ {
-			var stat unix.Stat_t
-			if path = found[i]; filepath.Base(path) == layout.VaultName || strings.HasSuffix(path, layout.Installed.Undo()) || unix.Lstat(path, &stat) != nil {
-				continue
-			}
-			if isFile(&stat) && stat.Nlink > 1 && !slices.Contains(s.linked[stat.Ino], stat.Dev) {
-				s.linked[stat.Ino], learnt = append(s.linked[stat.Ino], stat.Dev), true
-			} else if isFolder(&stat) && len(found) < maxLinkSearch {
-				folder, _ := os.OpenFile(path, unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
-				names, _ := folder.Readdirnames(maxLinkSearch - len(found))
-				folder.Close()
-				for _, name := range names {
-					found = append(found, path+"/"+name)
-				}
-			}
-		}
-	}
-	return learnt
-}
-
-// folder reads the kernel's listing itself, which has each file's kind and number. So it needs no
-// stat outside /etc, and a large tree costs little more than its names.
+// folder reads the kernel's listing itself, which has each file's kind and number. So it needs few
+// stats outside /etc, and a large tree costs little more than its names.
 func (s *hiding) folder(parent int, name, fullName string, level int) error {
 	how := unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	if !s.leadsToPlace(fullName) {
@@ -138,6 +113,11 @@ func (s *hiding) folder(parent int, name, fullName string, level int) error {
 		return s.hide(fullName)
 	}
 	defer unix.Close(fd)
+	// A listing gives another number than this for a btrfs subvolume.
+	var stat unix.Statx_t
+	if unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_INO|unix.STATX_MNT_ID, &stat) != nil || level > 0 && s.Trail.At(fullName, stat.Ino) {
+		return s.hideSecret(fullName)
+	}
 	if level == len(s.listings) {
 		s.listings = append(s.listings, make([]byte, 16<<10))
 	}
@@ -148,38 +128,43 @@ func (s *hiding) folder(parent int, name, fullName string, level int) error {
 		} else if err != nil {
 			return s.hide(fullName)
 		}
-		for rest := s.listings[level][:length]; len(rest) > 0; {
-			// A struct linux_dirent64.
-			number, size, kind := binary.NativeEndian.Uint64(rest), binary.NativeEndian.Uint16(rest[16:]), rest[18]
-			name, _, _ := bytes.Cut(rest[19:size], []byte{0})
-			if rest = rest[size:]; string(name) != "." && string(name) != ".." {
-				if err := s.entry(fd, fullName+"/"+string(name), number, kind, level); err != nil {
-					return err
-				}
+		for entry := range Entries(s.listings[level][:length]) {
+			if err := s.entry(fd, stat.Mnt_id, fullName+"/"+string(entry.Name), entry.Number, entry.Kind, level); err != nil {
+				return err
 			}
 		}
 	}
 	return fmt.Errorf("the search for secrets in %s did not end in time; give the chore narrower paths", fullName)
 }
 
-func (s *hiding) entry(folder int, path string, number uint64, kind byte, level int) error {
-	name, private := filepath.Base(path), false
-	if devices := s.linked[number]; kind == unix.DT_UNKNOWN || kind != unix.DT_LNK && (devices != nil || manifests.Within(path, "/etc")) {
-		var stat unix.Stat_t
+func (s *hiding) entry(folder int, mount uint64, path string, number uint64, kind byte, level int) error {
+	name, private, counts := filepath.Base(path), false, kind == unix.DT_REG && s.toCount != 0 && !s.mounts[path]
+	var stat unix.Stat_t
+	inEtc := manifests.Within(path, "/etc")
+	if devices := s.linked[number]; counts || kind == unix.DT_UNKNOWN || kind != unix.DT_LNK && (devices != nil || inEtc) {
 		err := unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+		if err == unix.ENOENT {
+			return nil
+		}
 		kind, private = byte(stat.Mode>>12), err != nil || !isPublic(path, &stat) || slices.Contains(devices, stat.Dev)
+	} else if kind == unix.DT_REG {
+		s.uncounted++
+	}
+	if counts && !inEtc {
+		s.toCount--
 	}
 	switch isFolder := kind == unix.DT_DIR; {
 	case kind == unix.DT_LNK: // judged where it lands, which is hidden or absent by itself
 	case s.places[path] != nil:
-	case private || s.closed(path, isFolder) || s.Decoys.Hides(folder, name):
-		s.secrets = append(s.secrets, path)
-		return s.hide(path)
+	case private || s.closed(path, isFolder) || s.Decoys.Hides(folder, name) || !isFolder && s.Trail.At(path, number):
+		return s.hideSecret(path)
 	case s.mounts[path] && !isFolder, isFolder && level == maxNesting,
 		kind == unix.DT_FIFO && !slices.ContainsFunc(s.touches, func(touch string) bool { return manifests.Within(path, touch) }):
 		return s.hide(path)
 	case isFolder:
 		return s.folder(folder, name, path, level+1)
+	default:
+		s.countName(&stat, mount)
 	}
 	return nil
 }
@@ -210,6 +195,11 @@ func (s *hiding) closed(path string, folder bool) bool {
 		return !s.onlyCertificates(path, h)
 	}
 	return true
+}
+
+func (s *hiding) hideSecret(path string) error {
+	s.secrets = append(s.secrets, path)
+	return s.hide(path)
 }
 
 func (s *hiding) hide(path string) error {

@@ -64,7 +64,7 @@ func (v View) InUse(ctx context.Context, ask wire.OpenArguments) (found wire.Ope
 // nameAmong returns the first of a file's paths that is under folder, or nothing if any of them is closed.
 func (v View) nameAmong(paths []string, folder string) (name string) {
 	for _, path := range paths {
-		if v.Policy.Path(path, false) != policy.Open || privateFolderOver(path) != "" {
+		if _, fenced := v.Trail.Over(path); fenced || v.Policy.Path(path, false) != policy.Open || privateFolderOver(path) != "" {
 			return ""
 		}
 		if name == "" && manifests.Within(path, folder) {

@@ -92,7 +92,7 @@ func (v View) describe(name string, stat *unix.Stat_t, owners owners) wire.Entry
 		entry.Kind = "link"
 	}
 	switch standing := v.Policy.Path(name, isFolder(stat)); {
-	case standing == policy.Fenced:
+	case standing == policy.Fenced || v.Trail.At(name, stat.Ino):
 		entry.Closed = "fenced"
 	case standing == policy.Secret || standing == policy.SecretName || !isPublic(name, stat):
 		entry.Closed = "secret"

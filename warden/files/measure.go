@@ -37,7 +37,8 @@ func (v View) Measure(ctx context.Context, ask wire.MeasureArguments) (wire.Tree
 		walkers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)), counted: map[fileID]bool{},
 		folders: ranking{most: ask.Top}, files: ranking{most: ask.Top}}
 	w.walkers <- struct{}{}
-	named := (ask.Top > 0 || !ask.Before.IsZero()) && w.mayName(h.path, &h.stat) && privateFolderOver(h.path) == ""
+	_, fenced := v.Trail.Over(h.path)
+	named := !fenced && (ask.Top > 0 || !ask.Before.IsZero()) && w.mayName(h.path, &h.stat) && privateFolderOver(h.path) == ""
 	if named {
 		if err := v.Grant(h.path); err != nil {
 			return wire.Tree{}, err
@@ -93,7 +94,7 @@ func (s *sum) add(other sum) {
 
 // mayName reports whether what is inside a folder may be named.
 func (w *walk) mayName(folder string, stat *unix.Stat_t) bool {
-	return w.Policy.Path(folder, true) == policy.Open && isPublic(folder, stat)
+	return w.Policy.Path(folder, true) == policy.Open && isPublic(folder, stat) && !w.Trail.At(folder, stat.Ino)
 }
 
 // A ranking keeps the biggest of the sizes that it is given.

@@ -20,11 +20,14 @@ import (
 	"aromba/manifests"
 	"aromba/warden/decoys"
 	"aromba/warden/policy"
+	"aromba/warden/trail"
 )
 
 // A View is the disk as one caller may see it.
 type View struct {
 	Policy *policy.Policy
+	// Trail knows a fence where the policy, which goes by names, does not.
+	Trail *trail.Look
 	// Grant returns the refusal for a place that the caller's permissions do not reach.
 	Grant func(landed string) error
 	// Decoys are absent from it.
@@ -168,12 +171,15 @@ func (v View) judgePlace(name, landed string, ignoreFileName bool, why purpose) 
 		case policy.Fenced:
 			if why != totals {
 				fence, _ := v.Policy.Fence(place)
-				return wire.Errorf(wire.Refused, "%s is behind the fence %s, so only its total size can be asked; \"aromba fence remove\" at the terminal lifts a fence", name, fence)
+				return behind(name, fence)
 			}
 		}
 	}
 	if why == totals {
 		return nil
+	}
+	if fence, ok := v.Trail.Over(landed); ok {
+		return behind(name, fence)
 	}
 	if hidden := privateFolderOver(landed); hidden != "" {
 		return notPublic(hidden)
@@ -235,6 +241,10 @@ func leading(name, landed string) string {
 		return name
 	}
 	return fmt.Sprintf("%s, where %s leads,", landed, name)
+}
+
+func behind(name, fence string) error {
+	return wire.Errorf(wire.Refused, "%s is behind the fence %s, so only its total size can be asked; \"aromba fence remove\" at the terminal lifts a fence", name, fence)
 }
 
 func notPublic(name string) error {

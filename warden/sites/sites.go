@@ -58,13 +58,13 @@ type Cache struct {
 }
 
 // Served returns the sites of the configuration that starts at top. With no such file there are none.
-func (c *Cache) Served(top string, rules *policy.Policy) Served {
+func (c *Cache) Served(top string, view files.View) Served {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if _, known := c.stamps[top]; !known || c.policy != rules || c.stale() {
-		r := reading{view: files.View{Policy: rules, Grant: files.Anywhere}, folder: filepath.Dir(top), stamps: map[string]string{}}
+	if _, known := c.stamps[top]; !known || c.policy != view.Policy || c.stale() {
+		r := reading{view: view, folder: filepath.Dir(top), stamps: map[string]string{}}
 		r.include(top, 0)
-		c.policy, c.stamps, c.served = rules, r.stamps, r.served()
+		c.policy, c.stamps, c.served = view.Policy, r.stamps, r.served()
 	}
 	return c.served
 }

@@ -12,12 +12,13 @@ import (
 
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/corpus"
+	"aromba/warden/files"
 	"aromba/warden/policy"
 )
 
 const enabled = "http { include enabled/*; }"
 
-var unfenced = policy.New(nil)
+var unfenced = files.View{Policy: policy.New(nil), Grant: files.Anywhere}
 
 func (s Served) String() string {
 	var parts []string
@@ -111,7 +112,7 @@ func TestChangesAreSeen(t *testing.T) {
 	same(t, "unchanged", cache.Served(top, unfenced), "as cached")
 	testbed.Write(t, folder, "port", "listen 8080;")
 	same(t, "edited", cache.Served(top, unfenced), "http://a.test:8080 127.0.0.1:8080")
-	same(t, "fenced", cache.Served(top, policy.New([]string{filepath.Dir(site)})), "partial")
+	same(t, "fenced", cache.Served(top, files.View{Policy: policy.New([]string{filepath.Dir(site)}), Grant: files.Anywhere}), "partial")
 	testbed.Must(t, os.Remove(link), unix.Mkfifo(link, 0o644))
 	same(t, "a pipe", cache.Served(top, unfenced), "partial")
 }

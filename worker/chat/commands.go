@@ -23,7 +23,7 @@ var reserved = []string{"start", "panic", "cards", "receipt", "quit", "exit", "a
 func (e exchange) commands() []command {
 	status := command{wire.Command{Name: "status", Summary: "How the server and Aromba are",
 		Topics: []string{"status", "health", "ok", "wrong", "uptime", "slow"}}, e.status}
-	last := append(append(e.watchingCommands(), e.turnCommands()...), []command{
+	last := append(slices.Concat(e.watchingCommands(), e.turnCommands(), e.noteCommands()), []command{
 		{wire.Command{Name: "chores", Usage: "[on|off NAME]", Summary: "What Aromba can clean up or change",
 			Topics: []string{"chore", "clean", "tidy", "delete", "remove", "free"}}, e.chores},
 		{wire.Command{Name: "run", Usage: "CHORE|COMMAND", Summary: "Rehearse a change, then ask",
@@ -129,10 +129,13 @@ const shownFences = 30
 
 func (e exchange) fence(words []string) (string, error) {
 	if len(words) == 0 {
-		fences, err := wire.Fences.Send(e.ctx, e.Warden, wire.None{})
+		fences, err := wire.DescribeFences.Send(e.ctx, e.Warden, wire.None{})
 		answer := "Nothing is fenced yet."
 		if len(fences) > 0 {
-			answer = "Fenced:\n" + strings.Join(fences[:min(len(fences), shownFences)], "\n")
+			answer = "Fenced:"
+		}
+		for _, fence := range fences[:min(len(fences), shownFences)] {
+			answer += "\n" + strings.Join(fence.Lines(), "\n")
 		}
 		if len(fences) > shownFences {
 			answer += fmt.Sprintf("\nand %d more, which \"aromba fence\" lists", len(fences)-shownFences)
