@@ -140,52 +140,47 @@ func (c *call) chores(wire.None) ([]wire.Chore, error) {
 
 // addChore keeps the owner's chore, in place of any of theirs with that name.
 func (c *call) addChore(ask wire.Script) (wire.Chore, error) {
-	return c.keepChore(ask.Script, chore.Owners)
-}
-
-// saveChore keeps one that the assistant wrote. It can run only from a card that shows it whole.
-func (c *call) saveChore(ask wire.Script) (wire.Chore, error) {
-	if err := c.checkShowable(string(ask.Script)); err != nil {
-		return wire.Chore{}, err
-	}
-	return c.keepChore(ask.Script, chore.Assistants)
-}
-
-func (c *call) keepChore(script []byte, origin chore.Origin) (wire.Chore, error) {
-	added, err := parseChore("", script, nil, origin)
+	added, err := parseChore("", ask.Script, nil, chore.Owners)
 	if err != nil {
 		return wire.Chore{}, err
 	}
-	c.line.Subject = added.Name
+	c.line.Subject, c.change = added.Name, func() error { return c.writeChore(added) }
+	return c.describe(added, c.state.Chores[added.Name]), c.checkPlace(added)
+}
+
+// checkPlace says whether a chore may go into mine/.
+func (c *call) checkPlace(added *chore.Chore) error {
 	_, unused := os.Lstat(c.mineFile(added.Name))
 	mine, _ := os.ReadDir(c.home.Mine())
 	switch skill := c.skillWithChore(added.Name); {
 	case skill != nil && unused != nil:
-		return wire.Chore{}, wire.Errorf(wire.Refused, "the %s skill has a chore named %s; choose another name", skill.Name, added.Name)
-	case origin == chore.Assistants && (added.Safety != manifests.Red || added.Author != "mine"):
-		return wire.Chore{}, wire.Errorf(wire.Refused, `a chore from the assistant needs "safety: red" and "author: mine" in its header`)
-	case origin == chore.Assistants && unused == nil:
-		return wire.Chore{}, wire.Errorf(wire.Refused, "there is a chore named %s already; choose another name", added.Name)
+		return wire.Errorf(wire.Refused, "the %s skill has a chore named %s; choose another name", skill.Name, added.Name)
+	case added.Proposed() && (added.Safety != manifests.Red || added.Author != "mine"):
+		return wire.Errorf(wire.Refused, `a chore from the assistant needs "safety: red" and "author: mine" in its header`)
+	case added.Proposed() && unused == nil:
+		return wire.Errorf(wire.Refused, "there is a chore named %s already; choose another name", added.Name)
 	case unused != nil && len(mine) >= maxMine:
-		return wire.Chore{}, wire.Errorf(wire.Limit, "there are %d chores already; \"aromba chore remove\" makes room", maxMine)
+		return wire.Errorf(wire.Limit, "there are %d chores already; \"aromba chore remove\" makes room", maxMine)
 	}
+	return nil
+}
+
+// writeChore needs c.changing held. No crash may leave the assistant's script passing for the
+// owner's, so that mark is saved before the script, and taken off after it.
+func (c *call) writeChore(added *chore.Chore) error {
 	standing := added.Standing(c.state.Chores[added.Name])
-	// No crash may leave the assistant's script passing for the owner's, so that mark is saved
-	// before the script, and taken off after it.
-	c.change = func() error {
-		mark := func(s *state.State) { s.Chores[added.Name] = standing }
-		if origin == chore.Assistants {
-			if err := c.save(mark); err != nil {
-				return err
-			}
-		}
-		c.balanceReserve()
-		if err := layout.Save(c.mineFile(added.Name), added.Script, 0o600); err != nil {
+	mark := func(s *state.State) { s.Chores[added.Name] = standing }
+	if added.Proposed() {
+		standing = added.Standing(state.Chore{}) // red and off, whatever a lost file of that name was allowed
+		if err := c.save(mark); err != nil {
 			return err
 		}
-		return c.save(mark)
 	}
-	return c.describe(added, standing), nil
+	c.balanceReserve()
+	if err := layout.Save(c.mineFile(added.Name), added.Script, 0o600); err != nil {
+		return err
+	}
+	return c.save(mark)
 }
 
 func (c *call) removeChore(ask wire.ChoreName) (none wire.None, err error) {

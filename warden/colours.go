@@ -56,7 +56,7 @@ func (c *call) switchChore(ask wire.ChoreSwitch) (wire.Step, error) {
 	if ask.On {
 		text.Gap()
 		text.Introduce(job)
-		text.Quote("Its schedule:", job.Schedule)
+		c.saySchedule(&text, job.Chore)
 		text.Gap()
 		text.Bounds(job)
 	}

@@ -33,6 +33,11 @@ func (c *call) stage(job chore.Job, dryRun bool, unchanged func(*call) error) (w
 	if c.from == root {
 		return c.present(c.rehearse(job, dryRun, unchanged), nil)
 	}
+	return c.behindTheScenes(func(c *call) wire.Card { return c.rehearse(job, dryRun, unchanged) })
+}
+
+// behindTheScenes answers the Worker at once, and posts the card that rehearse returns when its turn has come.
+func (c *call) behindTheScenes(rehearse func(*call) wire.Card) (wire.Step, error) {
 	if err := c.announce(c.line); err != nil {
 		return wire.Step{}, err
 	}
@@ -53,7 +58,7 @@ func (c *call) stage(job chore.Job, dryRun bool, unchanged func(*call) error) (w
 		defer later.chat.Load().Busy()()
 		b.turn.Lock()
 		defer b.turn.Unlock()
-		if card := later.rehearse(job, dryRun, unchanged); later.ctx.Err() == nil {
+		if card := rehearse(later); later.ctx.Err() == nil {
 			later.postAsked(card)
 		}
 	})

@@ -1,0 +1,114 @@
+// Package address keeps a model from using an address that it has only read, since whoever can write
+// a line of a log could have put it there.
+//
+// It is the second guard, not the last: a model can be told to build an address from parts. What a
+// tool can reach at all is for the Warden to bound.
+package address
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// An Address has one spelling, however it was written.
+type Address struct {
+	// Host is a name or an IP address. The web's own ports, and a path's last slash and query, are left out.
+	Host, Port, Path string
+	certainty        certainty
+}
+
+func (a Address) String() string {
+	if a.Port == "" {
+		return a.Host + a.Path
+	} else if strings.Contains(a.Host, ":") {
+		a.Host = "[" + a.Host + "]"
+	}
+	return a.Host + ":" + a.Port + a.Path
+}
+
+// certainty is how surely a word is meant as an address.
+type certainty int
+
+const (
+	incidental certainty = iota // part of a path, or no name on the internet ends so
+	possible                    // "backup.sh": Saint Helena's, or a script
+	certain
+)
+
+var (
+	hostKey = regexp.MustCompile(`(?i)url|uri|host|domain|address|server|endpoint|site|^ip$`)
+	nameKey = regexp.MustCompile(`(?i)^(unit|service|container)s?$`)
+)
+
+// InArguments returns what could be an address in a tool's arguments, at any depth, keys too.
+func InArguments(arguments json.RawMessage) []Address {
+	var value any
+	if json.Unmarshal(arguments, &value) != nil {
+		value = string(arguments)
+	}
+	return inValue("", value)
+}
+
+func inValue(key string, value any) (found []Address) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, inner := range value {
+			found = append(append(found, inValue("", key)...), inValue(key, inner)...)
+		}
+	case []any:
+		for _, inner := range value {
+			found = append(found, inValue(key, inner)...)
+		}
+	case string:
+		text := strings.TrimSpace(plain(value))
+		found = find(text)
+		switch {
+		case nameKey.MatchString(key) && !strings.ContainsAny(text, ":/ "):
+			return slices.DeleteFunc(found, func(a Address) bool { return !a.isIP() })
+		case hostKey.MatchString(key) && !strings.HasPrefix(text, "/") && !strings.Contains(text, " ") && !strings.Contains(text, "://"):
+			found = append(found, find("http://"+text)...)
+		}
+	}
+	return slices.DeleteFunc(found, func(a Address) bool { return a.certainty == incidental })
+}
+
+// Borrowed returns the first of the used addresses that is in what was read, and is not the owner's.
+// owners is asked only if the answer depends on it.
+func Borrowed(used []Address, read string, owners func() string) (Address, bool) {
+	seen := find(plain(read))
+	used = slices.DeleteFunc(slices.Clone(used), func(a Address) bool { return !slices.ContainsFunc(seen, a.comesFrom) })
+	if len(used) == 0 {
+		return Address{}, false
+	}
+	theirs := find(plain(owners()))
+	for _, a := range used {
+		on := func(others []Address, part func(Address) string) bool {
+			return slices.ContainsFunc(others, func(other Address) bool { return other.Host == a.Host && part(other) == part(a) })
+		}
+		onlyRead := func(part func(Address) string) bool { return part(a) != "" && on(seen, part) && !on(theirs, part) }
+		// The owner's host does not make a stranger's choice of port or page theirs.
+		if !on(theirs, func(a Address) string { return a.Host }) ||
+			onlyRead(func(a Address) string { return a.Port }) || onlyRead(func(a Address) string { return a.Path }) {
+			return a, true
+		}
+	}
+	return Address{}, false
+}
+
+// comesFrom takes all names under one domain for one, since a name of the model's choice in front
+// of a stranger's domain would carry its words there.
+func (a Address) comesFrom(seen Address) bool {
+	if a.certainty < certain && seen.certainty < certain {
+		return false
+	}
+	domain, err := publicsuffix.EffectiveTLDPlusOne(a.Host)
+	if err != nil || a.isIP() {
+		return a.Host == seen.Host
+	}
+	labels := strings.NewReplacer("-", ".")
+	return strings.Contains("."+labels.Replace(seen.Host)+".", "."+labels.Replace(domain)+".")
+}
