@@ -58,7 +58,10 @@ func resume(ctx context.Context, command *cli.Command) error {
 	if _, err := wire.Resume.Send(ctx, instance.warden, wire.None{}); err != nil {
 		return instance.explain(err)
 	}
-	return show(command, nil, message)
+	if err := show(command, nil, message); err != nil {
+		return err
+	}
+	return instance.explain(askKeysAgain(ctx, command, instance))
 }
 
 // panic goes to the Warden, since the Worker may be the reason for it. The Warden's notice is the answer.
