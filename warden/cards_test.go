@@ -2,7 +2,6 @@ package warden
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
