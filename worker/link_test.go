@@ -3,12 +3,16 @@ package worker
 import (
 	"context"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"aromba/internal/link"
 	"aromba/internal/testbed"
+	"aromba/internal/wire"
 	"aromba/worker/chat"
+	"aromba/worker/fates"
 )
 
 type silence struct{}
@@ -67,4 +71,42 @@ func TestEachMessageIsAnsweredOnceAndInOrderAcrossLinks(t *testing.T) {
 	gets(2, "second")
 	answers <- strings.Repeat("<", link.MaxFrame)
 	gets(3, "ask for less]")
+}
+
+func TestTheAnswerAfterACardWaitsForALink(t *testing.T) {
+	relay, desk, marks := testbed.NewScriptedRelay(t), &fates.Desk{}, make(chan string, 1)
+	socket := filepath.Join(t.TempDir(), "warden")
+	warden, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
+	testbed.Must(t, err)
+	go wire.Door{Listener: warden, UID: os.Getuid(), Serve: func(conn wire.Conn) {
+		envelope, _, _ := conn.ReceiveRequest(wire.MaxRequest)
+		marks <- envelope.Mark
+		conn.SendReply(wire.Reply{})
+	}}.Open(t.Context())
+	l := newRelayLink(func(ctx context.Context, message chat.Message, at place) chat.Reply {
+		if !message.GoesOn {
+			wire.ProposeChore.Send(desk.Follow(ctx, at.Origin), wire.NewClient(socket), wire.ChoreRun{})
+		}
+		return chat.Reply{Text: message.Text}
+	}, silence{})
+	go l.goOnEach(t.Context(), desk)
+	go l.run(t.Context(), link.Relay{URL: relay.URL, Token: testbed.WorkerToken, Dial: func(context.Context) (net.Conn, error) {
+		return net.Dial("tcp", relay.Listener.Addr().String())
+	}}, strings.Clone)
+
+	conn := relay.Accept(testbed.WorkerToken)
+	conn.Send(link.Down{Said: &link.Said{Number: 1, Text: "fix it", Room: "4/2"}})
+	conn.Next()
+	conn.CloseNow()
+	desk.Hear(wire.Fate{Mark: <-marks, Run: 7})
+	var posts [2]*link.Post
+	for i := range posts {
+		for conn = relay.Accept(testbed.WorkerToken); posts[i] == nil; {
+			posts[i] = conn.Next().Post
+		}
+		conn.CloseNow()
+	}
+	if testbed.Has(t, posts[0].Text, "run 7"); posts[0].Room != "4/2" || posts[1].ID != posts[0].ID {
+		t.Errorf("got %+v, and then %+v", posts[0], posts[1])
+	}
 }

@@ -117,12 +117,13 @@ func describe(proposal string, fate wire.Fate) string {
 	return outcome + ":\n" + wire.Untrusted(fmt.Sprintf("%.150s", proposal)) + "\n"
 }
 
-// Take returns a sequel for the terminal whose cards have all been answered or, if impatient, any of them.
+// Take returns the latest sequel that was both asked for and answered at a terminal. Unless it is
+// impatient, it waits for a later call while other cards of that question are open.
 func (d *Desk) Take(ctx context.Context, impatient bool) (Sequel, bool) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	for _, c := range d.answeredIn("") {
-		if impatient || len(c.open) == 0 {
+	for _, c := range slices.Backward(d.answeredIn("")) {
+		if c.atTerminal && (impatient || len(c.open) == 0) {
 			return d.begin(ctx, c), true
 		}
 	}

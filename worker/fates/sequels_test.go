@@ -91,7 +91,7 @@ func TestWhatNoTurnFollows(t *testing.T) {
 func TestADeclineEndsTheProposalsAndADropTheTurn(t *testing.T) {
 	d := &Desk{}
 	c := d.newChain(Origin{})
-	answer(d, c, "one", wire.Fate{Declined: true})
+	answer(d, c, "one", wire.Fate{Declined: true, AtTerminal: true})
 	if mark, err := propose(d, c, "one, reworded"); mark != "" || !errors.Is(err, errDeclined) {
 		t.Errorf("got %q, %v", mark, err)
 	}
