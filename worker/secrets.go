@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
@@ -61,27 +59,6 @@ func saveModels(home layout.Home, models wire.Models) error {
 		return err
 	}
 	return layout.Save(home.SecretsFile(), content, 0o600)
-}
-
-// ForgetKeys removes the models' keys from the files of a Worker that is not running. The rest of what
-// "aromba key" was told is kept, unless the file is damaged or the disk full.
-func ForgetKeys(home layout.Home) error {
-	models, err := readModels(home)
-	for _, model := range []*wire.ModelKey{&models.First, &models.Second} {
-		model.Key, model.KeyGone = "", model.KeyGone || model.Key != ""
-	}
-	doomed := filepath.Base(home.SecretsFile())
-	if err == nil && models != (wire.Models{}) && saveModels(home, models) == nil {
-		// What is left is a draft that a crash cut short, or an editor's copy.
-		doomed = ""
-	}
-	entries, err := os.ReadDir(home.WorkerConfig())
-	for _, entry := range entries {
-		if name, own := entry.Name(), filepath.Base(home.SecretsFile()); name == doomed || name != own && strings.Contains(name, own) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(home.WorkerConfig(), name)))
-		}
-	}
-	return err
 }
 
 func (s *secrets) hold(models wire.Models) {

@@ -17,6 +17,14 @@ func TestFingerprintHidesWhatReplaceAllWould(t *testing.T) {
 	})
 }
 
+func TestAFingerprintOfTwoHidesBothAndNoThird(t *testing.T) {
+	both := FingerprintOf("aubergine").And(FingerprintOf("aubergine-soup"))
+	both.Also.Also = FingerprintOf("zeppelin")
+	if got := string(both.Hide([]byte("aubergine-soup aubergine zeppelin"))); got != Mark+" "+Mark+" zeppelin" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestABareCarriageReturnEndsALine(t *testing.T) {
 	text := "DB_PASS=hunter2\nAuthorization: Basic Ym9iOmh1bnRlcjI=\nimage: postgres\n{\"password\": \"hunter2\"}\n"
 	want, _ := New().String(text)

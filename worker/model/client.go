@@ -77,8 +77,10 @@ func (c *Client) Next(ctx context.Context, models wire.Models, request Request) 
 	}
 	c.rest(chosen, down.wait)
 	if err = c.persist(ctx, other, request, patience, &reply); err != nil && ctx.Err() == nil {
-		// Both are down, so neither is worth preferring.
-		c.rest(wire.ModelKey{}, 0)
+		if !errors.Is(err, ErrTooLong) {
+			// Neither is worth preferring.
+			c.rest(wire.ModelKey{}, 0)
+		}
 		err = fmt.Errorf("%v. %s failed too: %w", down, other.Name, err)
 	}
 	return reply, err

@@ -40,7 +40,7 @@ func (d *draft) read(body io.Reader, take func(event []byte) error) error {
 		return errOversized
 	case err != nil && err != errEnd && err != io.EOF:
 		return err
-	case !d.begun && first > ' ' && first != ':':
+	case !d.begun && !d.ended && first > ' ' && first != ':':
 		return &failure{kind: foreign}
 	case !d.ended:
 		return io.ErrUnexpectedEOF

@@ -187,6 +187,10 @@ func (e *exchange) conversation() []Message {
 				count++
 				renamed[call.ID] = fmt.Sprintf("call%05d", count)
 				call.ID = renamed[call.ID]
+				// Stored arguments were redacted or shortened since they were checked.
+				if !json.Valid([]byte(call.Function.Arguments)) {
+					call.Function.Arguments = "{}"
+				}
 			}
 			if !own || e.noThoughts {
 				call.Extra = nil

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -126,17 +127,19 @@ func complaint(status int, body []byte) *failure {
 		body = outer.Error
 	}
 	var said struct {
-		Message, Detail, Type, Code words
-		Status                      int `json:"status_code"`
+		Type, Code words
+		// These may be a whole report on the request.
+		Message, Detail verbatim
+		Status          int `json:"status_code"`
 		// OpenRouter's
 		Metadata struct{ Raw words }
 		// Google's
 		Details []struct{ RetryDelay string }
 	}
-	if json.Unmarshal(body, &said) != nil && said.Message == "" {
-		json.Unmarshal(body, (*string)(&said.Message))
+	if json.Unmarshal(body, &said) != nil && bytes.HasPrefix(body, []byte(`"`)) {
+		json.Unmarshal(body, &said.Message)
 	}
-	failed := &failure{status: status, words: string(cmp.Or(said.Message, said.Detail))}
+	failed := &failure{status: status, words: cmp.Or(string(said.Message), string(said.Detail))}
 	if said.Metadata.Raw != "" {
 		failed.words += ": " + string(said.Metadata.Raw)
 	}

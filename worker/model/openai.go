@@ -123,7 +123,7 @@ type delta struct {
 		ID       words
 		Function struct {
 			Name      string
-			Arguments arguments
+			Arguments verbatim
 		}
 		Extra opaque `json:"extra_content"`
 	} `json:"tool_calls"`

@@ -63,6 +63,7 @@ func (s *simplifier) simplify(part any, depth int) object {
 			choice := maps.Clone(schema)
 			choice["type"] = kind
 			delete(choice, "description")
+			delete(choice, "default")
 			choices = append(choices, choice)
 		}
 	}
@@ -94,8 +95,8 @@ func (s *simplifier) ofKind(kind string, schema object, depth int) object {
 	plain := object{"type": kind}
 	switch kind {
 	case "string":
-		if values, _ := schema["enum"].([]any); len(values) > 0 && !slices.ContainsFunc(values, func(value any) bool { text, _ := value.(string); return text == "" }) {
-			plain["enum"] = values
+		if isChoiceOfWords(schema) {
+			copyFields(plain, schema, "enum")
 		}
 	case "integer", "number":
 		copyFields(plain, schema, "minimum", "maximum")
@@ -155,8 +156,15 @@ func kindsOf(schema object) (kinds []string) {
 		return kinds
 	case schema["properties"] != nil:
 		return []string{"object"}
+	case isChoiceOfWords(schema):
+		return []string{"string"}
 	}
 	return []string{"string", "number", "boolean", "object"}
+}
+
+func isChoiceOfWords(schema object) bool {
+	values, _ := schema["enum"].([]any)
+	return len(values) > 0 && !slices.ContainsFunc(values, func(value any) bool { text, _ := value.(string); return text == "" })
 }
 
 func copyFields(to, from object, names ...string) {

@@ -28,13 +28,13 @@ func (w *words) UnmarshalJSON(encoded []byte) error {
 	return nil
 }
 
-// arguments should come as JSON in a string, and often come as an object.
-type arguments []byte
+// verbatim is a string's text, or else the value's JSON. Arguments come both ways.
+type verbatim []byte
 
-func (a *arguments) UnmarshalJSON(encoded []byte) error {
+func (v *verbatim) UnmarshalJSON(encoded []byte) error {
 	var text string
-	if *a = slices.Clone(encoded); json.Unmarshal(encoded, &text) == nil {
-		*a = arguments(text)
+	if *v = slices.Clone(encoded); json.Unmarshal(encoded, &text) == nil {
+		*v = verbatim(text)
 	}
 	return nil
 }
