@@ -1,7 +1,10 @@
 package policy
 
 import (
+	"flag"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
@@ -43,5 +46,24 @@ func TestRender(t *testing.T) {
 	}
 	if Render() != text {
 		t.Error("two renderings differ")
+	}
+}
+
+var update = flag.Bool("update", false, "rewrite the policy in SECURITY.md")
+
+func TestSecurityPageHoldsThePolicy(t *testing.T) {
+	const path, opening = "../../SECURITY.md", "```toml\n"
+	page, err := os.ReadFile(path)
+	before, rest, _ := strings.Cut(string(page), opening)
+	shown, after, found := strings.Cut(rest, "```\n")
+	switch {
+	case err != nil || !found:
+		t.Fatalf("SECURITY.md has no policy: %v", err)
+	case *update:
+		if err := os.WriteFile(path, []byte(before+opening+Render()+"```\n"+after), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	case shown != Render():
+		t.Error("the policy in SECURITY.md is not the Warden's; run: go test ./warden/policy -run SecurityPage -update")
 	}
 }
