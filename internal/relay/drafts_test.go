@@ -71,7 +71,7 @@ func TestADraftIsAMessageWhereTelegramHasNone(t *testing.T) {
 				chat.Say(b.ada, "/explain")
 				said := m.worker.saids()[0]
 				m.worker.flood(said)
-				if shown := b.one(fresh(), "aubergine"); shown.Edits < 5 || !shown.Silent || !shown.PreviewOff {
+				if shown := b.one(fresh(), "aubergine"); shown.Edits < 5 || group && shown.Edits > groupMinute/2 || !shown.Silent || !shown.PreviewOff {
 					t.Errorf("the draft is %+v", shown)
 				}
 				testbed.HasNot(t, b.stored(), "aubergine")
