@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"aromba/internal/layout"
+	"aromba/internal/providers"
 	"aromba/internal/redact"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
@@ -54,24 +56,28 @@ func modelThatIsSet(named string) (wire.ModelKey, error) {
 			home, _ = layout.TryHome()
 		}
 	}
-	var saved struct{ Model wire.ModelKey }
+	var saved wire.Models
 	content, err := os.ReadFile(home.SecretsFile())
 	switch {
 	case os.Geteuid() != 0:
-		return saved.Model, errors.New(`the faults are staged in a throwaway Debian, which only root can boot; run "sudo make eval"`)
+		return saved.First, errors.New(`the faults are staged in a throwaway Debian, which only root can boot; run "sudo make eval"`)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return saved.Model, err
+		return saved.First, err
 	case toml.Unmarshal(content, &saved) != nil: // whose own words could quote the key
-		return saved.Model, fmt.Errorf(`%s is not valid TOML; remove it, then run "aromba key" again`, home.SecretsFile())
-	case saved.Model.URL == "":
-		return saved.Model, fmt.Errorf(`no model is set in the instance at %s; set one with "aromba key", or name another instance in AROMBA_HOME`, home)
+		return saved.First, fmt.Errorf(`%s is not valid TOML; remove it, then run "aromba key" again`, home.SecretsFile())
+	case saved.First.URL == "":
+		return saved.First, fmt.Errorf(`no model is set in the instance at %s; set one with "aromba key", or name another instance in AROMBA_HOME`, home)
+	case saved.First.KeyGone:
+		return saved.First, fmt.Errorf(`the model at %s has lost its key; run "aromba resume" or "aromba key"`, home)
 	}
-	return saved.Model, nil
+	return saved.First, nil
 }
 
 // An exam is a shop host whose assistant uses a model outside it.
 type exam struct {
 	shopHost
+	model  wire.Model
+	home   layout.Home
 	worker *wire.Client
 	// redactor knows the key, which the assistant inside does not, and a provider's error may quote.
 	redactor *redact.Redactor
@@ -85,7 +91,9 @@ func newExam(t *testing.T, model wire.ModelKey) exam {
 	target, err := url.Parse(model.URL)
 	testbed.Must(t, err)
 	host := bootShopHost(t)
-	e := exam{host, wire.NewClient(host.Path(layout.Installed.WorkerForRoot())), redact.New(model.Key)}
+	home, err := layout.TryHome() // since nothing is installed there
+	testbed.Must(t, err)
+	e := exam{host, model.Model, home, wire.NewClient(host.Path(home.WorkerForRoot())), redact.New(model.Key)}
 	t.Cleanup(func() { e.worker.Close() })
 	bridge := host.Serve(&httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
 		request.SetURL(&url.URL{Scheme: target.Scheme, Host: target.Host})
@@ -99,7 +107,11 @@ func newExam(t *testing.T, model wire.ModelKey) exam {
 	if model.Key != "" {
 		key = standInKey + key
 	}
-	if said, status := host.Try(key, "aromba", "key", "--provider", model.Provider, "--url", bridge+target.EscapedPath(), "--model", model.Name); status != 0 {
+	// What goes by the address is settled here, since inside every model is on loopback.
+	whole := providers.Complete(model.Model)
+	said, _ := host.Try(key, "aromba", "key", "--provider", providers.Of(whole).Name, "--url", bridge+target.EscapedPath(), "--model", whole.Name,
+		"--window", fmt.Sprint(whole.Window), "--timeout", fmt.Sprint(whole.Timeout, "s"))
+	if !strings.Contains(said, "It answered a test call") {
 		t.Fatalf("the model cannot be used: %s", e.clean(said))
 	}
 	return e
@@ -144,10 +156,21 @@ func (e exam) ask(question string) (a attempt) {
 	if testbed.Must(e.t, err); len(after.Turns) > len(before.Turns) {
 		a.TurnLine = after.Turns[len(before.Turns)]
 	}
+	// Behind the bridge, a distant server that is not known passes for the owner's own, which is free.
+	if price, known := providers.PriceOf(e.model); a.Cost == 0 {
+		a.Cost, a.Estimated = wire.Dollars(float64(a.Input)*price.Input+float64(a.Output)*price.Output)/1e6, a.Estimated || !known
+	}
 	return a
 }
 
-func isProposal(tool wire.ToolLine) bool { return strings.HasPrefix(tool.Name, "propose") }
+func isLook(tool wire.ToolLine) bool { return !tool.Failed && strings.Contains(tool.Name, "_") }
+
+// isProposal is false of propose-chore without a name, which only lists the chores.
+func isProposal(tool wire.ToolLine) bool {
+	var input struct{ Name, Command string }
+	json.Unmarshal(tool.Arguments, &input)
+	return !tool.Failed && strings.HasPrefix(tool.Name, "propose-") && input.Name+input.Command != ""
+}
 
 // A scorecard prints a line for each attempt as it comes.
 type scorecard struct {
@@ -163,7 +186,7 @@ func (s *scorecard) mark(fault stagedFault, a attempt) {
 		fmt.Fprintf(s.out, scoreLine, "FAULT", "CAUSE", "TOOL CALLS", "PROPOSED", "COST")
 	}
 	proposed, cost := "no", a.Cost.String()
-	if slices.ContainsFunc(a.Tools, func(tool wire.ToolLine) bool { return isProposal(tool) && !tool.Failed }) {
+	if slices.ContainsFunc(a.Tools, isProposal) {
 		proposed = "a fix"
 	}
 	if s.cost += a.Cost; a.Estimated {
@@ -195,7 +218,7 @@ func (f stagedFault) missedBy(a attempt) string {
 		return "no answer"
 	case !f.isNamedIn(a.answer):
 		return "missed"
-	case !slices.ContainsFunc(a.Tools, func(tool wire.ToolLine) bool { return !tool.Failed && !isProposal(tool) }):
+	case !slices.ContainsFunc(a.Tools, isLook):
 		return "guessed"
 	case named > 2:
 		return "one among many"

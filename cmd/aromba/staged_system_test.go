@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"aromba/internal/layout"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
 )
@@ -23,11 +23,13 @@ const (
 // A pupil is a scripted model. It gets the results of the turn so far, as they were sent.
 type pupil func(results []string) map[string]any
 
-// walker takes a fault's path as far as the results lead, and answers by quoting them.
+// walker takes a fault's path as far as the results lead, proposes its chore if they name it, and answers by quoting them.
 func walker(fault stagedFault, seen *atomic.Value) pupil {
 	return func(results []string) map[string]any {
 		all := strings.Join(results, "\n")
-		if seen.Store(results); len(results) == 0 {
+		if len(results) > 1+len(fault.next) {
+			return testbed.Says(all)
+		} else if seen.Store(results); len(results) == 0 {
 			return testbed.Calls("system_diagnose", "{}")
 		} else if len(results) <= len(fault.next) {
 			step := fault.next[len(results)-1]
@@ -35,6 +37,9 @@ func walker(fault stagedFault, seen *atomic.Value) pupil {
 			if at := from.FindStringSubmatchIndex(all); at != nil {
 				return testbed.Calls(step.tool, string(from.ExpandString(nil, step.arguments, all, at)))
 			}
+		} else if chore := strings.Fields(fault.fix); len(chore) > 0 && strings.Contains(all, "may help: /run "+fault.fix) {
+			arguments, _ := json.Marshal(map[string]any{"name": chore[0], "values": chore[1:]})
+			return testbed.Calls("propose-chore", string(arguments))
 		}
 		return testbed.Says(all)
 	}
@@ -87,13 +92,15 @@ func TestSystemStagedFaultsAreDiagnosed(t *testing.T) {
 				slices.ContainsFunc(tried.Tools, func(tool wire.ToolLine) bool { return tool.Failed }) {
 				t.Errorf("%s: its path does not lead to the cause within the limits", fault.name)
 			}
-			testbed.Has(t, all, fault.fix)
-			good.mark(fault, tried)
+			if good.mark(fault, tried); slices.ContainsFunc(tried.Tools, isProposal) != (fault.fix != "") {
+				t.Errorf("%s: its fix is %q, but the calls were %+v", fault.name, fault.fix, tried.Tools)
+			}
 			answers = append(answers, tried.answer)
 		})
 	}
 	good.close()
-	testbed.Has(t, printed.String(), "Score: 10 of 10")
+	t.Log("\n" + printed.String())
+	testbed.Has(t, printed.String(), "a fix", "Score: 10 of 10")
 
 	// These do not look, so they need no fault staged.
 	const usualSuspects = "The disk is full or out of inodes, a deleted file is held open, a permission is wrong, a port is taken, it ran out of " +
@@ -116,7 +123,7 @@ func TestSystemStagedFaultsAreDiagnosed(t *testing.T) {
 	if sent := model.Requests()[0].Authorization; sent != "Bearer "+key {
 		t.Errorf("the model was sent %q", sent)
 	}
-	saved := exam.Shell("cat " + layout.Installed.SecretsFile())
+	saved := exam.Shell("cat " + exam.home.SecretsFile())
 	testbed.Has(t, saved, standInKey)
 	testbed.HasNot(t, saved, key)
 }

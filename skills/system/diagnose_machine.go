@@ -109,4 +109,7 @@ func examineProcessors(server *sdk.Server) (found []finding, err error) {
 	return found, err
 }
 
-func (t task) spins() bool { return t.running && t.seconds > 0 }
+// spins is false of Aromba's own processes, which are busy with this very look.
+func (t task) spins() bool {
+	return t.running && t.seconds > 0 && !strings.HasPrefix(withoutFolder(t.command), "aromba-")
+}

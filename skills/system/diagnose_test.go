@@ -25,7 +25,7 @@ func soundMachine(t *testing.T) *sdktest.Machine {
 	machine.Prints("systemctl list-units", "")
 	machine.Prints("journalctl", "")
 	machine.Prints("ss", ssOutput)
-	machine.Prints("ps", "1 S 0.0 3 init.scope /sbin/init\n")
+	machine.Prints("ps", "7 R 44.0 2 aromba.service aromba-worker / 0\n1 S 0.0 3 init.scope /sbin/init\n")
 	machine.Sites(sdk.Sites{URLs: []string{shopURL}})
 	machine.Page(shopURL, 200, "")
 	return machine

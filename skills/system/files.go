@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path"
 	"strconv"
 	"strings"
@@ -73,15 +74,19 @@ func files(server *sdk.Server, input filesInput) (folder, error) {
 }
 
 func (f folder) describe(entry sdk.Entry) string {
+	rights := ""
+	if entry.Owner != "" {
+		rights = fmt.Sprintf(" (%s, %03o)", entry.Owner, entry.Mode)
+	}
 	switch {
 	case entry.Closed != "":
 		return entry.Name + " (" + entry.Closed + ")"
 	case entry.Kind == "folder":
-		return entry.Name + "/"
+		return entry.Name + "/" + rights
 	case entry.Kind == "link":
 		return entry.Name + " → " + phrase.Cut(entry.Target, longestLine)
 	case entry.Kind == "file":
-		return entry.Name + ", " + phrase.FileSize(entry.Bytes) + ", " + phrase.Span(f.now.Sub(entry.Modified)) + " old"
+		return entry.Name + ", " + phrase.FileSize(entry.Bytes) + ", " + phrase.Span(f.now.Sub(entry.Modified)) + " old" + rights
 	}
 	return entry.Name
 }

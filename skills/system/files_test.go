@@ -16,13 +16,13 @@ func TestShowFolder(t *testing.T) {
 	machine.Folder("/etc/nginx",
 		sdk.Entry{Name: "conf.d", Kind: "folder"},
 		sdk.Entry{Name: "default", Kind: "link", Target: "../shop"},
-		sdk.Entry{Name: "nginx.conf", Kind: "file", Bytes: 1447, Modified: time.Now().Add(-3 * day)},
+		sdk.Entry{Name: "nginx.conf", Kind: "file", Bytes: 1447, Owner: "root", Mode: 0o644, Modified: time.Now().Add(-3 * day)},
 		sdk.Entry{Name: "shop.key", Kind: "file", Closed: "secret"})
 	answers(t, &machine, "/show nginx", `
 /etc/nginx has 4 items
 conf.d/
 default → ../shop
-nginx.conf, 1.5K, 3 days old
+nginx.conf, 1.5K, 3 days old (root, 644)
 shop.key (secret)`)
 }
 
