@@ -90,7 +90,7 @@ func TestEachTriggerLandsOnItsStep(t *testing.T) {
 			t.Errorf("one more violation led to %s, not %s", d.step(), step)
 		}
 	}
-	testbed.Has(t, d.Run("", "receipt"), "cut off", "Freeze: cage violation")
+	testbed.Has(t, d.Run("", "receipt"), "cut off", "Slow: denials")
 }
 
 func TestAStrangersSkillPaysForItsOwnOversteps(t *testing.T) {

@@ -19,7 +19,7 @@ const (
 )
 
 // Actions are those whose lines a receipt needs, beside every denial.
-var Actions = []string{"chore.run", "action", "undo", "worker.restart", Skipped, Downtime, string(wire.PromptPIN), string(wire.TryPIN)}
+var Actions = []string{"ladder", "chore.run", "action", "undo", "worker.restart", Skipped, Downtime, string(wire.PromptPIN), string(wire.TryPIN)}
 
 // longest is how many items a list shows.
 const longest = 6
