@@ -2,8 +2,6 @@ package warden
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,6 +9,7 @@ import (
 	"aromba/internal/link"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
+	"aromba/warden/state"
 )
 
 var ada, mal = link.Person{ID: 11, Name: "Ada"}, link.Person{ID: 66, Name: "Mal"}
@@ -131,8 +130,10 @@ func TestAnOwnerWhoComesTooLateIsRefused(t *testing.T) {
 	bed.Run("\n", "pair", "--relay", relay.URL)
 	relay.Accept(testbed.WardenToken).Next()
 	testbed.Must(t, bed.Stop(syscall.SIGTERM))
-	saved, err := os.ReadFile(bed.Home.WardenState())
-	testbed.Must(t, err, os.WriteFile(bed.Home.WardenState(), regexp.MustCompile(`"until": "\d+`).ReplaceAll(saved, []byte(`"until": "2000`)), 0), bed.Up())
+	saved, err := state.Load(bed.Home.WardenState())
+	testbed.Must(t, err)
+	_, err = saved.Edit(bed.Home.WardenState(), func(s *state.State) { s.Pairing.Until = s.Pairing.Until.AddDate(-1, 0, 0) })
+	testbed.Must(t, err, bed.Up())
 	s := &switchboard{ScriptedLink: relay.Accept(testbed.WardenToken), t: t}
 	s.Send(link.Down{Chat: &link.Chat{Owner: mal}})
 	testbed.Has(t, s.tap(link.Tap{Data: "choose 0", By: mal})+bed.Run("", "pair"), "Only this server's approvers", "the code expired")
