@@ -215,3 +215,15 @@ func saveModel(ctx context.Context, instance *instance, change wire.ModelChange)
 	_, err := wire.SetModel.Send(ctx, instance.worker, change)
 	return err
 }
+
+func describeModels(models [2]wire.Model) string {
+	var lines []string
+	for _, model := range models {
+		if model.KeyGone {
+			lines = append(lines, model.Name+" at "+model.URL+`, whose key was removed; "aromba key" sets it again`)
+		} else if model.URL != "" {
+			lines = append(lines, model.Name+" at "+model.URL)
+		}
+	}
+	return strings.Join(lines, "\n        then ")
+}

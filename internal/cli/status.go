@@ -33,13 +33,13 @@ func status(ctx context.Context, command *cli.Command) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 5*time.Second, wire.ErrDown)
 	defer cancel()
-	model, err := wire.GetModel.Send(ctx, instance.worker, wire.None{})
+	models, err := wire.GetModels.Send(ctx, instance.worker, wire.None{})
 	if err != nil {
 		return instance.explain(err)
 	}
 	modelText, guards := `none; "aromba key" sets one`, "all hold"
-	if model.URL != "" {
-		modelText = model.Name + " at " + model.URL
+	if models[0].URL != "" {
+		modelText = describeModels(models)
 	}
 	pinText := map[bool]string{true: "set", false: `none; "aromba pin" sets one`}[warden.PIN]
 	if warden.Code {
@@ -59,9 +59,10 @@ func status(ctx context.Context, command *cli.Command) error {
 	}
 	return show(command, struct {
 		wire.WardenStatus
-		Home  layout.Home `json:"home"`
-		Model wire.Model  `json:"model,omitzero"`
-	}{warden, instance.home, model}, fmt.Sprintf(
+		Home   layout.Home `json:"home"`
+		Model  wire.Model  `json:"model,omitzero"`
+		Second wire.Model  `json:"second_model,omitzero"`
+	}{warden, instance.home, models[0], models[1]}, fmt.Sprintf(
 		"Aromba %s, running since %s\nHome    %s\nGuards  %s\nSkills  %d on\nFences  %d\nPIN     %s\nModel   %s\nChat    %s",
 		warden.Version, warden.Since.Local().Format("2 Jan 15:04"), instance.home, guards, warden.SkillsOn, warden.Fences, pinText, modelText, chatText))
 }
