@@ -61,6 +61,28 @@ func TestSecretsUnderAnotherName(t *testing.T) {
 	})
 }
 
+// Each side in turn is too large to be the one that is searched first.
+func TestAHardLinkIntoALargeFence(t *testing.T) {
+	y := newYard(t, "/var/tmp")
+	y.runner.Fences = []string{y.path("fence")}
+	testbed.Must(t, os.Link(y.path("beside/file"), y.path("work/twin")))
+	for round, grown := range []string{"fence", "work"} {
+		for i := range 2500 {
+			path := y.write(fmt.Sprint(grown, "/", i), "")
+			if grown == "fence" && i%100 == 0 {
+				testbed.Must(t, os.WriteFile(path, []byte(private), 0o644), os.Link(path, y.path(fmt.Sprint("work/link", i))))
+			}
+		}
+		if hidden := y.findsNothing("true", "$top").Hidden; len(hidden) != 25 {
+			t.Errorf("in round %d it hid %q", round, hidden)
+		}
+	}
+	testbed.Must(t, os.RemoveAll(y.path("fence")), os.Link(y.write("fence/file", private), y.path("work/last")))
+	if hidden := y.run("true").Hidden; !slices.Equal(hidden, []string{y.path("work/last")}) {
+		t.Errorf("with a small fence it hid %q", hidden)
+	}
+}
+
 func TestAPlaceThatIsClosed(t *testing.T) {
 	bothWays(t, "", func(t *testing.T, y *yard) {
 		y.runner.Fences = []string{y.path("fence")}
