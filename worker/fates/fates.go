@@ -30,17 +30,6 @@ type awaited struct {
 	hear func(wire.Fate)
 }
 
-// Await returns a context for a proposal, whose fate is given to hear, once. No turn goes on after
-// that card. hear is never called for a card that is not answered, and must not use the desk.
-func (d *Desk) Await(ctx context.Context, hear func(wire.Fate)) context.Context {
-	return wire.WithMarker(ctx, func(_ string, send func(string) error) error {
-		d.mutex.Lock()
-		mark := d.await(hear)
-		d.mutex.Unlock()
-		return send(mark)
-	})
-}
-
 func (d *Desk) await(hear func(wire.Fate)) (mark string) {
 	mark = rand.Text()
 	d.awaited = append(d.awaited[max(0, len(d.awaited)+1-maxAwaited):], awaited{mark, hear})
