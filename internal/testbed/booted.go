@@ -41,7 +41,7 @@ libraries=$(echo "$1"/usr/lib/*-linux-gnu)
 # 133 is how it ends for a reboot.
 while "$libraries"/ld-linux-*.so.? --library-path "$libraries:$libraries/systemd" "$1/usr/bin/systemd-nspawn" \
 	--boot --directory=root --machine=booted --register=no --keep-unit --link-journal=no \
-	--private-network --console=read-only; [ $? = 133 ]; do :; done
+	--system-call-filter="fanotify_init fanotify_mark" --private-network --console=read-only; [ $? = 133 ]; do :; done
 `
 
 // Boot starts a root that has a copy of the release, with aromba on its PATH, and any more

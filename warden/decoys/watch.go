@@ -30,7 +30,7 @@ func (s Set) Watch(ctx context.Context, program string, watching func(), opened 
 		return errors.New("none is in place")
 	}
 	command.Args = append(command.Args, strconv.Itoa(os.Getpid()), strconv.Itoa(len(command.ExtraFiles)))
-	command.Dir, command.Env = "/", []string{"GOMAXPROCS=1", "GOGC=10"}
+	command.Dir, command.Env, command.Stderr = "/", []string{"GOMAXPROCS=1", "GOGC=10"}, os.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	_, inError := command.StdinPipe()
 	stdout, outError := command.StdoutPipe()
