@@ -24,6 +24,9 @@ const (
 	maxPages = 5
 )
 
+// maxAddresses bounds the work of checking one call.
+const maxAddresses = 100
+
 type abilities struct {
 	life         context.Context
 	warden       *wire.Client
@@ -90,6 +93,8 @@ func (a *abilities) checkAddresses(turn *assistant.Turn, arguments json.RawMessa
 	used := address.InArguments(arguments)
 	if len(used) == 0 {
 		return nil
+	} else if len(used) > maxAddresses {
+		return fmt.Errorf("the arguments hold over %d addresses; use fewer", maxAddresses)
 	}
 	typed, read := sortWords(turn)
 	borrowed, found := address.Borrowed(used, read, func() string {

@@ -58,6 +58,11 @@ func TestAForwardedMessageIsReadAndNotTyped(t *testing.T) {
 	}
 }
 
+func TestACallWithTooManyAddressesIsRefused(t *testing.T) {
+	err := Hooks(t.Context(), nil, nil, nil).Check(&assistant.Turn{}, fmt.Appendf(nil, `{"text":%q}`, strings.Repeat("shop.test ", maxAddresses+1)))
+	testbed.Has(t, fmt.Sprint(err), "over 100 addresses")
+}
+
 func TestNotesAreBounded(t *testing.T) {
 	database, err := store.Open(t.TempDir() + "/state.db")
 	testbed.Must(t, err)

@@ -80,7 +80,7 @@ func inValue(key string, value any) (found []Address) {
 // owners is asked only if the answer depends on it.
 func Borrowed(used []Address, read string, owners func() string) (Address, bool) {
 	seen := find(plain(read))
-	used = slices.DeleteFunc(slices.Clone(used), func(a Address) bool { return !slices.ContainsFunc(seen, a.comesFrom) })
+	used = slices.DeleteFunc(slices.Clone(used), func(a Address) bool { return !a.isAmong(seen) })
 	if len(used) == 0 {
 		return Address{}, false
 	}
@@ -99,16 +99,14 @@ func Borrowed(used []Address, read string, owners func() string) (Address, bool)
 	return Address{}, false
 }
 
-// comesFrom takes all names under one domain for one, since a name of the model's choice in front
+// isAmong takes all names under one domain for one, since a name of the model's choice in front
 // of a stranger's domain would carry its words there.
-func (a Address) comesFrom(seen Address) bool {
-	if a.certainty < certain && seen.certainty < certain {
-		return false
+func (a Address) isAmong(seen []Address) bool {
+	labels := func(name string) string { return "." + strings.ReplaceAll(name, "-", ".") + "." }
+	same := func(host string) bool { return host == a.Host }
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(a.Host); err == nil && !a.isIP() {
+		domain = labels(domain)
+		same = func(host string) bool { return strings.Contains(labels(host), domain) }
 	}
-	domain, err := publicsuffix.EffectiveTLDPlusOne(a.Host)
-	if err != nil || a.isIP() {
-		return a.Host == seen.Host
-	}
-	labels := strings.NewReplacer("-", ".")
-	return strings.Contains("."+labels.Replace(seen.Host)+".", "."+labels.Replace(domain)+".")
+	return slices.ContainsFunc(seen, func(other Address) bool { return max(a.certainty, other.certainty) == certain && same(other.Host) })
 }
