@@ -18,7 +18,7 @@ func init() {
 // biggestAgainstDu measures 500,000 files whose inodes are in memory, as a user would type it.
 func biggestAgainstDu(instance *testbed.Instance) ([]pair, error) {
 	tree := filepath.Join(string(instance.Release), "tree")
-	if err := errors.Join(writeTree(tree, 500_000), instance.Up(), exec.Command("sync", "--file-system", tree).Run()); err != nil {
+	if err := errors.Join(writeTree(tree, 500_000, ".js"), instance.Up(), exec.Command("sync", "--file-system", tree).Run()); err != nil {
 		return nil, err
 	}
 	times, err := race(5, func() (string, error) {
@@ -35,7 +35,7 @@ func biggestAgainstDu(instance *testbed.Instance) ([]pair, error) {
 
 // writeTree puts a fifth of the files in one folder, as sessions are, and the rest in small nested
 // ones, as packages are. One in fifty has content.
-func writeTree(tree string, files int) error {
+func writeTree(tree string, files int, ending string) error {
 	for i := range files {
 		folder := filepath.Join(tree, "sessions")
 		if i >= files/5 {
@@ -50,7 +50,7 @@ func writeTree(tree string, files int) error {
 		if i%50 == 0 {
 			content = make([]byte, i%20_000)
 		}
-		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint("file", i, ".js")), content, 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint("file", i, ending)), content, 0o644); err != nil {
 			return err
 		}
 	}
