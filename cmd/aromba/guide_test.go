@@ -85,8 +85,10 @@ func followGuide(t *testing.T, until string) {
 	n := newNewcomer(t, testbed.New(t).Start())
 	model := testbed.NewModel(func(request testbed.ModelRequest) map[string]any {
 		role, content := request.Last()
-		if role == "user" && strings.Contains(request.Body, "Whom to greet") {
-			return testbed.Calls("shop_hello", `{"name":"Grace"}`)
+		if role == "user" && strings.Contains(request.Body, "shop_hello") {
+			return testbed.Calls("findTools", `{"query":"greet"}`)
+		} else if strings.Contains(content, "Whom to greet") {
+			return testbed.Calls("useTool", `{"name":"shop_hello","arguments":{"name":"Grace"}}`)
 		}
 		return testbed.Says(content)
 	})

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -73,18 +70,18 @@ func newDefault(t *testing.T, s shop) {
 }
 
 func refusedTools(t *testing.T, s shop) {
-	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "sample_who") {
-			http.Error(w, `{"error":{"message":"invalid schema"}}`, http.StatusBadRequest)
-			return
+	model := testbed.NewModel(func(request testbed.ModelRequest) map[string]any {
+		if role, content := request.Last(); strings.Contains(fmt.Sprint(request.Tools), "sample") {
+			return testbed.Fails(http.StatusBadRequest, "invalid schema")
+		} else if role == "tool" {
+			return testbed.Says(content)
 		}
-		json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"message": testbed.Says("All is well.")}}})
-	}))
-	defer provider.Close()
-	s.Run("\n", "key", "--url", provider.URL, "--model", "test")
-	testbed.HasNot(t, s.Chat("how is it?"), "aromba skill off")
+		return testbed.Calls("useTool", `{"name":"sample_who"}`)
+	})
+	defer model.Close()
+	s.Run("\n", "key", "--url", model.URL, "--model", "test")
 	s.Run(pin, "skill", "install", "--yes", s.publish(s.skill("1.0.0", "")))
-	testbed.Has(t, s.Chat("how is it?"), "All is well.", "aromba skill off")
+	testbed.Has(t, s.Chat("who is it?"), "I am 1.0.0")
 }
 
 func takenChoreName(t *testing.T, s shop) {

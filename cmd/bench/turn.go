@@ -8,16 +8,19 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"aromba/internal/relay/telegram"
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/faketelegram"
+	"aromba/worker/store"
 )
 
 func init() {
 	benchmarks = append(benchmarks,
 		benchmark{"turn", "ms", func() (float64, float64, error) { return onInstance(inMemory, turn) }},
+		benchmark{"turn/10000-messages", "ms", func() (float64, float64, error) { return onInstance(inMemory, turnAfterLongTalk) }},
 		benchmark{"turn-disk", "ms", func() (float64, float64, error) { return onInstance(onDisk, turn) }})
 	benchmarks = append(benchmarks,
 		together(idlePaired, benchmark{name: "idle/paired", unit: "MiB"}, benchmark{name: "idle/paired-anonymous", unit: "MiB"})...)
@@ -98,6 +101,27 @@ func turn(instance *testbed.Instance) (ours, peer float64, err error) {
 	requests := model.Requests()
 	go bareBot(ctx, bare, model.URL, requests[len(requests)-2:])
 	return inTurns(301, owners.ask, bare.ask)
+}
+
+// turnAfterLongTalk is turn with 16,000 messages in the database, of which its own turns leave over 10,000.
+func turnAfterLongTalk(instance *testbed.Instance) (ours, peer float64, err error) {
+	if err := errors.Join(instance.Up(), instance.Stop(syscall.SIGTERM)); err != nil {
+		return 0, 0, err
+	}
+	database, err := store.Open(instance.Home.WorkerDatabase())
+	if err != nil {
+		return 0, 0, err
+	}
+	const step = `{"role":"assistant","content":"","tool_calls":[{"id":"c","type":"function","function":{"name":"system_disk","arguments":"{}"}}]},` +
+		`{"role":"tool","content":"/ is 41% full","tool_call_id":"c"},`
+	for range 1000 {
+		database.AddTurn([]byte(`[{"role":"user","content":"How is the disk?"},` + strings.Repeat(step, 7) + `{"role":"assistant","content":"It has room."}]`))
+		database.Save()
+	}
+	if err := database.Close(); err != nil {
+		return 0, 0, err
+	}
+	return turn(instance)
 }
 
 // idlePaired sums the PSS of Warden, Worker and relay, at rest after many turns and a card, with no

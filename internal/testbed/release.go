@@ -81,9 +81,18 @@ func quietly(command *exec.Cmd) error {
 
 // AddChore gives a chore to a skill of a release.
 func AddChore(release layout.Release, skill, name, script string) error {
-	folder, file := filepath.Join(release.Skills(), skill), filepath.Join(layout.SkillChores, name+".sh")
+	return addShell(release, skill, layout.SkillChores, name, script)
+}
+
+// AddScript gives a script tool to a skill of a release.
+func AddScript(release layout.Release, skill, name, script string) error {
+	return addShell(release, skill, layout.SkillScripts, name, script)
+}
+
+func addShell(release layout.Release, skill, kind, name, script string) error {
+	folder, file := filepath.Join(release.Skills(), skill), filepath.Join(kind, name+".sh")
 	sums, err := os.ReadFile(filepath.Join(folder, layout.SkillSums))
-	return errors.Join(err, os.MkdirAll(filepath.Join(folder, layout.SkillChores), 0o755),
+	return errors.Join(err, os.MkdirAll(filepath.Join(folder, kind), 0o755),
 		os.WriteFile(filepath.Join(folder, file), []byte(script), 0o644),
 		os.WriteFile(filepath.Join(folder, layout.SkillSums), fmt.Appendf(sums, "%x  %s\n", sha256.Sum256([]byte(script)), file), 0o644))
 }

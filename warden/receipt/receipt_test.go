@@ -235,3 +235,14 @@ func TestParseTime(t *testing.T) {
 		}
 	}
 }
+
+func TestTheModelsCost(t *testing.T) {
+	for cost, want := range map[wire.Dollars]string{-1: "", 0.004: " The model cost $0.0040.", 0.126: " The model cost $0.13.", 1e300: " The model cost $70000.00."} {
+		facts := healthy(morning)
+		if facts.Digest.Cost = cost; !strings.HasSuffix(written(facts), "no alerts."+want) {
+			t.Errorf("for %g: %s", cost, written(facts))
+		}
+		facts.Digest.Raised = 1
+		testbed.Has(t, written(facts), strings.TrimSpace(want))
+	}
+}

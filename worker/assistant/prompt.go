@@ -21,7 +21,7 @@ const lastStep = "\nYou can call no more tools. Answer now from what you have: w
 func prompt(moreTools, profile, notes string) string {
 	var known []string
 	if moreTools != "" {
-		known = append(known, "More tools: "+moreTools)
+		known = append(known, "More tools, by findTools: "+moreTools)
 	}
 	if profile != "" {
 		known = append(known, "The server, when it was last scanned:\n"+profile)

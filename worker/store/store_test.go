@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"testing"
+	"time"
 
 	"aromba/internal/testbed"
 )
@@ -36,5 +37,24 @@ func TestTurns(t *testing.T) {
 		if got, err := store.RecentTurns(t.Context(), bytes); err != nil || fmt.Sprintf("%s", got) != want {
 			t.Errorf("in %d bytes: got %s, %v", bytes, got, err)
 		}
+	}
+}
+
+func TestTheLogHoldsAWeek(t *testing.T) {
+	store, err := Open(t.TempDir() + "/state.db")
+	testbed.Must(t, err)
+	defer store.Close()
+	daysAgo := func(days int) time.Time { return time.Now().Add(-time.Duration(days) * 24 * time.Hour) }
+	for _, days := range []int{3, 6, 1, 8} {
+		store.LogTurn(daysAgo(days), float64(days), []byte(strconv.Itoa(days)))
+	}
+	store.Save()
+	count, week, weekError := store.LoggedTurns(t.Context(), time.Time{})
+	_, lately, latelyError := store.LoggedTurns(t.Context(), daysAgo(4))
+	lines, linesError := store.TurnLines(t.Context(), 2)
+	var rows int
+	testbed.Must(t, weekError, latelyError, linesError, store.db.QueryRow("SELECT count(*) FROM turn_log").Scan(&rows))
+	if got := fmt.Sprint(count, week, lately, rows, " ", string(lines)); got != "3 10 4 3 [3,1]" {
+		t.Errorf("got %s", got)
 	}
 }
