@@ -25,9 +25,6 @@ type Fate struct {
 	AtTerminal bool `json:"at_terminal,omitempty"`
 }
 
-// Done reports whether the card was approved and carried out.
-func (f Fate) Done() bool { return !f.Declined && !f.Failed }
-
 // A Sequel asks for the turn that follows a question's cards, if all of them have been answered.
 type Sequel struct {
 	// Wait waits for one, such as after a tap on the phone. Now takes one although some of its cards are open.
