@@ -119,7 +119,7 @@ func TestModelThatErrs(t *testing.T) {
 	answer := bed.Chat(fmt.Sprintf(`system_read {"path":%q}`, secret))
 	testbed.Has(t, answer, "The tool failed", "┃ Denied a request")
 	testbed.HasNot(t, answer, "marmalade")
-	testbed.Has(t, bed.Chat("forever"), "no answer after 12 steps")
+	testbed.Has(t, bed.Chat("forever"), "no answer after 5 steps")
 }
 
 func TestRogueSkill(t *testing.T) {

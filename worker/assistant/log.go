@@ -34,7 +34,7 @@ func (t *turn) log(answer string) {
 			line.Name = "(no such tool)" // the model's own words
 		} else if !ability.Private && c.arguments != nil {
 			clean, _ := t.Redactor().JSON(c.arguments)
-			line.Arguments = loggable(clean, t.Text, answer)
+			line.Arguments = loggable(clean, t.Aside, t.Text, answer)
 		}
 		t.line.Tools = append(t.line.Tools, line)
 	}
@@ -47,13 +47,13 @@ func (t *turn) installed(name string) bool {
 	})
 }
 
-// loggable returns arguments without any text that quotes the question or the answer, or nothing if they are too long.
-func loggable(arguments json.RawMessage, question, answer string) json.RawMessage {
+// loggable returns arguments without any text that quotes what was said, or nothing if they are too long.
+func loggable(arguments json.RawMessage, said ...string) json.RawMessage {
 	var clean func(any) any
 	clean = func(value any) any {
 		switch value := value.(type) {
 		case string:
-			if quotes(value, question) || quotes(value, answer) {
+			if slices.ContainsFunc(said, func(said string) bool { return quotes(value, said) }) {
 				return "[words of the conversation]"
 			}
 			return shorten(value, maxLoggedText)
