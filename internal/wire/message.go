@@ -20,8 +20,8 @@ import (
 	"aromba/internal/redact"
 )
 
-// Version is Aromba's.
-const Version = "0.1.0"
+// Version is Aromba's. A publisher's build sets it through the linker.
+var Version = "0.1.0"
 
 const (
 	// MaxRequest leaves room for an envelope around the most that a module may send.
