@@ -293,6 +293,7 @@ func (k *talk) smallWindow(t *testing.T) {
 	}
 }
 
+// log also reads what the cases before it have left.
 func (k *talk) log(t *testing.T) {
 	const question = "remember that the zeppelin flies on Mondays"
 	k.follow(t, inOrder(testbed.Calls("remember", `{"text":"the zeppelin flies"}`, "findTools", `{"query":"zeppelin"}`, "zeppelin_flies", `{"a":"zeppelin"}`,
