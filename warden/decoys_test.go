@@ -44,7 +44,9 @@ func (s *siege) lookout() int {
 	return 0
 }
 
-func inFull(reply wire.Reply) string { return fmt.Sprintf("%s %s %v", reply.Data, reply.Text, reply.Error) }
+func inFull(reply wire.Reply) string {
+	return fmt.Sprintf("%s %s %v", reply.Data, reply.Text, reply.Error)
+}
 
 func TestAHostileWorkerCannotFindADecoy(t *testing.T) {
 	t.Parallel()

@@ -83,7 +83,7 @@ func (w *Warden) integrityFailure() error {
 	if len(findings) > 0 {
 		return wire.Errorf(wire.Refused, "Aromba's own files are still not as they should be, so it would only stop again.\n%s", inWords(findings))
 	} else if err != nil {
-		return fmt.Errorf("Aromba's own files cannot be checked (%w); try again", err)
+		return fmt.Errorf("the integrity check cannot be made (%w); try again", err)
 	}
 	return nil
 }
@@ -226,7 +226,7 @@ func asFound[Content any](path string, usual Content, load func(string) (Content
 	return load(edit.Kept)
 }
 
-// baselineOf is where the list of a signed release will come in.
+// baselineOf returns what a release is compared with from now on.
 func baselineOf(ctx context.Context, home layout.Home, release layout.Release) (integrity.Hashes, error) {
 	if !checksRelease(home) {
 		return nil, nil

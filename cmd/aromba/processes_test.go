@@ -89,6 +89,9 @@ func TestStartedByAnOrdinaryUser(t *testing.T) {
 	testbed.Must(t, os.Chmod(private, 0o600))
 	bed.Run("", "skill", "set", "system", "folders", bed.Folder)
 	testbed.Has(t, bed.Chat("/show "+private), "Your user may not read")
+	if _, err := os.Stat(string(bed.Home) + "/var/www"); err == nil {
+		t.Error("an ordinary user has got a decoy")
+	}
 }
 
 func TestTryKeepsItsHomeForOtherCommands(t *testing.T) {

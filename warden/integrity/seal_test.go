@@ -27,7 +27,9 @@ func document(path, word string) []byte {
 func wantQuiet(t *testing.T, path string, words ...string) {
 	t.Helper()
 	content, _ := Read(path)
-	if !slices.ContainsFunc(words, func(word string) bool { return word == "" && content == nil || bytes.Equal(content, document(path, word)) }) {
+	if !slices.ContainsFunc(words, func(word string) bool {
+		return word == "" && content == nil || bytes.Equal(content, document(path, word))
+	}) {
 		t.Errorf("it reads %q, and not one of %q", content, words)
 	}
 	if edit, err := Check(path); edit != nil || err != nil {
