@@ -71,7 +71,7 @@ func TestTheListIsKept(t *testing.T) {
 		}
 		list = next
 	}
-	testbed.Must(t, os.WriteFile(path, []byte("[model"), 0))
+	testbed.Must(t, os.WriteFile(path, []byte("[model"), 0), os.Remove(path+".spare"))
 	_, err := Load(path)
 	testbed.Has(t, fmt.Sprint(err), "cannot be read", "aromba key")
 }
