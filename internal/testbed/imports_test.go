@@ -26,8 +26,8 @@ var importRules = map[string]struct {
 }{
 	"":          {nil, "the top package only carries the SDKs' source"},
 	"cmd":       {[]string{"."}, "a main only joins parts"},
-	"warden":    {[]string{"cage", "manifests", "internal/archive", "internal/link", "internal/wire", "internal/redact", "internal/layout", "internal/resident", "internal/release"}, "all that it links runs as root"},
-	"worker":    {[]string{"host", "manifests", "internal/database", "internal/link", "internal/wire", "internal/redact", "internal/layout", "internal/providers", "internal/release"}, "it holds no power, and can only ask"},
+	"warden":    {[]string{"cage", "manifests", "internal/tether", "internal/watchdog", "internal/archive", "internal/link", "internal/wire", "internal/redact", "internal/layout", "internal/resident", "internal/release", "internal/versions"}, "all that it links runs as root"},
+	"worker":    {[]string{"host", "manifests", "internal/watchdog", "internal/database", "internal/link", "internal/wire", "internal/redact", "internal/layout", "internal/providers", "internal/release"}, "it holds no power, and can only ask"},
 	"host":      {[]string{"manifests", "sdk/abi", "internal/resident"}, "it knows nothing of chat or policy"},
 	"cage":      {nil, "it knows nothing of what it holds"},
 	"manifests": {nil, "both sides must read a file the same way"},
