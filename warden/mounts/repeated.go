@@ -59,7 +59,7 @@ func Holding(table []Mount, path string) (holder Mount) {
 	return holder
 }
 
-var servedElsewhere = strings.Fields("9p afs autofs ceph cifs fuse fuseblk glusterfs lustre nfs nfs4 smb3")
+var servedElsewhere = strings.Fields("9p afs autofs ceph cifs fuse fuseblk glusterfs lustre nfs nfs4 smb3 virtiofs")
 
 // CanHang reports whether another machine or a program answers for the mount.
 func (m Mount) CanHang() bool {
