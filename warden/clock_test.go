@@ -29,8 +29,8 @@ type house struct {
 func newHouse(t *testing.T) *house {
 	h := &house{Bed: testbed.New(t), t: t, stop: func() {}}
 	usualSettling, usualLook := settling, lookEvery
-	t.Cleanup(func() { h.stop(); settling, lookEvery = usualSettling, usualLook })
-	settling, lookEvery = 0, 20*time.Millisecond
+	t.Cleanup(func() { h.stop(); settling, lookEvery, surveyTop = usualSettling, usualLook, "/" })
+	settling, lookEvery, surveyTop = 0, 20*time.Millisecond, h.Folder
 	testbed.Must(t, os.RemoveAll(h.Release.Skills()), testbed.AddSkill(h.Release, "house", fmt.Sprintf(`[permissions]
 writes = [%q]
 [settings.level]

@@ -31,8 +31,8 @@ type walk struct {
 	ctx context.Context
 	// apart has, by folder, the names of mount points and of other walks' places.
 	apart map[string][]string
-	// spare has room for each walker beyond the first.
-	spare           chan struct{}
+	// seats has one for each walker that may be at work.
+	seats           chan struct{}
 	walkers         sync.WaitGroup
 	tooDeep, closed *atomic.Int64
 }
@@ -50,7 +50,7 @@ func (s *survey) walkAll(ctx context.Context) {
 	var unfinished []string
 	for _, place := range places {
 		share, stop := context.WithTimeout(ctx, time.Until(deadline)/2)
-		w := &walk{survey: s, ctx: share, apart: apart, spare: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWalkers)-1), tooDeep: &tooDeep, closed: &closed}
+		w := &walk{survey: s, ctx: share, apart: apart, seats: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWalkers)), tooDeep: &tooDeep, closed: &closed}
 		if !w.place(place) {
 			unfinished = append(unfinished, chore.Shown(s.outside(place)))
 		}
@@ -79,7 +79,9 @@ func (w *walk) place(place string) (finished bool) {
 		if w.opened(err) {
 			defer top.Close()
 			w.doing.Store("searching " + chore.Shown(w.outside(place)))
+			w.seats <- struct{}{}
 			w.folder(int(top.Fd()), at)
+			<-w.seats
 			w.walkers.Wait()
 		}
 		ended <- err != nil || w.ctx.Err() == nil
@@ -138,7 +140,7 @@ func (w *walk) folder(fd int, at spot) {
 	})
 }
 
-// enter hands a folder to a new walker if there is room for one, and else searches it.
+// enter hands a folder to a new walker if there is a seat for one, and else searches it.
 func (w *walk) enter(parent int, from spot, name string) {
 	at, searched := from.enter(w.machine, name)
 	if !searched || w.outside(at.path) == string(w.order.Release) {
@@ -152,11 +154,11 @@ func (w *walk) enter(parent int, from spot, name string) {
 		return
 	}
 	select {
-	case w.spare <- struct{}{}:
+	case w.seats <- struct{}{}:
 		w.walkers.Go(func() {
 			w.folder(fd, at)
 			unix.Close(fd)
-			<-w.spare
+			<-w.seats
 		})
 	default:
 		w.folder(fd, at)
