@@ -31,7 +31,7 @@ func TestCallsRunSideBySideAndAnswerInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var running, fullHouses atomic.Int32
 		nap := Ability{Tool: model.Tool{Name: "nap"}, Use: func(_ context.Context, _ *Turn, arguments json.RawMessage) (string, error) {
-			var input struct{ Seconds time.Duration }
+			var input struct{ Seconds int }
 			json.Unmarshal(arguments, &input)
 			if now := running.Add(1); now > maxAtOnce {
 				t.Errorf("%d calls run at once", now)
@@ -39,7 +39,7 @@ func TestCallsRunSideBySideAndAnswerInOrder(t *testing.T) {
 				fullHouses.Add(1)
 			}
 			defer running.Add(-1)
-			time.Sleep(input.Seconds * time.Second)
+			time.Sleep(time.Duration(input.Seconds) * time.Second)
 			return string(arguments), nil
 		}}
 		var calls []string
