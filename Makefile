@@ -21,6 +21,7 @@ test test-system test-rust lint-rust bench: export PATH := $(CACHE)/rust/bin:$(P
 
 build: programs
 	@$(BIN)/aromba skill bundle skills $(BIN)
+	@$(BIN)/aromba manual $(BIN)
 
 programs:
 	@go build -trimpath -ldflags=-s -o $(BIN)/ ./cmd/...
