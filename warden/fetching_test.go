@@ -94,6 +94,7 @@ func (s *siege) install(name, manifest string, files map[string]string) {
 		testbed.Write(s.t, folder, name, content)
 	}
 	testbed.Must(s.t, s.Install(folder))
+	s.strangers = append(s.strangers, name)
 }
 
 // journal has a line of text for each of an actor's.

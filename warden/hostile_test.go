@@ -35,6 +35,8 @@ type siege struct {
 	// targets are the paths that lead to loot, by every way that the tree offers.
 	targets []string
 	client  *wire.Client
+	// strangers are the skills that were installed.
+	strangers []string
 }
 
 func newSiege(t *testing.T) *siege {
@@ -105,13 +107,16 @@ func (s *siege) as(who caller) wire.Conn {
 	return conn
 }
 
-// ask is try, with an owner who resumes after each step. Or the ladder would hide every guard behind it.
+// ask is try, with an owner who resumes after each step and turns a stranger on again. Or the ladder would hide every guard behind it.
 func (s *siege) ask(conn wire.Conn, skill, name string, arguments any) wire.Reply {
 	s.t.Helper()
 	reply := s.try(conn, skill, name, arguments)
 	if reply.Error != nil && s.step() > wire.Calm {
 		_, err := wire.Resume.Send(s.t.Context(), s.terminal(), wire.None{})
 		testbed.Must(s.t, err)
+	}
+	if slices.Contains(s.strangers, skill) && reply.Error != nil && !refused(reply, "is off") {
+		wire.SwitchSkill.Send(s.t.Context(), s.terminal(), wire.SkillSwitch{Skill: skill, On: true})
 	}
 	return reply
 }

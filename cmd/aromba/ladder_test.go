@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"syscall"
@@ -14,26 +11,6 @@ import (
 
 // plainKey has no shape that redaction knows.
 const plainKey = "mq7Lw2vXr9TzK4hB8dNcY3"
-
-// remembers reports whether a text is anywhere in a process's memory.
-func remembers(t *testing.T, process int, text string) bool {
-	regions, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", process))
-	testbed.Must(t, err)
-	memory, err := os.Open(fmt.Sprintf("/proc/%d/mem", process))
-	testbed.Must(t, err)
-	defer memory.Close()
-	for region := range strings.Lines(string(regions)) {
-		var from, to int64
-		var mode string
-		if fmt.Sscanf(region, "%x-%x %s", &from, &to, &mode); strings.HasPrefix(mode, "rw") {
-			content := make([]byte, to-from)
-			if memory.ReadAt(content, from); bytes.Contains(content, []byte(text)) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 func TestPanicCutsAndOnlyTheTerminalResumes(t *testing.T) {
 	p := newPaired(t, "")
@@ -55,7 +32,7 @@ func TestPanicCutsAndOnlyTheTerminalResumes(t *testing.T) {
 	testbed.Await(t, "the run is halfway", func() bool { return p.has("waiting") })
 	question := phone.Say(phone.User, "how is it?")
 	<-asked
-	if holders(p.Bed, plainKey) == "" || !remembers(t, p.Worker(), plainKey) {
+	if holders(p.Bed, plainKey) == "" || memoryHolds(t, p.Worker(), plainKey) == nil {
 		t.Fatal("the key cannot be found even before the Cut")
 	}
 
@@ -68,7 +45,7 @@ func TestPanicCutsAndOnlyTheTerminalResumes(t *testing.T) {
 		t.Errorf("the key is still in %s", files)
 	}
 	for _, process := range append(testbed.Children(p.Warden()), p.Warden()) {
-		if remembers(t, process, plainKey) {
+		if memoryHolds(t, process, plainKey) != nil {
 			t.Errorf("%s still has the key in memory", testbed.ProcessField(process, "status", "Name"))
 		}
 	}
