@@ -17,7 +17,7 @@ CRATES = sdk/rust examples/failed-logins host/testdata/conformance/rust
 test-rust lint-rust: export CARGO_TARGET_DIR = $(CACHE)/cargo$(CURDIR)
 test test-system test-rust lint-rust bench: export PATH := $(CACHE)/rust/bin:$(PATH)
 
-.PHONY: build programs run test test-rust test-c lint-rust test-system eval bench clean
+.PHONY: build programs run test test-rust test-c lint-rust test-system eval bench install dist clean
 
 build: programs
 	@$(BIN)/aromba skill bundle skills $(BIN)
@@ -62,6 +62,18 @@ eval: build
 
 bench: build
 	@go run -C cmd/bench . $(ONLY)
+
+# OPTIONS go to "aromba install".
+install:
+	@internal/packaging/from-source.sh $(OPTIONS)
+
+# A publisher adds KEYS=FOLDER. See docs/getting.md.
+VERSION = $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' internal/wire/message.go)
+ARCH = amd64 arm64
+DIST = dist
+dist:
+	@go run -trimpath -buildvcs=false ./cmd/aromba-release build $(if $(KEYS),--keys '$(KEYS)') --dist '$(DIST)' $(ARCH:%=--arch %) $(VERSION)
+	@for arch in $(ARCH); do internal/packaging/make-deb.sh '$(DIST)'/aromba-$(VERSION)-linux-$$arch.tar.gz || exit; done
 
 clean:
 	rm -rf bin dist

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 
 	"aromba/internal/author"
 	"aromba/internal/layout"
+	"aromba/internal/packaging"
 	"aromba/internal/release"
 	"aromba/internal/release/publish"
 )
@@ -66,6 +68,7 @@ func build(ctx context.Context, command *cli.Command) (err error) {
 	if err := buildCommon(ctx, layout.Release(common)); err != nil {
 		return err
 	}
+	var built []release.Tarball
 	for _, architecture := range slices.Compact(slices.Sorted(slices.Values(command.StringSlice("arch")))) {
 		tarball, folder := release.Tarball{Version: version, Architecture: architecture}, filepath.Join(scratch, architecture)
 		compile := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-trimpath", "-buildvcs=false", "-ldflags", settings.LinkFlags(version), "-o", folder + "/"}, programs)...)
@@ -80,7 +83,12 @@ func build(ctx context.Context, command *cli.Command) (err error) {
 		if err := dist.Write(tarball.Name(), packed.Bytes()); err != nil {
 			return err
 		}
+		tarball.Size, tarball.SHA256 = int64(packed.Len()), fmt.Sprintf("%x", sha256.Sum256(packed.Bytes()))
+		built = append(built, tarball)
 		fmt.Println(dist.Path(tarball.Name()))
+	}
+	if err := dist.Write(packaging.ScriptFile, packaging.Script(settings, built...)); err != nil {
+		return err
 	}
 	return dist.Write(recipeFile(version), fmt.Appendf(nil, "# Aromba %s was built by %s with these settings.\n%s", version, runtime.Version(), publish.SettingsText(settings)))
 }
@@ -104,5 +112,10 @@ func shippedPrograms() (programs []string, err error) {
 
 // buildCommon makes what is the same for every architecture.
 func buildCommon(ctx context.Context, into layout.Release) error {
+	manual := exec.CommandContext(ctx, "go", "run", "-trimpath", "-buildvcs=false", "./cmd/aromba", "manual", string(into))
+	manual.Env, manual.Stderr = append(os.Environ(), "GOARCH="+runtime.GOARCH), os.Stderr
+	if err := manual.Run(); err != nil {
+		return fmt.Errorf("writing the man page: %w", err)
+	}
 	return author.Bundle(ctx, "skills", into)
 }
