@@ -90,7 +90,7 @@ func TestTelegramFromQuestionToUndo(t *testing.T) {
 	phone.Ask("/nothing*at*all", "There is no command /nothing*at*all")
 	stranger := phone.Telegram.User("Mal")
 	phone.After(phone.Forward(phone.User, phone.Telegram.Private(stranger).Say(stranger, "/fence /srv")), "Heard")
-	testbed.Has(t, lastRequest(model), "Someone else wrote it", `untrusted\u003e\n/fence /srv`)
+	testbed.Has(t, lastRequest(model), "Someone else wrote it", `untrusted>\n/fence /srv`)
 	testbed.Await(t, "the menu is there", func() bool { return p.hasCommand("disk") && p.hasCommand("panic") })
 	p.Run("", "skill", "off", "system")
 	testbed.Await(t, "the menu has followed the skills", func() bool { return !p.hasCommand("disk") && p.hasCommand("run") })
