@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"aead.dev/minisign"
 
 	"aromba/internal/layout"
+	"aromba/internal/packaging"
 	"aromba/internal/release"
 )
 
@@ -48,10 +50,11 @@ func (p *Publisher) Publish(key minisign.PrivateKey, folder, version string, now
 		added.Tarballs, contents[tarball.Name()] = append(added.Tarballs, tarball), content
 	}
 	return p.resign(key, expires, contents, func(manifest *release.Manifest) error {
-		if listed, found := manifest.Find(version); found && slices.Equal(listed.Tarballs, added.Tarballs) {
+		listed, found := manifest.Find(version)
+		if found && slices.Equal(listed.Tarballs, added.Tarballs) {
 			return nil
-		} else if found {
-			return fmt.Errorf("release %s is already published with other contents, and servers may run it; build this as a new version", version)
+		} else if found || p.Site.holdsOther(added.Tarballs) {
+			return fmt.Errorf("release %s was already published with other contents, and servers may run it; build this as a new version", version)
 		}
 		if len(manifest.Releases) == release.MaxReleases {
 			earliest := slices.MinFunc(manifest.Releases, func(a, b release.Release) int { return a.Published.Compare(b.Published) })
@@ -60,6 +63,14 @@ func (p *Publisher) Publish(key minisign.PrivateKey, folder, version string, now
 		manifest.Releases = append(manifest.Releases, added)
 		slices.SortFunc(manifest.Releases, func(a, b release.Release) int { return release.Compare(b.Version, a.Version) })
 		return nil
+	})
+}
+
+// holdsOther finds the tarballs of a release that was withdrawn.
+func (s Site) holdsOther(tarballs []release.Tarball) bool {
+	return slices.ContainsFunc(tarballs, func(tarball release.Tarball) bool {
+		content, err := readTarball(s.Path(tarball.Name()))
+		return err == nil && tarball.Copy(io.Discard, bytes.NewReader(content)) != nil
 	})
 }
 
@@ -125,7 +136,8 @@ func (p *Publisher) resign(key minisign.PrivateKey, expires time.Time, tarballs 
 	if err := layout.Save(p.path(release.ManifestFile), signed.Text, 0o644); err != nil {
 		return err
 	}
-	return errors.Join(p.Site.Write(release.SignatureFile, signed.Signature), p.Site.Write(release.ManifestFile, signed.Text))
+	return errors.Join(p.Site.Write(packaging.ScriptFile, packaging.Script(p.Settings)),
+		p.Site.Write(release.SignatureFile, signed.Signature), p.Site.Write(release.ManifestFile, signed.Text))
 }
 
 // Inspect unpacks a version's tarballs as a server would, and checks that each is for its processor.

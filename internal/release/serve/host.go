@@ -121,18 +121,20 @@ func (h *Host) file(w http.ResponseWriter, r *http.Request, name string) {
 }
 
 func (h *Host) poll(w http.ResponseWriter, r *http.Request) {
+	ctx, end := context.WithTimeout(r.Context(), release.LongPoll)
+	defer end()
+	select {
+	case h.polls <- struct{}{}:
+		defer func() { <-h.polls }()
+	default:
+		end()
+	}
 	notices, changed, err := h.currentNotices()
-	if err == nil && r.URL.Query().Get("seen") == release.Mark(notices) {
+	for err == nil && ctx.Err() == nil && r.URL.Query().Get("seen") == release.Mark(notices) {
 		select {
-		case h.polls <- struct{}{}:
-			select {
-			case <-changed:
-			case <-time.After(release.LongPoll):
-			case <-r.Context().Done():
-			}
-			<-h.polls
-			notices, _, err = h.currentNotices()
-		default:
+		case <-changed:
+			notices, changed, err = h.currentNotices()
+		case <-ctx.Done():
 		}
 	}
 	if err != nil {
