@@ -27,6 +27,8 @@ type Cell struct {
 type Bind struct {
 	Source, Target string
 	Writable       bool
+	// Optional lets the cell start without it, if the machine lacks it.
+	Optional bool
 }
 
 // Command returns the command that starts the cell's program through the shim. The program is

@@ -65,7 +65,9 @@ func enterRoot(binds []Bind) error {
 
 func (b Bind) mount(target string) error {
 	source, err := os.Stat(b.Source)
-	if err != nil {
+	if err != nil && b.Optional {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if source.IsDir() {

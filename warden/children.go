@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"log"
+	"net"
 	"os"
 	"runtime"
 	"slices"
@@ -18,49 +19,53 @@ import (
 
 	"aromba/cage"
 	"aromba/internal/layout"
+	"aromba/internal/tether"
 	"aromba/internal/wire"
 )
 
 // grace is how long a child has to stop when asked.
 const grace = 3 * time.Second
 
-// A child is a program that the Warden keeps running in a cell: the Worker, or the relay. It is given
-// its home and root's uid, prints a line when it is ready, and stops when its standard input ends.
+// errStopped is the end of a child that did not fail, as when systemd stops its unit.
+var errStopped = errors.New("it stopped unasked")
+
+// A child is a program that the Warden keeps running on a tether: the Worker, or the relay. It is
+// given its home and root's uid.
 type child struct {
 	name string
 	cell cage.Cell
-	// sockets are its descriptors from the fourth on. They are root's, so that it cannot put a link
-	// in the place of one for root to follow.
+	// unit is what an install makes of the cell.
+	unit string
+	// sockets are root's, so that it cannot put a link in the place of one for root to follow.
 	sockets []string
 	// before, if set, must succeed ahead of each start, and started is given each process.
 	before  func() error
 	started func(*os.Process)
 }
 
-// newChild returns a child that sees its own binds, and such of the machine's public files as exist.
-func (w *Warden) newChild(name string, cell cage.Cell, user account, public []string, sockets ...string) child {
+func (w *Warden) newChild(name, unit string, cell cage.Cell, user account, sockets ...string) child {
 	cell.UID, cell.GID, cell.Isolated = user.uid, user.gid, w.isolated
 	inside := map[bool]layout.Home{true: layout.Installed, false: w.home}[w.isolated]
 	cell.Arguments = slices.Concat(cell.Arguments, []string{string(inside), strconv.Itoa(w.users.root.uid)})
-	for _, path := range public {
+	return child{name: name, cell: cell, unit: unit, sockets: sockets}
+}
+
+// publicBinds shows a child such of the machine's public files as exist.
+func publicBinds(paths ...string) (binds []cage.Bind) {
+	for _, path := range paths {
 		source := path
 		if path == layout.Authorities {
 			// A child has no environment, and should trust whom the Warden does.
 			source = cmp.Or(os.Getenv("SSL_CERT_FILE"), path)
 		}
-		if _, err := os.Stat(source); err == nil {
-			cell.Binds = append(cell.Binds, cage.Bind{Source: source, Target: path})
-		}
+		binds = append(binds, cage.Bind{Source: source, Target: path, Optional: true})
 	}
-	return child{name: name, cell: cell, sockets: sockets}
+	return binds
 }
 
 // keep runs a child until ctx ends, and starts it again whenever it goes down. changed hears nil each
 // time that it is ready, and otherwise why it is not.
 func (w *Warden) keep(ctx context.Context, child child, changed func(error)) {
-	// A child is killed when the thread that started it ends.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	var sockets []*os.File
 	for _, path := range child.sockets {
 		socket, err := w.rootsSocket(path)
@@ -79,7 +84,7 @@ func (w *Warden) keep(ctx context.Context, child child, changed func(error)) {
 		case <-time.After(pause):
 		}
 		started := time.Now()
-		err := w.runChild(ctx, child, sockets, func() { changed(nil) })
+		err := w.runChild(ctx, child, tether.Serve, sockets, func() { changed(nil) })
 		if ctx.Err() != nil {
 			return
 		}
@@ -89,56 +94,65 @@ func (w *Warden) keep(ctx context.Context, child child, changed func(error)) {
 	}
 }
 
-func (w *Warden) rootsSocket(path string) (*os.File, error) {
+func (w *Warden) listenForRoot(path string) (*net.UnixListener, error) {
 	listener, err := wire.Listen(path, w.users.root.gid)
 	if err != nil {
 		return nil, err
 	}
-	defer listener.Close()
 	if err := os.Chmod(path, 0o600); err != nil {
+		listener.Close()
 		return nil, err
 	}
+	return listener, nil
+}
+
+func (w *Warden) rootsSocket(path string) (*os.File, error) {
+	listener, err := w.listenForRoot(path)
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
 	return listener.File()
 }
 
 // runChild returns why the child ended.
-func (w *Warden) runChild(ctx context.Context, child child, sockets []*os.File, ready func()) error {
+func (w *Warden) runChild(ctx context.Context, child child, errand tether.Errand, sockets []*os.File, ready func()) error {
 	if child.before != nil {
 		if err := child.before(); err != nil {
 			return err
 		}
 	}
-	command, err := child.cell.Command(w.release.Shim())
+	// A cell is killed when the thread that started it ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	launch := w.launchCell
+	if w.hasUnits {
+		launch = w.launchUnit
+	}
+	launched, err := launch(child)
 	if err != nil {
 		return err
 	}
-	command.ExtraFiles = sockets
-	stdin, inError := command.StdinPipe()
-	stdout, outError := command.StdoutPipe()
-	stderr, errError := command.StderrPipe()
-	if err := errors.Join(inError, outError, errError); err != nil {
-		return err
-	}
-	if err := command.Start(); err != nil {
-		return err
-	}
-	if child.started != nil {
-		child.started(command.Process)
-	}
-	defer context.AfterFunc(ctx, func() {
-		stdin.Close()
-		time.AfterFunc(grace, func() { command.Process.Kill() })
-	})()
+	defer launched.tether.Close()
 	var logging sync.WaitGroup
-	logging.Go(func() { w.passOnLog(child.name, stderr) })
-	if _, err := stdout.Read(make([]byte, len("ready\n"))); err == nil {
-		ready()
+	logging.Go(func() { w.passOnLog(child.name, launched.tether) })
+	awaitReady, err := tether.Send(launched.tether, errand, sockets)
+	if err != nil {
+		launched.tether.CloseWrite()
+	} else {
+		if child.started != nil {
+			child.started(launched.process)
+		}
+		defer context.AfterFunc(ctx, func() {
+			launched.tether.CloseWrite()
+			time.AfterFunc(grace, func() { launched.process.Kill() })
+		})()
+		if awaitReady() {
+			ready()
+		}
 	}
 	logging.Wait()
-	if err := command.Wait(); err != nil {
-		return err
-	}
-	return errors.New("it stopped unasked")
+	return cmp.Or(launched.wait(), err, errStopped)
 }
 
 // passOnLog passes on what a child prints as text: quoted, redacted, and never in a flood.

@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 
 // lastWords is how long the chat has to take the message that Aromba is stopping.
 const lastWords = 3 * time.Second
+
+// ErrDisarmed is in the error of a Warden that refuses to start.
+var ErrDisarmed = errors.New(`it was disarmed by "aromba panic"`)
 
 // disarm ends the Warden once the terminal has been answered. The saved step keeps it from starting again.
 func (c *call) disarm(wire.None) (wire.Step, error) {
@@ -27,8 +31,8 @@ func (c *call) disarm(wire.None) (wire.Step, error) {
 		c.stop()
 	}
 	if c.home == layout.Installed {
-		if err := actions.DisableAromba(c.life, c.redactor); err != nil {
-			c.record(wire.JournalLine{Actor: "warden", Action: "action", Subject: "systemctl disable " + layout.Service}, err)
+		if err := actions.DisableAromba(); err != nil {
+			c.record(wire.JournalLine{Actor: "warden", Action: "action", Subject: "systemctl disable " + layout.WardenUnit}, err)
 			told.Text += fmt.Sprintf("\nIts service could not be disabled (%v), but it will refuse to start.", err)
 		}
 	}
@@ -42,7 +46,7 @@ func (w *Warden) arm(rearm bool) error {
 	case c.state.Ladder.Step < wire.Disarm:
 		return nil
 	case !rearm:
-		return fmt.Errorf("it was disarmed by \"aromba panic\", and its data is kept; to start it again, %s", w.wayBack())
+		return fmt.Errorf("%w, and its data is kept; to start it again, %s", ErrDisarmed, w.wayBack())
 	}
 	return c.commit("rearm", w.home.WardenState(), func(s *state.State) { s.Ladder.Step = wire.Cut })
 }

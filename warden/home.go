@@ -42,9 +42,9 @@ func claimHome(home layout.Home) (users accounts, lock *os.File, err error) {
 	}
 	users = accounts{self, self, self, self}
 	if self.uid == 0 {
-		users.worker = ownerOrUnused(home.WorkerData())
-		users.dashboard = ownerOrUnused(home.DashboardData(), users.worker.uid)
-		users.relay = ownerOrUnused(home.RelayData(), users.worker.uid, users.dashboard.uid)
+		users.worker = accountFor(home, layout.WorkerUser, home.WorkerData())
+		users.dashboard = accountFor(home, layout.DashboardUser, home.DashboardData(), users.worker.uid)
+		users.relay = accountFor(home, layout.RelayUser, home.RelayData(), users.worker.uid, users.dashboard.uid)
 	}
 	err = errors.Join(
 		makeFolder(home, home.WardenConfig(), self, 0o700),
@@ -93,6 +93,18 @@ func checkRootsOwn(path string) error {
 		}
 	}
 	return nil
+}
+
+// accountFor gives an install's process the user that was made for it.
+func accountFor(home layout.Home, name, folder string, taken ...int) account {
+	if home == layout.Installed {
+		if found, err := user.Lookup(name); err == nil {
+			uid, _ := strconv.Atoi(found.Uid)
+			gid, _ := strconv.Atoi(found.Gid)
+			return account{uid, gid}
+		}
+	}
+	return ownerOrUnused(folder, taken...)
 }
 
 // ownerOrUnused keeps a process's user from one start to the next without adding one to the

@@ -18,6 +18,17 @@ import (
 // namesEvery is how often the files that the relay finds Telegram by are looked at.
 const namesEvery = time.Minute
 
+var relaysPublicData = append([]string{layout.Authorities}, layout.NameData...)
+
+// RelayCell is all that the relay has of the machine.
+func RelayCell(home layout.Home, release layout.Release) cage.Cell {
+	inside := layout.Installed
+	return cage.Cell{Program: release.Relay(), Arguments: []string{"local"}, Network: true, Binds: append([]cage.Bind{
+		{Source: home.RelayConfig(), Target: inside.RelayConfig(), Writable: true},
+		{Source: home.RelayData(), Target: inside.RelayData(), Writable: true},
+	}, publicBinds(relaysPublicData...)...)}
+}
+
 // A localRelay runs while the server is paired by it, or a terminal is about to pair it.
 type localRelay struct {
 	mutex   sync.Mutex
@@ -68,6 +79,7 @@ func (w *Warden) startRelay() error {
 		w.keepRelay(ctx, func(fault error) {
 			if fault != nil {
 				w.record(wire.JournalLine{Actor: "warden", Action: "relay.restart"}, fault)
+				w.countFall(fault)
 				fault = fmt.Errorf("the relay did not start (%w); the Warden's own output says why", fault)
 			}
 			select {
@@ -87,13 +99,9 @@ func (w *Warden) startRelay() error {
 // keepRelay starts the relay anew when a file of the machine's that it sees is replaced, as DHCP does to
 // resolv.conf. Its cell would show the old one for ever.
 func (w *Warden) keepRelay(ctx context.Context, changed func(error)) {
-	inside, public := layout.Installed, append([]string{layout.Authorities}, layout.NameData...)
 	for again := true; again && ctx.Err() == nil; {
-		current, stop := untilReplaced(ctx, public...)
-		w.keep(current, w.newChild("the relay", cage.Cell{Program: w.release.Relay(), Arguments: []string{"local"}, Network: true, Binds: []cage.Bind{
-			{Source: w.home.RelayConfig(), Target: inside.RelayConfig(), Writable: true},
-			{Source: w.home.RelayData(), Target: inside.RelayData(), Writable: true},
-		}}, w.users.relay, public, w.home.RelayForRoot(), w.home.RelayForLinks()), changed)
+		current, stop := untilReplaced(ctx, relaysPublicData...)
+		w.keep(current, w.newChild("the relay", layout.RelayUnit, RelayCell(w.home, w.release), w.users.relay, w.home.RelayForRoot(), w.home.RelayForLinks()), changed)
 		again = current.Err() != nil
 		stop()
 	}

@@ -19,7 +19,9 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/redact"
 	"aromba/internal/resident"
+	"aromba/internal/watchdog"
 	"aromba/internal/wire"
+	"aromba/warden/actions"
 	"aromba/warden/approval"
 	"aromba/warden/chore"
 	"aromba/warden/fetch"
@@ -46,6 +48,8 @@ type Warden struct {
 	release  layout.Release
 	users    accounts
 	isolated bool
+	// hasUnits is set if systemd starts the Worker and the relay, when the Warden asks.
+	hasUnits bool
 	since    time.Time
 
 	journal *journal.Journal
@@ -132,6 +136,8 @@ type Start struct {
 	WhileHeld bool
 	// Rearm takes back a Disarm.
 	Rearm bool
+	// AsUnit is how systemd starts an install's.
+	AsUnit bool
 }
 
 // Run guards the instance in home, and keeps its Worker running, until ctx ends. It calls ready once both answer.
@@ -146,6 +152,9 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	w := &Warden{life: ctx, stop: stop, quietSince: time.Now(), home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
 		shelf: skills.NewShelf(release.Skills(), home.Skills()), worker: wire.NewClient(home.WorkerForRoot()), outbox: newOutbox(), news: make(chan struct{}, 1),
 		proposals: rate.NewLimiter(1, proposalBurst), resting: time.AfterFunc(restAfter, resident.Shrink)}
+	// Where there are no namespaces, the units could not start.
+	w.hasUnits = start.AsUnit && w.isolated
+	context.AfterFunc(ctx, func() { watchdog.Linger(actions.Underway) })
 	w.desk.Ended = func(id, fate string) { w.chat.Load().Close(id, fate) }
 	if start.WhileHeld {
 		w.holders.unheld = time.AfterFunc(firstHold, stop)
@@ -202,6 +211,10 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	}
 	return w.keepWorker(ctx, func() {
 		awaitLookout()
+		watchdog.Ready(func() {
+			watchdog.Pass(&w.changing)
+			w.journal.Probe()
+		})
 		ready()
 		w.working.Go(func() { w.beginFirstSurvey(ctx) })
 		w.working.Go(func() { w.keepIntegrity(ctx) })

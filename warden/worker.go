@@ -3,25 +3,30 @@ package warden
 import (
 	"context"
 	"fmt"
-	"runtime"
-	"slices"
 	"time"
 
 	"aromba/cage"
 	"aromba/internal/layout"
+	"aromba/internal/tether"
 	"aromba/internal/wire"
 )
 
+// WorkerCell is all that the Worker has of the machine.
+func WorkerCell(home layout.Home, release layout.Release) cage.Cell {
+	inside := layout.Installed
+	return cage.Cell{Program: release.Worker(), Binds: append([]cage.Bind{
+		{Source: home.WorkerConfig(), Target: inside.WorkerConfig(), Writable: true},
+		{Source: home.WorkerData(), Target: inside.WorkerData(), Writable: true},
+		{Source: home.Journal(), Target: inside.Journal()},
+		{Source: home.WardenForWorker(), Target: inside.WardenForWorker()},
+	}, publicBinds(layout.PublicData...)...)}
+}
+
 // keepWorker runs the Worker until ctx ends. It fails only if the very first start does.
 func (w *Warden) keepWorker(ctx context.Context, ready func()) (err error) {
-	inside := layout.Installed
-	child := w.newChild("the Worker", cage.Cell{Program: w.release.Worker(), Binds: []cage.Bind{
-		{Source: w.home.WorkerConfig(), Target: inside.WorkerConfig(), Writable: true},
-		{Source: w.home.WorkerData(), Target: inside.WorkerData(), Writable: true},
-		{Source: w.home.Journal(), Target: inside.Journal()},
-		{Source: w.home.WardenForWorker(), Target: inside.WardenForWorker()},
-	}}, w.users.worker, layout.PublicData, w.home.WorkerForRoot())
-	child.before, child.started = func() error { return w.removeKeys(child.cell) }, w.leash.hold
+	plain := w.newChild("the Worker", layout.WorkerUnit, WorkerCell(w.home, w.release), w.users.worker, w.home.WorkerForRoot())
+	child := plain
+	child.before, child.started = func() error { return w.removeKeys(plain) }, w.leash.hold
 	defer child.before() // a Cut may be the last thing that happens
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
@@ -39,6 +44,7 @@ func (w *Warden) keepWorker(ctx context.Context, ready func()) (err error) {
 			giveUp()
 		case fault != nil:
 			w.workerFell.Store(true)
+			w.countFall(fault)
 			w.record(wire.JournalLine{Actor: "warden", Action: "worker.restart"}, fault)
 		}
 	})
@@ -47,22 +53,15 @@ func (w *Warden) keepWorker(ctx context.Context, ready func()) (err error) {
 
 // removeKeys has the Worker's user remove the model's keys after a Cut, since root writes nothing in its
 // folders. A process of its own does it, so that the next Worker never has them in memory.
-func (w *Warden) removeKeys(cell cage.Cell) error {
+func (w *Warden) removeKeys(worker child) error {
 	if !w.keysMustGo.Swap(false) {
 		return nil
 	}
-	cell.Arguments = append(slices.Clip(cell.Arguments), "forget-keys")
-	command, err := cell.Command(w.release.Shim())
-	if err == nil {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		if err = command.Start(); err == nil {
-			// What the last Worker left in its folder could make this one wait for ever.
-			defer time.AfterFunc(usualTime, func() { command.Process.Kill() }).Stop()
-			err = command.Wait()
-		}
-	}
-	if err != nil {
+	// What the last Worker left in its folder could make this one wait for ever.
+	ctx, stop := context.WithTimeout(context.Background(), usualTime)
+	defer stop()
+	gone := false
+	if err := w.runChild(ctx, worker, tether.ForgetKeys, nil, func() { gone = true }); !gone {
 		w.keysMustGo.Store(true)
 		w.tell("The model's key could not be removed (%v), so the chat stays off. Remove all that is in %s, and revoke the key with its provider.", err, w.home.WorkerConfig())
 		return fmt.Errorf("the model's key cannot be removed (%w); remove all that is in %s", err, w.home.WorkerConfig())

@@ -33,8 +33,9 @@ type worker struct {
 	fates        fates.Desk
 }
 
-// Run answers the user whose uid is root's, on listener, until ctx ends. It calls ready first.
-func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root int, ready func()) error {
+// Run answers the user whose uid is root's, on listener, until ctx ends. It calls ready first,
+// with a probe that returns unless the Worker is hung.
+func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root int, ready func(probe func())) error {
 	secrets, err := loadSecrets(home)
 	if err != nil {
 		return err
@@ -73,7 +74,10 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	go watchers.Run()
 	// The end does not wait for callers, since one may be waiting for the compiler, which cannot be stopped.
 	go wire.Door{Listener: listener, UID: root, Serve: func(conn wire.Conn) { w.serve(ctx, conn) }}.Open(ctx)
-	ready()
+	ready(func() {
+		secrets.Redactor()
+		store.Probe()
+	})
 	<-ctx.Done()
 	return nil
 }

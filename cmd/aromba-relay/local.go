@@ -4,28 +4,24 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net"
 	"os"
 	"strconv"
 
 	"aromba/internal/layout"
 	"aromba/internal/relay"
 	"aromba/internal/resident"
+	"aromba/internal/tether"
 	"aromba/internal/wire"
 )
 
 // local is how the Warden starts the relay. The arguments are its home and the uid that it answers.
-// Descriptor 3 listens for that user's requests, and 4 for links. It stops when its standard input ends.
+// Its tether brings a socket for that user's requests, and one for links.
 func local(arguments []string) error {
 	if os.Geteuid() == 0 {
 		return errors.New("the relay reads what strangers send, so it never runs as root; start it with \"aromba pair --telegram\"")
 	}
-	requests, _ := net.FileListener(os.NewFile(3, "requests"))
-	links, err := net.FileListener(os.NewFile(4, "links"))
-	door, ok := requests.(*net.UnixListener)
-	if err != nil || !ok || len(arguments) != 2 {
+	end, err := tether.Take()
+	if err != nil || len(arguments) != 2 {
 		return errors.New("the local relay is started by the Warden; run \"aromba pair --telegram\"")
 	}
 	root, err := strconv.Atoi(arguments[1])
@@ -37,14 +33,10 @@ func local(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	go func() {
-		io.Copy(io.Discard, os.Stdin)
-		stop()
-	}()
-	go wire.Door{Listener: door, UID: root, Serve: func(conn wire.Conn) { answerRoot(ctx, running, home, conn) }}.Open(ctx)
-	fmt.Println("ready")
-	return running.Run(ctx, links)
+	requests, links := end.Sockets[0], end.Sockets[1]
+	go wire.Door{Listener: requests, UID: root, Serve: func(conn wire.Conn) { answerRoot(end.Life, running, home, conn) }}.Open(end.Life)
+	end.Ready(running.Probe)
+	return running.Run(end.Life, links)
 }
 
 func answerRoot(ctx context.Context, running *relay.Relay, home layout.Home, conn wire.Conn) {

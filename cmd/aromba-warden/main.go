@@ -1,6 +1,8 @@
 // Aromba-warden guards the instance whose home is its argument, and prints "ready" when it answers.
 // With "while-held" after that, it stops when the last command that uses it has ended.
-// With "rearm" it starts even though it was disarmed.
+// With "rearm" it starts even though it was disarmed. With "as-unit" it has systemd start its Worker and relay.
+// With "stopped" it only counts a failed run of the release after it, which systemd has just seen end.
+// With "install" or "uninstall" it does the part of those commands that changes the machine.
 // The Warden also starts this program for each scan of the server.
 package main
 
@@ -13,11 +15,14 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"aromba/internal/layout"
+	"aromba/internal/versions"
 	"aromba/internal/wire"
 	"aromba/warden"
+	"aromba/warden/install"
 	"aromba/warden/survey"
 )
 
@@ -34,21 +39,46 @@ func main() {
 		log.Print(`start the Warden with "aromba up"`)
 		os.Exit(2)
 	}
+	if slices.Equal(os.Args[2:], []string{"stopped"}) {
+		if err := countFailure(layout.Home(os.Args[1])); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	// Modes are stated where files are made, and must not depend on the owner's shell.
 	syscall.Umask(0o022)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// It may outlive the command that reads what it prints. Ignoring the signal would pass on to chores.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	start := warden.Start{WhileHeld: slices.Contains(os.Args[2:], "while-held"), Rearm: slices.Contains(os.Args[2:], "rearm")}
-	release, err := layout.ThisRelease()
-	if err == nil {
-		err = warden.Run(ctx, layout.Home(os.Args[1]), release, start, func() { fmt.Println("ready") })
+	start := warden.Start{WhileHeld: slices.Contains(os.Args[2:], "while-held"), Rearm: slices.Contains(os.Args[2:], "rearm"),
+		AsUnit: slices.Contains(os.Args[2:], "as-unit")}
+	programs, err := layout.ThisRelease()
+	switch words := os.Args[2:]; {
+	case err != nil:
+	case slices.Contains(words, "install"):
+		err = install.Run(ctx, programs, !slices.Contains(words, "no-packages"))
+	case slices.Contains(words, "uninstall"):
+		err = install.Remove(slices.Contains(words, "purge"))
+	default:
+		err = warden.Run(ctx, layout.Home(os.Args[1]), programs, start, func() { fmt.Println("ready") })
 	}
 	if errors.Is(err, warden.ErrRunning) {
 		log.Print(err)
 		os.Exit(wire.AlreadyRunning)
+	} else if errors.Is(err, warden.ErrDisarmed) {
+		log.Print(err)
+		os.Exit(wire.Disarmed)
 	} else if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func countFailure(home layout.Home) error {
+	result := os.Getenv("SERVICE_RESULT")
+	// A Warden that is disarmed, or finds its home taken, is right not to start.
+	if status, _ := strconv.Atoi(os.Getenv("EXIT_STATUS")); result == "" || result == "success" || status == wire.Disarmed || status == wire.AlreadyRunning {
+		return nil
+	}
+	return versions.CountFailure(home)
 }

@@ -42,7 +42,7 @@ func Main(arguments []string) int {
 		Flags: []cli.Flag{&cli.StringFlag{Name: "home", Sources: cli.EnvVars("AROMBA_HOME"),
 			Usage: "use the private instance under `DIR`"}},
 		Description: example("aromba try"),
-		Commands: []*cli.Command{tryCommand(), upCommand(), chatCommand(), statusCommand(), alertsCommand(), keyCommand(), notesCommand(), webCommand(),
+		Commands: []*cli.Command{tryCommand(), installCommand(), uninstallCommand(), upCommand(), chatCommand(), statusCommand(), alertsCommand(), keyCommand(), notesCommand(), webCommand(),
 			skillCommand(), choreCommand(), trustCommand(), runCommand(), undoCommand(), pinCommand(), totpCommand(),
 			pairCommand(), heartbeatCommand(), receiptCommand(), timezoneCommand(), costCommand(), panicCommand(), resumeCommand(), integrityCommand(), networkCommand(), scanCommand(), fenceCommand(), prodCommand(), probationCommand(), logCommand(), policyCommand(), redactCommand(), manualCommand(), mcpCommand()},
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},

@@ -14,6 +14,9 @@ import (
 // An input is standard input, given out a line at a time so that what has been sent ahead can be looked at.
 type input struct{ ahead []byte }
 
+// standardInput is shared, so that one prompt does not take the lines that are meant for the next.
+var standardInput input
+
 func (in *input) Read(into []byte) (int, error) {
 	if len(in.ahead) == 0 {
 		if err := in.fill(); err != nil {

@@ -43,8 +43,11 @@ func findInstance(command *cli.Command, mayBeInstalled bool) (*instance, error) 
 	if err != nil {
 		return nil, err
 	}
-	home = layout.Home(resolved(path))
-	return &instance{home, wire.NewClient(home.WardenForRoot()), wire.NewClient(home.WorkerForRoot()), named}, nil
+	return instanceAt(layout.Home(resolved(path)), named), nil
+}
+
+func instanceAt(home layout.Home, named bool) *instance {
+	return &instance{home, wire.NewClient(home.WardenForRoot()), wire.NewClient(home.WorkerForRoot()), named}
 }
 
 // resolved follows the links in as much of a path as exists.
@@ -80,10 +83,14 @@ func (i *instance) explain(err error) error {
 	switch {
 	case !errors.Is(err, wire.ErrDown):
 		return err
+	case errors.Is(err, os.ErrPermission) && i.home == layout.Installed:
+		return errors.New("only root may use an installed Aromba; try again with sudo")
 	case errors.Is(err, os.ErrPermission):
 		return fmt.Errorf("only the user who started Aromba in %s may use it; try again with sudo", i.home)
 	case i.running():
 		return errors.New("the Worker went down and is being started again; try again")
+	case i.home == layout.Installed:
+		return fmt.Errorf("it is not running; start it with \"systemctl start %s\", or repair it with \"aromba install\"", layout.WardenUnit)
 	case i.named:
 		return fmt.Errorf("it is not running in %s; start it with \"aromba up --home %[1]s\"", i.home)
 	}

@@ -24,7 +24,7 @@ type screen struct {
 }
 
 func openScreen() *screen {
-	input := &input{}
+	input := &standardInput
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 		return &screen{Writer: os.Stdout, input: input, lines: bufio.NewReader(input)}
 	}

@@ -12,8 +12,19 @@ type Home string
 // Installed is the home of an install. Any other home is a private instance.
 const Installed Home = "/"
 
-// Service is an install's systemd unit.
-const Service = "aromba.service"
+// An install's systemd units. Only the Warden's is enabled: it starts and stops the others.
+const (
+	WardenUnit = "aromba-warden.service"
+	WorkerUnit = "aromba-worker.service"
+	RelayUnit  = "aromba-relay.service"
+)
+
+// An install's users, each with a group of the same name.
+const (
+	WorkerUser    = "aromba"
+	RelayUser     = "aromba-relay"
+	DashboardUser = "aromba-dashboard"
+)
 
 // TryHome returns the lasting private home that "aromba try" uses unless told another.
 func TryHome() (Home, error) {
@@ -38,6 +49,7 @@ func (h Home) WorkerConfig() string { return h.join("etc/aromba/worker") }
 func (h Home) SecretsFile() string  { return h.join("etc/aromba/worker/secrets.toml") }
 func (h Home) RelayFile() string    { return h.join("etc/aromba/worker/relay.toml") }
 
+func (h Home) Data() string    { return h.join("var/lib/aromba") }
 func (h Home) Journal() string { return h.join("var/lib/aromba/journal") }
 
 func (h Home) WardenData() string    { return h.join("var/lib/aromba/warden") }
@@ -74,6 +86,10 @@ func (h Home) WardenForDashboard() string { return h.join("run/aromba/warden-das
 
 // WorkerForRoot is the Worker's own socket.
 func (h Home) WorkerForRoot() string { return h.join("run/aromba/worker.sock") }
+
+// Tether is where a unit's process reaches the Warden as it starts, and UnitRoot the folder that it has for a root.
+func (h Home) Tether(unit string) string   { return h.join("run/aromba/units/" + unit + ".sock") }
+func (h Home) UnitRoot(unit string) string { return h.join("run/aromba/units/" + unit) }
 
 // The relay on this machine has a socket for the terminal, and one for the links.
 func (h Home) RelayForRoot() string  { return h.join("run/aromba/relay-root.sock") }

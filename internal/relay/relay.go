@@ -185,6 +185,9 @@ func (r *Relay) await(change func()) bool {
 	}
 }
 
+// Probe returns once the loop has come round.
+func (r *Relay) Probe() { r.await(func() {}) }
+
 // later runs an effect, which must not block, once all changes so far are saved.
 func (r *Relay) later(effect func()) { r.effects = append(r.effects, effect) }
 

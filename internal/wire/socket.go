@@ -94,16 +94,22 @@ func (d Door) Open(ctx context.Context) {
 	}
 }
 
+// Peer returns who made the connection, as the kernel tells it.
+func (c Conn) Peer() (peer *unix.Ucred, err error) {
+	raw, err := c.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	failed := raw.Control(func(fd uintptr) {
+		peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	})
+	return peer, errors.Join(failed, err)
+}
+
 func (d Door) admit(conn Conn, places chan<- struct{}) error {
-	raw, err := conn.SyscallConn()
+	peer, err := conn.Peer()
 	if err != nil {
 		return err
-	}
-	var peer *unix.Ucred
-	if failed := raw.Control(func(fd uintptr) {
-		peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
-	}); failed != nil || err != nil {
-		return errors.Join(failed, err)
 	}
 	if int(peer.Uid) != d.UID {
 		return Errorf(Refused, "this socket answers only user %d, not user %d", d.UID, peer.Uid)

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// AlreadyRunning is the exit status of a Warden whose home has one.
-const AlreadyRunning = 3
+// The exit statuses of a Warden whose home has one, and of one that "aromba panic" keeps from starting.
+const AlreadyRunning, Disarmed = 3, 4
 
 // None stands for no arguments, or no data.
 type None struct{}

@@ -28,6 +28,15 @@ const (
 // running makes a reboot wait for the other actions, such as an upgrade that is under way.
 var running sync.RWMutex
 
+// Underway reports whether an action is running.
+func Underway() bool {
+	idle := running.TryLock()
+	if idle {
+		running.Unlock()
+	}
+	return !idle
+}
+
 // Run checks an action again, runs it, and returns the redacted end of what it printed. Once begun,
 // it is stopped only by its own time limit and never by ctx: half an upgrade is worse than a whole one.
 func Run(ctx context.Context, action policy.Action, redactor *redact.Redactor) (said string, err error) {

@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/layout"
+	"aromba/internal/watchdog"
 	"aromba/internal/wire"
 )
 
@@ -112,6 +113,9 @@ func (j *Journal) reopen(newest *page) error {
 	newest.size -= int64(torn)
 	return j.cutTo(newest.size)
 }
+
+// Probe returns unless a line is stuck on its way to the disk.
+func (j *Journal) Probe() { watchdog.Pass(&j.mutex) }
 
 // Add gives the line its number, time and hash, and returns once it is on disk.
 func (j *Journal) Add(line wire.JournalLine) error {

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"aromba/internal/database"
+	"aromba/internal/watchdog"
 )
 
 //go:embed migrations/*.sql
@@ -45,6 +46,9 @@ func Open(path string) (*Store, error) {
 	}
 	return &Store{db: db, unsaved: map[string]string{}, sums: map[string]uint64{}}, nil
 }
+
+// Probe returns unless the store is stuck.
+func (s *Store) Probe() { watchdog.Pass(&s.saving, &s.mutex) }
 
 // Save writes what waits. What cannot be written goes on waiting, so no caller has a failure to handle.
 func (s *Store) Save() {

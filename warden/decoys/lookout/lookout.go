@@ -15,6 +15,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"aromba/internal/layout"
 )
 
 // An Opening is one open of a watched file.
@@ -24,7 +26,7 @@ type Opening struct {
 	Size, Modified int64
 	// Program is empty if the opener could not be identified.
 	Program string
-	// ByAromba is set if the Warden started the opener, or one of its ancestors.
+	// ByAromba is set if the Warden started the opener or one of its ancestors, itself or as a unit.
 	ByAromba bool
 }
 
@@ -122,10 +124,30 @@ func identify(opener, warden int) (program string, byAromba bool) {
 			if program, _ = os.Readlink(fmt.Sprintf("/proc/%d/exe", opener)); program == "" {
 				program = own.name
 			}
-			return strings.TrimSuffix(program, " (deleted)"), byAromba || inSession
+			return strings.TrimSuffix(program, " (deleted)"), byAromba || inSession || inUnitOf(opener, warden)
 		}
 	}
 	return "", false
+}
+
+// inUnitOf reports whether a process is in a unit that the Warden has systemd run. Those lie beside the
+// Warden's own, where no user can put one of the same name.
+func inUnitOf(opener, warden int) bool {
+	slice, installed := strings.CutSuffix(groupOf(warden), "/"+layout.WardenUnit)
+	group := groupOf(opener)
+	return installed && (group == slice+"/"+layout.WorkerUnit || group == slice+"/"+layout.RelayUnit)
+}
+
+// groupOf returns the control group that systemd has put a process in.
+func groupOf(id int) string {
+	groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", id))
+	for _, hierarchy := range []string{":name=systemd:", "\n0::"} {
+		if _, rest, found := strings.Cut("\n"+string(groups), hierarchy); found {
+			group, _, _ := strings.Cut(rest, "\n")
+			return group
+		}
+	}
+	return ""
 }
 
 // descends reports whether a process is the Warden or comes from it, and whether that could be told.

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"aromba/internal/layout"
+	"aromba/internal/wire"
+)
+
+var skippable = []string{"packages", "try", "scan", "resume", "pin", "telegram", "model"}
+
+func installCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "install",
+		Usage: "install Aromba as a service, or repair it, and set it up; secrets are asked for, or read a line each from standard input",
+		Description: example("sudo aromba install\n" +
+			"         printf '%s\\n' \"$PIN\" \"$TOKEN\" \"$KEY\" | sudo aromba install --yes --pin --telegram --provider anthropic"),
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "ask nothing, and set up only what other flags name"},
+			&cli.StringSliceFlag{Name: "skip", Usage: "leave out `STEPS`: " + strings.Join(skippable, ", ")},
+			&cli.BoolFlag{Name: "resume", Usage: `end a Cut, as after "aromba panic"`},
+			&cli.BoolFlag{Name: "pin", Usage: "set the PIN"},
+			&cli.BoolFlag{Name: "telegram", Usage: "pair by a bot of your own"},
+			&cli.StringFlag{Name: "telegram-url", Usage: "the Bot API's `ADDRESS`, if not Telegram's own"},
+			&cli.StringFlag{Name: "relay", Usage: "pair by the relay at `ADDRESS`"},
+			&cli.StringFlag{Name: "provider", Usage: "set the model, from the provider `NAME`: " + providerNames()},
+			&cli.StringFlag{Name: "url", Usage: "the model's `ADDRESS`, if not the provider's own"},
+			&cli.StringFlag{Name: "model", Usage: "the model's `NAME`, if not the provider's cheap one"},
+		},
+		Action: install,
+	}
+}
+
+func install(ctx context.Context, command *cli.Command) error {
+	g := guide{command: command, screen: openScreen(), instance: instanceAt(layout.Installed, false)}
+	if err := g.checkFlags(); err != nil {
+		return err
+	}
+	_, isNew := os.Stat(layout.Installed.WardenState())
+	words := []string{"install"}
+	if g.skips("packages") {
+		words = append(words, "no-packages")
+	}
+	if err := asInstaller(command, words...); err != nil {
+		return err
+	}
+	fmt.Printf("Aromba %s is installed and running, and starts with the server.\n\n", wire.Version)
+	if err := g.checkIntegrity(ctx); err != nil {
+		return err
+	}
+	var unscanned error
+	if isNew != nil && g.skips("scan") {
+		fmt.Print("The first scan goes on by itself. Until it has fenced your data, no chore changes anything.\n\n")
+	} else if isNew != nil {
+		fmt.Println("Looking over this server for data to fence.")
+		unscanned = scan(ctx, command, g.instance)
+	}
+	return errors.Join(unscanned, g.instance.explain(g.setUp(ctx)))
+}
+
+// checkIntegrity tells of what the install could not repair.
+func (g guide) checkIntegrity(ctx context.Context) error {
+	result, err := wire.CheckIntegrity.Send(ctx, g.instance.warden, wire.None{})
+	for _, finding := range result.Findings {
+		g.screen.fromWarden(finding.String())
+	}
+	if len(result.Findings) > 0 {
+		return errors.New(`some of Aromba's files differ, so it stands at Cut; a damaged release cannot repair itself, so run "aromba install" from a fresh copy`)
+	}
+	return g.instance.explain(err)
+}
+
+// asInstaller has the Warden's program do what changes the machine.
+func asInstaller(command *cli.Command, words ...string) error {
+	if command.String("home") != "" {
+		return misusef(command, "it is about the whole machine, and so takes no --home or AROMBA_HOME")
+	}
+	release, err := layout.ThisRelease()
+	if err != nil {
+		return err
+	}
+	installer := exec.Command(release.Warden(), append([]string{string(layout.Installed)}, words...)...)
+	installer.Stdout, installer.Stderr = os.Stdout, os.Stderr
+	if err := installer.Start(); err != nil {
+		return noWarden(err)
+	} else if err := installer.Wait(); installer.ProcessState.ExitCode() == failed {
+		return errShown
+	} else {
+		return err
+	}
+}
+
+func uninstallCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "uninstall",
+		Usage:       "remove Aromba's service, users, programs and decoys; its data is kept",
+		Description: example("sudo aromba uninstall --purge"),
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask first"},
+			&cli.BoolFlag{Name: "purge", Usage: "remove its data too: settings, keys, journal, your chores, and the files saved for undo"},
+		},
+		Action: uninstall,
+	}
+}
+
+func uninstall(_ context.Context, command *cli.Command) error {
+	home := layout.Installed
+	words, question := []string{"uninstall"}, "Remove Aromba from this server, and keep its data?"
+	outcome := fmt.Sprintf("Aromba is removed. Its data, with any keys and the bot's token, is kept for root alone in %s and %s, where a later install finds it.", home.Config(), home.Data())
+	if command.Bool("purge") {
+		words, question = append(words, "purge"), "Remove Aromba and all its data, so that no run can be undone?"
+		outcome = "Aromba and its data are removed."
+	}
+	// Anyone but root is refused without being asked first.
+	if screen := openScreen(); os.Geteuid() == 0 && !command.Bool("yes") && !(screen.interactive() && screen.confirm(question, false)) {
+		return errors.New("nothing was removed; add --yes to agree")
+	}
+	if err := asInstaller(command, words...); err != nil {
+		return err
+	}
+	return show(command, nil, outcome)
+}
+
+// confirm asks until it gets a yes or a no. Enter alone gives the usual answer, and the end of input is no.
+func (s *screen) confirm(question string, usual bool) bool {
+	for {
+		fmt.Fprintln(s, question, map[bool]string{true: "[Y/n]", false: "[y/N]"}[usual])
+		line, err := s.readLine()
+		switch line = strings.ToLower(strings.TrimSpace(line)); {
+		case err != nil || slices.Contains([]string{"n", "no"}, line):
+			return false
+		case line == "":
+			return usual
+		case slices.Contains([]string{"y", "yes"}, line):
+			return true
+		}
+	}
+}

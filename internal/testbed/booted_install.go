@@ -1,0 +1,18 @@
+package testbed
+
+// Unpacked is where [Booted.Bare] puts the release.
+const Unpacked = "/opt/unpacked"
+
+// Bare makes the root one that has never seen Aromba, with the release in a folder of its own.
+func (b *Booted) Bare() *Booted {
+	b.t.Helper()
+	b.Shell("mv /opt/aromba/current " + Unpacked + "; rmdir /opt/aromba; rm /usr/local/bin/aromba")
+	return b
+}
+
+// Install installs from the release of a bare root, and returns what that printed. The root has no
+// network, so no package is added.
+func (b *Booted) Install(input string, flags ...string) string {
+	b.t.Helper()
+	return b.Run(input, append([]string{Unpacked + "/aromba", "install", "--yes", "--skip=packages"}, flags...)...)
+}

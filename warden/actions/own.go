@@ -1,0 +1,54 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"aromba/internal/layout"
+	"aromba/internal/redact"
+	"aromba/internal/wire"
+	"aromba/warden/policy"
+)
+
+// What is done here, to Aromba's own units, is no row of the table, so no chore can ask for it.
+
+// ownLimit is over the time that systemd gives one of them to start.
+const ownLimit = 2 * time.Minute
+
+// DisableAromba keeps an install from starting at the next boot.
+func DisableAromba() error {
+	_, err := systemctl("disable", layout.WardenUnit)
+	return err
+}
+
+// StartOwn returns once a new process of the unit is ready. It does not wait its turn among systemd's
+// jobs, one of which may be the stop of the Warden that asks.
+func StartOwn(unit string) error {
+	_, err := systemctl("restart", "--job-mode=ignore-dependencies", unit)
+	return err
+}
+
+// StopOwn returns once nothing is left of a unit, with how it failed if it did. systemd is made to
+// forget that, since the Warden deals with it.
+func StopOwn(unit string) error {
+	if _, err := systemctl("stop", "--job-mode=ignore-dependencies", unit); err != nil {
+		return err
+	}
+	shown, err := systemctl("show", "--property=Result,ExecMainStatus", unit)
+	if err != nil || strings.Contains(shown, "Result=success") {
+		return err
+	}
+	systemctl("reset-failed", unit)
+	return fmt.Errorf("%s ended with %s", unit, strings.Join(strings.Fields(shown), " "))
+}
+
+func systemctl(args ...string) (string, error) {
+	command := policy.Command{Name: "systemctl " + args[0], Programs: []string{"/usr/bin/systemctl", "/bin/systemctl"}, Args: args, MergeErrors: true}
+	exit, said, err := execute(context.Background(), command, ownLimit, wire.Filter{Tail: goodLines}, redact.New())
+	if err == nil && (exit.Status != 0 || exit.Partial) {
+		err = withLines(fmt.Errorf("%s failed with status %d", command.Name, exit.Status), said)
+	}
+	return said, err
+}

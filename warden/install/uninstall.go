@@ -1,0 +1,34 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"aromba/warden"
+)
+
+// Remove takes off the machine all that [Run] put there, and with purge Aromba's data too. It goes on
+// past what fails, and leaves its own program for last, so that it can be run again.
+func Remove(purge bool) error {
+	unlock, err := begin()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err := stopWarden(); err != nil {
+		return err
+	}
+	err = errors.Join(removeUnits(), removeProfile())
+	if exists(home.WardenData()) {
+		err = errors.Join(err, disownFolders(), warden.RemoveDecoys(home))
+	}
+	if purge && err == nil {
+		err = inTurn(func() error { return warden.FreeRuns(home) },
+			func() error { return errors.Join(os.RemoveAll(home.Config()), os.RemoveAll(home.Data())) })
+	}
+	if err = errors.Join(err, disownFolders(), removeUsers(), os.RemoveAll(home.Sockets())); err != nil {
+		return fmt.Errorf("%w; see to that, and run this again", err)
+	}
+	return errors.Join(removeLinks(), os.RemoveAll(home.Programs()))
+}
