@@ -18,26 +18,49 @@ import (
 	"aromba/warden/undo"
 )
 
-// downloadStall is how long the Worker may send nothing of an asset.
+// downloadStall is how long the Worker may send nothing of a file.
 const downloadStall = 2 * time.Minute
 
 // download has the Worker fetch an asset, whose hosts are open to it until the result is closed.
 // Its caller holds the shelf.
 func (c *call) download(name string, asset manifests.Asset) (io.ReadCloser, error) {
-	if room, _ := undo.Room(c.home.WardenData()); room < asset.Size+reserveFiles*reserveFileSize {
-		return nil, wire.Errorf(wire.Limit, "it takes %s, and the disk has %s free; make room", chore.Size(asset.Size), chore.Size(room))
+	if err := needRoom(c.home.WardenData(), asset.Size); err != nil {
+		return nil, err
 	}
 	hosts := asset.Hosts()
 	c.downloading.Store(&gate.Pass{Hosts: hosts})
-	conn, err := wire.Download.Open(c.ctx, c.worker, wire.Location{URL: asset.URL, Hosts: hosts})
+	file, err := c.transfer(c.ctx, name, asset.Size, wire.Location{URL: asset.URL, Hosts: hosts})
 	if err != nil {
 		c.downloading.Store(nil)
 		return nil, err
 	}
-	return &transfer{call: c, conn: conn, name: name, size: asset.Size, release: context.AfterFunc(c.ctx, func() { conn.Close() })}, nil
+	return assetTransfer{file}, nil
 }
 
-// A transfer is an asset on its way from the Worker.
+type assetTransfer struct{ *transfer }
+
+func (t assetTransfer) Close() error {
+	t.call.downloading.Store(nil)
+	return t.transfer.Close()
+}
+
+func needRoom(folder string, size int64) error {
+	if room, _ := undo.Room(folder); room < size+reserveFiles*reserveFileSize {
+		return wire.Errorf(wire.Limit, "it takes %s, and the disk has %s free; make room", chore.Size(size), chore.Size(room))
+	}
+	return nil
+}
+
+// transfer has the Worker fetch a file, for as long as ctx lasts.
+func (c *call) transfer(ctx context.Context, name string, size int64, location wire.Location) (*transfer, error) {
+	conn, err := wire.Download.Open(ctx, c.worker, location)
+	if err != nil {
+		return nil, err
+	}
+	return &transfer{call: c, conn: conn, name: name, size: size, release: context.AfterFunc(ctx, func() { conn.Close() })}, nil
+}
+
+// A transfer is a file on its way from the Worker.
 type transfer struct {
 	call       *call
 	conn       net.Conn
@@ -59,7 +82,6 @@ func (t *transfer) Read(into []byte) (int, error) {
 }
 
 func (t *transfer) Close() error {
-	t.call.downloading.Store(nil)
 	t.release()
 	return t.conn.Close()
 }

@@ -38,6 +38,7 @@ func (w *Warden) climb(trigger ladder.Trigger, why string) {
 		w.tell("Aromba stays at %s. %s", from.Step, why)
 		return
 	}
+	w.tellPublisher(to.Step, trigger, w.release.Version())
 	w.balanceReserve()
 	saved, unsaved := before.state.Edit(w.home.WardenState(), func(s *state.State) { s.Ladder = to })
 	next := *before

@@ -76,13 +76,16 @@ func (w *Warden) editedPolicy() ([]wire.Finding, error) {
 }
 
 // checksRelease is false for a private home, which runs from a folder that its user rebuilds or moves at will.
-func checksRelease(home layout.Home) bool { return home == layout.Installed }
+func checksRelease(home layout.Home, release layout.Release) bool {
+	return home == layout.Installed || home.Holds(release)
+}
 
 func (w *Warden) changedRelease(ctx context.Context) ([]wire.Finding, error) {
-	baseline := w.current.Load().state.Integrity.Release
-	if len(baseline) == 0 {
+	baselines := w.current.Load().state.Integrity.Releases
+	if len(baselines) == 0 {
 		return nil, nil
 	}
+	baseline := baselines[w.release.Version()]
 	found, err := integrity.OfRelease(ctx, w.release)
 	if err != nil || maps.Equal(baseline, found) {
 		return nil, err

@@ -36,10 +36,15 @@ func (w *Warden) keepHeartbeat(ctx context.Context) {
 
 // beat vouches only for a Worker that answers.
 func (w *Warden) beat(ctx context.Context, address string) error {
-	asking, stop := context.WithTimeout(ctx, usualTime)
-	defer stop()
-	if _, err := wire.GetModel.Send(asking, w.worker, wire.None{}); err != nil {
+	if !w.workerAnswers(ctx) {
 		return errors.New("none is sent while the Worker is down; \"aromba log\" says why it is")
 	}
 	return heartbeat.Send(ctx, address)
+}
+
+func (w *Warden) workerAnswers(ctx context.Context) bool {
+	ctx, stop := context.WithTimeout(ctx, usualTime)
+	defer stop()
+	_, err := wire.GetModel.Send(ctx, w.worker, wire.None{})
+	return err == nil
 }

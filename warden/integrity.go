@@ -7,6 +7,7 @@ import (
 	"log"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"aromba/internal/layout"
@@ -74,7 +75,7 @@ func (c *call) checkIntegrity(wire.None) (wire.Integrity, error) {
 	if unkept := c.keepBaseline(findings); unkept != nil && c.ctx.Err() == nil {
 		log.Printf("integrity: %v", unkept) // a full disk must not keep the findings from the owner
 	}
-	return wire.Integrity{Findings: append([]wire.Finding{}, findings...), Release: checksRelease(c.home)}, err
+	return wire.Integrity{Findings: append([]wire.Finding{}, findings...), Release: checksRelease(c.home, c.release)}, err
 }
 
 // integrityFailure returns the refusal for as long as anything differs. Its caller may hold w.changing.
@@ -139,13 +140,17 @@ func (c *call) keepBaseline(findings []wire.Finding) (err error) {
 			return err
 		}
 	}
-	if after.Release == nil {
-		after.Release, err = baselineOf(c.ctx, c.home, c.release)
+	var first integrity.Hashes
+	if before.Releases == nil {
+		first, err = baselineOf(c.ctx, c.home, c.release)
 	}
-	if err == nil && (after.Policy != before.Policy || len(after.Told) != len(before.Told) || len(after.Release) != len(before.Release)) {
+	if err == nil && (after.Policy != before.Policy || len(after.Told) != len(before.Told) || first != nil) {
 		c.changing.Lock()
 		defer c.changing.Unlock()
-		err = c.save(func(s *state.State) { s.Integrity = after })
+		err = c.save(func(s *state.State) {
+			s.Integrity.Policy, s.Integrity.Told = after.Policy, after.Told
+			keepHashes(s, c.home, c.release, first)
+		})
 	}
 	if err != nil {
 		return err
@@ -182,7 +187,7 @@ func (c *call) settleEdits(accept bool) error {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	now := c.current.Load()
-	next, hosts, release := now.state, now.hosts, now.state.Integrity.Release
+	next, hosts, release := now.state, now.hosts, integrity.Hashes(nil)
 	if accept {
 		var stateError, hostsError, releaseError error
 		next, stateError = asFound(c.home.WardenState(), next, state.Load)
@@ -200,7 +205,8 @@ func (c *call) settleEdits(accept bool) error {
 		own := *s
 		*s = *next
 		s.Ladder, s.Pairing, s.Decoys, s.Integrity = own.Ladder, own.Pairing, own.Decoys, own.Integrity
-		s.Runs, s.Integrity.Release = max(s.Runs, own.Runs), release
+		s.Runs, s.Updates = max(s.Runs, own.Runs), own.Updates
+		keepHashes(s, c.home, c.release, release)
 	})
 	// No purpose has an empty name, but listing one writes the file even if the lists are empty.
 	for _, purpose := range slices.Concat([]string{""}, slices.Collect(maps.Keys(now.hosts)), slices.Collect(maps.Keys(hosts))) {
@@ -228,20 +234,39 @@ func asFound[Content any](path string, usual Content, load func(string) (Content
 
 // baselineOf returns what a release is compared with from now on.
 func baselineOf(ctx context.Context, home layout.Home, release layout.Release) (integrity.Hashes, error) {
-	if !checksRelease(home) {
+	if !checksRelease(home, release) {
 		return nil, nil
 	}
 	return integrity.OfRelease(ctx, release)
 }
 
+// keepHashes makes hashes, if there are any, a release's baseline. It forgets those of releases that are gone.
+func keepHashes(s *state.State, home layout.Home, release layout.Release, hashes integrity.Hashes) {
+	if hashes == nil {
+		return
+	}
+	kept := map[string]integrity.Hashes{release.Version(): hashes}
+	for version, other := range s.Integrity.Releases {
+		if _, gone := os.Stat(string(home.Release(version))); gone == nil && kept[version] == nil {
+			kept[version] = other
+		}
+	}
+	s.Integrity.Releases = kept
+}
+
 // RenewBaseline takes a release as the one that is installed. The home's Warden must not be running.
 func RenewBaseline(ctx context.Context, home layout.Home, release layout.Release) error {
+	folder, err := filepath.EvalSymlinks(string(release)) // a baseline goes by the folder's own name
+	if err != nil {
+		return err
+	}
+	release = layout.Release(folder)
 	hashes, err := baselineOf(ctx, home, release)
 	if err != nil {
 		return err
 	}
 	return whileStopped(home, func(saved *state.State) error {
-		_, err := saved.Edit(home.WardenState(), func(s *state.State) { s.Integrity.Release = hashes })
+		_, err := saved.Edit(home.WardenState(), func(s *state.State) { keepHashes(s, home, release, hashes) })
 		return err
 	})
 }

@@ -19,7 +19,9 @@ const (
 func (c *call) rebootSoon(text *chore.Text, action policy.Action) {
 	text.Say("The server goes down in a few seconds.")
 	later := &call{Warden: c.Warden, standing: c.standing, ctx: c.calm, from: c.from, line: c.line, progress: func(string) {}}
+	done := c.lull.extend()
 	c.working.Go(func() {
+		defer done()
 		behind := func() bool { return later.state.Pairing.Exists() && later.chat.Load().Behind() }
 		for waited := time.Duration(0); waited < rebootDelay || waited < rebootDelay+rebootPatience && behind(); waited += time.Second {
 			select {

@@ -97,6 +97,11 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.AcceptIntegrity, root, cut, acts, (*call).acceptIntegrity),
 		request(wire.ProposeResume, worker, freeze, acts, (*call).proposeResume),
 
+		request(wire.Updates, root|dashboard, cut, tells, (*call).updateStatus),
+		request(wire.Update, root|worker, slow, acts, (*call).update),
+		request(wire.GoBack, root, cut, acts, (*call).goBack),
+		request(wire.SetReports, root, cut, changes, (*call).setReports),
+
 		request(wire.HoldRelay, root, cut, tells, (*call).holdRelay),
 		request(wire.Pair, root, cut, acts, (*call).pair),
 		request(wire.Unpair, root, cut, acts, (*call).unpair),
@@ -109,6 +114,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.OwnAddresses, worker, slow, tells, (*call).ownAddresses),
 		request(wire.Dial, worker, slow, reads, (*call).dial),
 		request(wire.DialRelay, worker, cut, reads, (*call).dialRelay),
+		request(wire.DialReleases, worker, cut, reads, (*call).dialReleases),
 
 		request(wire.AddLine, worker, cut, reads, (*call).addLine),
 		request(wire.Journal, root|dashboard, cut, tells, (*call).journalLines),

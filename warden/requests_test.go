@@ -80,6 +80,7 @@ const admitted = `
 	rehearsals           3    -      -     -         -
 	relay.dial           -    3      -     -         -
 	relay.hold           3    -      -     -         -
+	reports.set          3    -      -     -         -
 	resume               3    -      -     -         -
 	resume.propose       -    2      -     -         -
 	run                  -    -      3     -         -
@@ -106,6 +107,10 @@ const admitted = `
 	status               3    3      -     3         -
 	survey               3    -      -     -         -
 	undo.propose         3    2      -     -         -
+	update               3    1      -     -         -
+	update.dial          -    3      -     -         -
+	update.rollback      3    -      -     -         -
+	updates              3    -      -     3         -
 	web                  3    3      -     3         -
 	web.set              3    -      -     -         -
 	zone                 3    3      -     3         -

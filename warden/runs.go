@@ -67,7 +67,12 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 	var kept undo.Run
 	var number int
 	var text chore.Text
-	err := c.inTurn(job, "running", func(runner chore.Runner) (err error) {
+	done, err := c.lull.begin()
+	if err != nil {
+		return wire.Card{}, err
+	}
+	defer done()
+	err = c.inTurn(job, "running", func(runner chore.Runner) (err error) {
 		if stillGood != nil {
 			if err := stillGood(c); err != nil {
 				return err

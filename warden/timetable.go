@@ -17,7 +17,7 @@ import (
 func keepTimetable() func(*call) error {
 	var keeper schedule.Keeper
 	return func(c *call) error {
-		if c.state.Ladder.Step >= freeze || !c.state.Survey.Done() {
+		if c.state.Ladder.Step >= freeze || !c.state.Survey.Done() || c.lull.wanted() {
 			return nil
 		}
 		schedules := map[string]schedule.Schedule{}
@@ -49,7 +49,7 @@ func (c *call) seeTo(name string) error {
 		told, err = c.runDue(name)
 		return err
 	})
-	if err == errChanged || c.ctx.Err() != nil { // what a freeze or a stop cuts short has not failed
+	if err == errChanged || err == errRestarting || c.ctx.Err() != nil { // what a freeze or a stop cuts short has not failed
 		return nil
 	} else if err != nil {
 		told = refusal("%s was due, but could not be run: %v.", name, err)

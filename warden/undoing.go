@@ -74,6 +74,11 @@ func noSuchRun(number int) error {
 
 // withRun works on a run's saved files, in its turn and once the journal says so.
 func (c *call) withRun(run undo.Run, action string, work func(undo.Run) (wire.Card, error)) (wire.Card, error) {
+	ended, err := c.lull.begin()
+	if err != nil {
+		return wire.Card{}, err
+	}
+	defer ended()
 	done, err := c.takeTurn(run.Touches)
 	if err != nil {
 		return wire.Card{}, err

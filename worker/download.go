@@ -23,7 +23,7 @@ const (
 	maxStall = 30 * time.Second
 )
 
-// A downloader gets the assets of skills. The Warden counts and hashes their bytes.
+// A downloader gets the assets of skills, or releases. The Warden counts and hashes their bytes.
 type downloader struct{ http.Transport }
 
 func newDownloader(dial func(ctx context.Context, address string) (net.Conn, error)) *downloader {
@@ -73,7 +73,9 @@ func (d *downloader) open(ctx context.Context, location wire.Location) (io.ReadC
 		return nil, fmt.Errorf("cannot download from %s (%w); check that it is up, and try again", request.URL.Host, err)
 	case response.StatusCode != http.StatusOK:
 		response.Body.Close()
-		return nil, fmt.Errorf("%s answered %d %s; try again later, or tell the skill's author", request.URL.Host, response.StatusCode, http.StatusText(response.StatusCode))
+		kind := map[bool]wire.ErrorKind{true: wire.Missing, false: wire.Failed}[response.StatusCode == http.StatusNotFound]
+		whom := map[bool]string{true: "publisher", false: "skill's author"}[location.Release]
+		return nil, wire.Errorf(kind, "%s answered %d %s; try again later, or tell the %s", request.URL.Host, response.StatusCode, http.StatusText(response.StatusCode), whom)
 	}
 	return response.Body, nil
 }
@@ -81,6 +83,8 @@ func (d *downloader) open(ctx context.Context, location wire.Location) (io.ReadC
 // mayFollow refuses here what the Warden would take for an attack.
 func mayFollow(location wire.Location, next *url.URL, earlier []*http.Request) error {
 	switch last := earlier[len(earlier)-1].URL; {
+	case location.Release:
+		return wire.Errorf(wire.Refused, "%s redirects the download, which a release host must not; tell the publisher", last.Host)
 	case len(earlier) > maxRedirects:
 		return wire.Errorf(wire.Refused, "the download was redirected over %d times; tell the skill's author", maxRedirects)
 	case next.Scheme != "https" && next.Scheme != last.Scheme:

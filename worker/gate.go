@@ -23,3 +23,8 @@ func (g gate) dial(ctx context.Context, address string) (net.Conn, error) {
 	}
 	return wire.Dial.Open(ctx, g.warden, wire.HostPort{Address: address})
 }
+
+// dialReleases leads to the one host that the Warden has for them, whatever the address.
+func (g gate) dialReleases(ctx context.Context, _ string) (net.Conn, error) {
+	return wire.DialReleases.Open(ctx, g.warden, wire.None{})
+}

@@ -53,7 +53,7 @@ func (w *worker) download(ctx context.Context, conn wire.Conn, arguments []byte)
 	var file io.ReadCloser
 	err := wire.Decode(arguments, &location)
 	if err == nil {
-		file, err = w.downloader.open(ctx, location)
+		file, err = map[bool]*downloader{false: w.downloader, true: w.releases}[location.Release].open(ctx, location)
 	}
 	if w.send(conn, wire.Reply{}, err); err == nil {
 		defer file.Close()

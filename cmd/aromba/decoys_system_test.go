@@ -23,7 +23,7 @@ func TestSystemDecoysAndIntegrityOfAnInstall(t *testing.T) {
 	var saved *state.State
 	testbed.Await(t, "the baseline is taken", func() bool {
 		saved, _ = state.Load(host.Path(layout.Installed.WardenState()))
-		return saved != nil && saved.Integrity.Release != nil
+		return saved != nil && saved.Integrity.Releases != nil
 	})
 	if len(saved.Decoys.Files) != 3 {
 		t.Fatalf("the decoys are %+v", saved.Decoys)

@@ -13,6 +13,7 @@ import (
 
 // Open opens the database at path, and applies those of migrations/*.sql that it has not had.
 // A migration is never edited once it is released. The database's user_version counts those applied.
+// A migration only adds tables and plain indexes, so after a rollback those of a later version do no harm.
 func Open(path string, migrations fs.FS, pragmas ...string) (*sql.DB, error) {
 	// A process in a cell has no folder for temporary files.
 	// The lock must come first, or the log needs an index file that a full disk would refuse.
@@ -43,8 +44,8 @@ func migrate(db *sql.DB, migrations fs.FS) error {
 	if err := db.QueryRow("PRAGMA user_version").Scan(&applied); err != nil {
 		return err
 	}
-	if applied < 0 || applied > len(names) {
-		return fmt.Errorf("it has had %d migrations, and this Aromba knows %d; use the newer Aromba that wrote it", applied, len(names))
+	if applied < 0 {
+		return fmt.Errorf("it says that it has had %d migrations, so it is not Aromba's; move it away", applied)
 	}
 	for ; applied < len(names); applied++ {
 		script, err := fs.ReadFile(migrations, names[applied])

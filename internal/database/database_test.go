@@ -41,8 +41,7 @@ func TestMigrations(t *testing.T) {
 	expect("ab", scripts[:2]...)
 
 	expect("abc", scripts...)
-	_, err = openWith(path, scripts[:2]...)
-	testbed.Has(t, fmt.Sprint(err), "use the newer Aromba")
+	expect("abc", scripts[:2]...) // as after a rollback
 	expect("abc", scripts...)
 	_, err = os.Stat(path)
 	testbed.Must(t, err)

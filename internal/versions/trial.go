@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"aromba/internal/layout"
@@ -28,7 +29,7 @@ var afterFailure = map[Verdict]Verdict{OnTrial: failedOnce, failedOnce: failedTw
 // Pending reports whether a failure still counts against the release.
 func (v Verdict) Pending() bool { return afterFailure[v] != "" }
 
-func (v Verdict) RolledBack() bool { return v == Failed || v == Unwanted }
+func (v Verdict) rolledBack() bool { return v == Failed || v == Unwanted }
 
 // Verdicts has the current release unless it was the first, and each that was ever rolled back.
 func Verdicts(home layout.Home) map[string]Verdict {
@@ -39,6 +40,17 @@ func Verdicts(home layout.Home) map[string]Verdict {
 		verdicts[version] = Verdict(verdict)
 	}
 	return verdicts
+}
+
+// RolledBack lists the versions that are never installed again.
+func RolledBack(home layout.Home) (versions []string) {
+	for version, verdict := range Verdicts(home) {
+		if verdict.rolledBack() {
+			versions = append(versions, version)
+		}
+	}
+	slices.Sort(versions)
+	return versions
 }
 
 func markOf(home layout.Home, version string, verdict Verdict) string {

@@ -2,6 +2,9 @@
 //
 // Each change is one rename, so a crash at any point leaves "current" leading to a whole release.
 // Counting a failure and rolling back only rename what is there, so they work on a full disk.
+//
+// A new release is on trial. The Warden's unit runs the previous release's Warden after each stop,
+// since only then does systemd say whether the run failed, and that one calls [CountFailure].
 package versions
 
 import (
@@ -22,38 +25,11 @@ const draft = ".new-"
 
 var namePattern = regexp.MustCompile(`^\w[\w.+~-]{0,63}$`)
 
-// Install puts a release in place and makes it the current one, on trial. fill writes the release
-// into the empty folder that it is given. Whoever calls this then renews the baseline, and restarts
-// the Warden.
-//
-// To roll back a release that fails its trial, the Warden's unit needs these lines:
-//
-//	[Unit]
-//	StartLimitIntervalSec=0
-//	[Service]
-//	Type=notify
-//	ExecStart=/opt/aromba/current/aromba-warden /
-//	ExecStopPost=-/opt/aromba/previous/aromba-warden / stopped
-//	Restart=on-failure
-//	RestartSec=250ms
-//	SuccessExitStatus=75
-//	RestartForceExitStatus=75
-//	KillMode=mixed
-//	ReadWritePaths=/opt/aromba (only if the unit makes /opt read-only)
-//
-// with a TimeoutStartSec, a TimeoutStopSec and a WatchdogSec. The count is made after a stop,
-// because only then does systemd say whether the run failed. 75 is [Restart].
-func Install(home layout.Home, version string, fill func(folder string) error) error {
-	if err := Put(home, version, fill); err != nil {
-		return err
-	}
-	return Switch(home, version)
-}
-
 // Restart is the exit status of a Warden that makes way for another version.
 const Restart = 75
 
-// Put makes a version's folder, in the place of any that it had. Nothing runs from a new one until [Switch].
+// Put makes a version's folder, in the place of any that it had. fill writes the release
+// into the empty folder that it is given. Nothing runs from a new one until [Switch].
 func Put(home layout.Home, version string, fill func(folder string) error) error {
 	if !namePattern.MatchString(version) {
 		return fmt.Errorf("%.80q cannot name a release; give a version such as 1.4.2", version)
@@ -79,8 +55,11 @@ func Put(home layout.Home, version string, fill func(folder string) error) error
 	return layout.SyncFolder(home.Releases())
 }
 
-// Switch makes a version that has been [Put] the current one, and keeps the one before it.
+// Switch makes a version that has been [Put] the current one, on trial, and keeps the one before it.
 func Switch(home layout.Home, version string) error {
+	if _, err := os.Stat(string(home.Release(version))); err != nil {
+		return err
+	}
 	if before := Current(home); before != "" && before != version {
 		if err := mark(home, version, OnTrial); err != nil {
 			return err
@@ -141,7 +120,7 @@ func Tidy(home layout.Home) {
 		}
 	}
 	for version, verdict := range Verdicts(home) {
-		if version != current && !verdict.RolledBack() {
+		if version != current && !verdict.rolledBack() {
 			os.Remove(markOf(home, version, verdict))
 		}
 	}

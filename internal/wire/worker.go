@@ -34,6 +34,8 @@ type Candidate struct {
 type Location struct {
 	URL   string   `json:"url"`
 	Hosts []string `json:"hosts"`
+	// Release is set for a file of the release host instead.
+	Release bool `json:"release,omitempty"`
 }
 
 // Said is a message from the owner.

@@ -121,12 +121,24 @@ func (c *Chore) Digest(values map[string]string) string {
 }
 
 // Standing returns what the owner has decided about the chore as it is now. A change to the script
-// voids all of that.
+// voids all of that, unless a release has changed one of its own.
 func (c *Chore) Standing(saved state.Chore) state.Chore {
+	ours := c.Origin == Ours
 	if saved.Script == c.Digest(nil) {
+		saved.Ours = ours
 		return saved
 	}
-	fresh := state.Chore{Script: c.Digest(nil), Colour: c.StartingColour(), ByAssistant: c.Origin == Assistants}
+	fresh := state.Chore{Script: c.Digest(nil), Colour: c.StartingColour(), ByAssistant: c.Origin == Assistants, Ours: ours}
+	if ours && saved.Ours {
+		// It is rehearsed for the owner again, and a lowered colour ends. Without its values it could do more than they meant.
+		if _, err := c.Values(saved.Values); err == nil {
+			fresh.On, fresh.Values = saved.On, saved.Values
+		}
+		if Lower(fresh.Colour, saved.Colour) {
+			fresh.Colour = saved.Colour
+		}
+		return fresh
+	}
 	// That the owner turned it off is the one decision that is safe to keep.
 	fresh.On = fresh.Colour == manifests.Green && (saved.Script == "" || saved.On)
 	return fresh

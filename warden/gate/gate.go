@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"maps"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -152,6 +153,13 @@ func (h Host) Dial(ctx context.Context, resolver *net.Resolver) (conn net.Conn, 
 		stop()
 	}
 	return conn, err
+}
+
+// Client returns a client for the Warden's own requests, which reaches this host alone and follows no redirect.
+func (h Host) Client() *http.Client {
+	return &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 64 << 10,
+			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return h.Dial(ctx, nil) }}}
 }
 
 // dial judges each address at the last moment, since a name may lead elsewhere each time that it is looked up.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -42,10 +41,7 @@ func Send(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10,
-			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return host.Dial(ctx, nil) }}}
-	response, err := client.Do(request)
+	response, err := host.Client().Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("%s did not answer (%w); check the address, and that this server can reach it", request.URL.Host, failure.Err)
 	}

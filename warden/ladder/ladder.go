@@ -5,6 +5,7 @@ package ladder
 import (
 	"time"
 
+	"aromba/internal/release"
 	"aromba/internal/wire"
 )
 
@@ -26,6 +27,7 @@ const (
 	Panic        Trigger = "panic"
 	Disarm       Trigger = "disarm"
 	Chosen       Trigger = "the owner's choice"
+	Publisher    Trigger = release.PublishersFreeze
 
 	Denial    Trigger = "denials"
 	Violation Trigger = "cage violation"
@@ -54,6 +56,7 @@ var rules = map[Trigger]rule{
 	Panic:        {step: wire.Cut},
 	Disarm:       {step: wire.Disarm},
 	Chosen:       {step: wire.Freeze},
+	Publisher:    {step: wire.Freeze},
 	Denial:       {times: 3, within: time.Hour},
 	WrongPIN:     {times: 5, within: time.Hour},
 	Overstep:     {times: 3, within: time.Hour},

@@ -87,6 +87,11 @@ func (s *Shelf) CountOn(saved map[string]state.Skill) (count int) {
 	return count
 }
 
+// Hidden names the release's skills that an installed one stands in the place of, having had the name first.
+func (s *Shelf) Hidden(saved map[string]state.Skill) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(saved)), func(name string) bool { return saved[name].Installed.Folder == "" || !s.bundles(name) })
+}
+
 func (s *Shelf) bundles(name string) bool {
 	info, err := os.Stat(filepath.Join(s.bundled, name))
 	return err == nil && info.IsDir()

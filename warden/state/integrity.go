@@ -7,8 +7,8 @@ import (
 
 // Integrity is the baseline of the files that carry no seal of their own.
 type Integrity struct {
-	// Release is empty in a private home.
-	Release integrity.Hashes `json:"release,omitempty"`
+	// Releases has the hashes of each that the home keeps, by version. It is empty in a private home.
+	Releases map[string]integrity.Hashes `json:"releases,omitempty"`
 	// Policy is the hash of the policy.toml that was last written.
 	Policy string `json:"policy,omitempty"`
 	// Told has the paths of the findings that the ladder has heard of.

@@ -17,6 +17,7 @@ import (
 	"aromba/warden/schedule"
 )
 
+// format stays as it is for as long as members are only added, which is all that a rollback allows.
 const format = 1
 
 // State is the content of the file.
@@ -51,16 +52,22 @@ type State struct {
 	// Runs is the number of the latest run, and LastWithoutUndo of the latest that saved nothing.
 	Runs            int `json:"runs,omitempty"`
 	LastWithoutUndo int `json:"last_without_undo,omitempty"`
+
+	Updates Updates `json:"updates,omitzero"`
+
+	unknown unknown
 }
 
 // Chore is what the owner has decided about one chore.
 type Chore struct {
 	// Script is the digest of the script that all the rest holds for.
-	Script      string            `json:"script"`
-	ByAssistant bool              `json:"by_assistant,omitempty"`
-	On          bool              `json:"on,omitempty"`
-	Colour      manifests.Colour  `json:"colour"`
-	Values      map[string]string `json:"values,omitempty"`
+	Script      string `json:"script"`
+	ByAssistant bool   `json:"by_assistant,omitempty"`
+	// Ours is set if that script came with Aromba.
+	Ours   bool              `json:"ours,omitempty"`
+	On     bool              `json:"on,omitempty"`
+	Colour manifests.Colour  `json:"colour"`
+	Values map[string]string `json:"values,omitempty"`
 	// Lowered is set if the PIN was given for Colour, which then holds in prod mode too.
 	Lowered bool `json:"lowered,omitempty"`
 	// Asked is when it was last due and, because of prod mode, got a card.
@@ -129,6 +136,7 @@ func Load(path string) (*State, error) {
 	if state.Format != format {
 		return nil, fmt.Errorf("%s has format %d, and this Aromba reads format %d; use the version that wrote it", path, state.Format, format)
 	}
+	state.unknown = unknownIn(content, state)
 	return state, nil
 }
 
@@ -142,9 +150,15 @@ func (s *State) Edit(path string, edit func(*State)) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
+	edited.unknown = s.unknown
 	edit(edited)
-	if content, err = json.MarshalIndent(edited, "", "\t"); err != nil {
+	if content, err = json.Marshal(edited); err == nil {
+		content, err = json.MarshalIndent(edited.unknown.addTo(content), "", "\t")
+	}
+	if err != nil {
 		return nil, err
+	} else if len(edited.unknown) > 0 {
+		edited.unknown = unknownIn(content, edited)
 	}
 	return edited, integrity.Write(path, append(content, '\n'))
 }

@@ -21,6 +21,7 @@ var (
 	errFilled    = errors.New("other files have been put in it")
 	errPowerless = errors.New("it has been changed since, or is open for writing, so it has not got its special rights back")
 	errClosed    = errors.New("it has been fenced since")
+	errUnknown   = errors.New("only the later Aromba that made this change can take it back")
 )
 
 // step takes back one record, or notes why it cannot. It fails only where trying again could help.
@@ -66,7 +67,7 @@ func (u *Undoing) takeBack(r record, again bool) error {
 	case moved, exchanged:
 		return u.moveBack(r)
 	}
-	return nil
+	return errUnknown
 }
 
 // stamp returns a blank one for a file that the run never changed itself.

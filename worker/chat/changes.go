@@ -93,4 +93,6 @@ func (e exchange) resume([]string) (string, error) {
 	return propose(e, wire.ProposeResume, wire.None{})
 }
 
+func (e exchange) update([]string) (string, error) { return propose(e, wire.Update, wire.UpdateWish{}) }
+
 func (e exchange) security([]string) (string, error) { return propose(e, wire.Security, wire.None{}) }

@@ -38,6 +38,8 @@ func (e exchange) commands() []command {
 			Topics: []string{"fence", "protect", "never", "touch", "private", "hide"}}, e.fence},
 		{wire.Command{Name: "resume", Summary: "Carry on after Aromba has slowed or frozen itself",
 			Topics: []string{"resume", "frozen", "unfreeze"}}, e.resume},
+		{wire.Command{Name: "update", Summary: "Look for a new version of Aromba",
+			Topics: []string{"version"}}, e.update},
 		{wire.Command{Name: "help", Summary: "This list"}, e.help},
 	}...)
 	commands, taken := []command{status}, map[string]bool{status.Name: true}
