@@ -18,6 +18,7 @@ import (
 	"aromba/cage"
 	"aromba/internal/layout"
 	"aromba/internal/redact"
+	"aromba/internal/release"
 	"aromba/internal/resident"
 	"aromba/internal/watchdog"
 	"aromba/internal/wire"
@@ -79,6 +80,8 @@ type Warden struct {
 	// working counts all that must end before the Warden does.
 	working sync.WaitGroup
 	turns   chore.Turns
+	lull    lull
+	updates updater
 	runs    *undo.Store
 	// Script tools take turns among themselves, so that neither they nor chores keep the other waiting.
 	scripts chore.Turns
@@ -138,6 +141,8 @@ type Start struct {
 	Rearm bool
 	// AsUnit is how systemd starts an install's.
 	AsUnit bool
+	// Publisher is zero in a build that has none.
+	Publisher release.Settings
 }
 
 // Run guards the instance in home, and keeps its Worker running, until ctx ends. It calls ready once both answer.
@@ -167,6 +172,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	defer w.saveUnsent()
 	defer w.working.Wait()
 	defer stop()
+	w.meetPublisher(start.Publisher)
 	if err := w.arm(start.Rearm); err != nil {
 		return err
 	}
@@ -209,8 +215,9 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	if !start.WhileHeld { // whoever only tries Aromba has not asked for their machine to be cleaned
 		w.working.Go(func() { w.byTheClock(ctx, "the timetable", keepTimetable()) })
 	}
-	return w.keepWorker(ctx, func() {
+	err = w.keepWorker(ctx, func() {
 		awaitLookout()
+		w.followPublisher(ctx)
 		watchdog.Ready(func() {
 			watchdog.Pass(&w.changing)
 			w.journal.Probe()
@@ -219,6 +226,10 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 		w.working.Go(func() { w.beginFirstSurvey(ctx) })
 		w.working.Go(func() { w.keepIntegrity(ctx) })
 	})
+	if ending := w.updates.ending.Load(); ending != nil {
+		return *ending
+	}
+	return err
 }
 
 func (w *Warden) load() error {

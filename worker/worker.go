@@ -28,6 +28,7 @@ type worker struct {
 	clock        *clock
 	watchers     *scheduler.Scheduler
 	downloader   *downloader
+	releases     *downloader
 	conversation *chat.Conversation
 	joined       joined
 	fates        fates.Desk
@@ -62,7 +63,7 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	}
 	dial := gate{warden}.dial
 	models := model.NewClient(dial)
-	w := &worker{life: ctx, secrets: secrets, models: models, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), conversation: &chat.Conversation{
+	w := &worker{life: ctx, secrets: secrets, models: models, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), releases: newDownloader(gate{warden}.dialReleases), conversation: &chat.Conversation{
 		Warden: warden, Toolbox: toolbox, Watchers: watchers, Notes: notes, Now: clock.now,
 		Assistant: assistant.New(assistant.Parts{Client: models, Models: secrets.models, Warden: warden,
 			Toolbox: toolbox, Store: store, Redactor: secrets.Redactor, Now: clock.now}), Model: secrets.models}}

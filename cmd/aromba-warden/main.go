@@ -19,6 +19,7 @@ import (
 	"syscall"
 
 	"aromba/internal/layout"
+	"aromba/internal/release"
 	"aromba/internal/versions"
 	"aromba/internal/wire"
 	"aromba/warden"
@@ -53,6 +54,7 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	start := warden.Start{WhileHeld: slices.Contains(os.Args[2:], "while-held"), Rearm: slices.Contains(os.Args[2:], "rearm"),
 		AsUnit: slices.Contains(os.Args[2:], "as-unit")}
+	start.Publisher, _ = release.Built()
 	programs, err := layout.ThisRelease()
 	switch words := os.Args[2:]; {
 	case err != nil:
@@ -66,6 +68,9 @@ func main() {
 	if errors.Is(err, warden.ErrRunning) {
 		log.Print(err)
 		os.Exit(wire.AlreadyRunning)
+	} else if errors.Is(err, warden.ErrRestart) {
+		log.Print(err)
+		os.Exit(versions.Restart)
 	} else if errors.Is(err, warden.ErrDisarmed) {
 		log.Print(err)
 		os.Exit(wire.Disarmed)
