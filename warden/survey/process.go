@@ -20,6 +20,8 @@ const Argument = "scan"
 
 const (
 	progressEvery = 250 * time.Millisecond
+	// A process that has been silent for so long gets no processor time, and would be cut short.
+	starved = time.Second
 	// patience is how long the process may take in all, even with a disk that hangs.
 	patience = walkTime + repositoriesTime + signsTime + time.Minute
 )
@@ -33,7 +35,8 @@ type message struct {
 // Run has another process carry out an order. Idle threads in the Warden itself would hold up its
 // answers on a busy machine, whenever they held one of the runtime's locks.
 //
-// It calls watch a few times a second. While that says to hurry, the process has the usual priority.
+// It calls watch a few times a second. The process has the usual priority while that says to hurry,
+// and for a moment whenever it is starved.
 func Run(ctx context.Context, order Order, watch func(progress string) (hurry bool)) (Report, error) {
 	ctx, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it did not end within %v", patience))
 	defer stop()
@@ -62,7 +65,8 @@ func Run(ctx context.Context, order Order, watch func(progress string) (hurry bo
 			}
 		}
 	}()
-	for progress, tick := "starting", time.Tick(progressEvery); ; {
+	progress, heard, hurried := "starting", time.Now(), false
+	for tick := time.Tick(progressEvery); ; {
 		select {
 		case next, more := <-messages:
 			if next.Report != nil {
@@ -70,10 +74,11 @@ func Run(ctx context.Context, order Order, watch func(progress string) (hurry bo
 			} else if !more {
 				return Report{}, fmt.Errorf("its process ended early, with %v", command.ProcessState)
 			}
-			progress = next.Progress
+			progress, heard = next.Progress, time.Now()
 		case <-tick:
-			if watch(progress) {
-				setIdle(command.Process.Pid, false)
+			if hurry := watch(progress) || time.Since(heard) > starved; hurry || hurried {
+				setIdle(command.Process.Pid, !hurry)
+				hurried = hurry
 			}
 		case <-ctx.Done():
 			return Report{}, context.Cause(ctx)
