@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	aead.dev/minisign v0.3.0
+	filippo.io/age v1.4.0
 	github.com/boombuler/barcode v1.2.0
 	github.com/coder/websocket v1.8.17
 	github.com/dustin/go-humanize v1.1.0
@@ -33,7 +34,6 @@ require (
 )
 
 require (
-	filippo.io/age v1.4.0 // indirect
 	filippo.io/hpke v0.4.0 // indirect
 	github.com/coreos/go-systemd/v22 v22.8.0
 	github.com/google/uuid v1.6.0 // indirect

@@ -10,16 +10,12 @@ import (
 	"aromba/warden/gate"
 )
 
-const (
-	// forDocs begins the purpose of each host that the web tool may reach.
-	forDocs = "docs:"
-	maxDocs = 30
-)
+const maxDocs = 30
 
 func (c *call) docs(wire.None) ([]string, error) {
 	endpoints := []string{}
 	for purpose, host := range c.hosts {
-		if strings.HasPrefix(purpose, forDocs) {
+		if strings.HasPrefix(purpose, gate.ForDocs) {
 			endpoints = append(endpoints, host.Address)
 		}
 	}
@@ -52,7 +48,7 @@ func (c *call) setDocs(ask wire.DocsChange) ([]string, error) {
 	c.line.Subject = strings.Join(listed, " ")
 	c.change = func() error {
 		for endpoint, host := range changes {
-			if err := c.listHost(forDocs+endpoint, host); err != nil {
+			if err := c.listHost(gate.ForDocs+endpoint, host); err != nil {
 				return err
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/layout"
+	"aromba/warden/backup"
 )
 
 // An account is who a process runs as.
@@ -40,24 +41,57 @@ func claimHome(home layout.Home) (users accounts, lock *os.File, err error) {
 		lock.Close()
 		return users, nil, fmt.Errorf("%w in %s; talk to it with \"aromba chat\"", ErrRunning, home)
 	}
-	users = accounts{self, self, self, self}
+	// Until a restore has ended, the folders that tell the users may be away.
+	if err = backup.Finish(home); err == nil {
+		users = accountsOf(home, self)
+		err = makeFolders(home, users.folders(home))
+	}
+	if err != nil {
+		lock.Close()
+	}
+	return users, lock, err
+}
+
+func accountsOf(home layout.Home, self account) accounts {
+	users := accounts{self, self, self, self}
 	if self.uid == 0 {
 		users.worker = accountFor(home, layout.WorkerUser, home.WorkerData())
 		users.dashboard = accountFor(home, layout.DashboardUser, home.DashboardData(), users.worker.uid)
 		users.relay = accountFor(home, layout.RelayUser, home.RelayData(), users.worker.uid, users.dashboard.uid)
 	}
-	err = errors.Join(
-		makeFolder(home, home.WardenConfig(), self, 0o700),
-		makeFolder(home, home.Mine(), self, 0o700),
-		makeFolder(home, home.Sockets(), self, 0o755),
-		makeFolder(home, home.Journal(), account{self.uid, users.worker.gid}, 0o750),
-		makeFolder(home, home.WorkerConfig(), users.worker, 0o700),
-		makeFolder(home, home.WorkerData(), users.worker, 0o700),
-		makeFolder(home, home.DashboardData(), users.dashboard, 0o700))
-	if err != nil {
-		lock.Close()
+	return users
+}
+
+// A homeFolder is one that the Warden makes, and the doctor checks.
+type homeFolder struct {
+	path  string
+	owner account
+	mode  os.FileMode
+}
+
+func (users accounts) folders(home layout.Home) []homeFolder {
+	return []homeFolder{
+		{home.WardenData(), users.root, 0o700},
+		{home.WardenConfig(), users.root, 0o700},
+		{home.Mine(), users.root, 0o700},
+		{home.Sockets(), users.root, 0o755},
+		{home.Journal(), account{users.root.uid, users.worker.gid}, 0o750},
+		{home.WorkerConfig(), users.worker, 0o700},
+		{home.WorkerData(), users.worker, 0o700},
+		{home.DashboardData(), users.dashboard, 0o700},
 	}
-	return users, lock, err
+}
+
+// relaysFolders are there only while the relay is wanted.
+func (users accounts) relaysFolders(home layout.Home) []homeFolder {
+	return []homeFolder{{home.RelayConfig(), users.relay, 0o700}, {home.RelayData(), users.relay, 0o700}}
+}
+
+func makeFolders(home layout.Home, folders []homeFolder) (err error) {
+	for _, folder := range folders {
+		err = errors.Join(err, makeFolder(home, folder.path, folder.owner, folder.mode))
+	}
+	return err
 }
 
 // makeFolder makes a folder and those between it and the home.

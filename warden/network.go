@@ -13,9 +13,6 @@ import (
 	"aromba/warden/ladder"
 )
 
-// forRelay is the purpose of a remote relay's host, which only pairing lists.
-const forRelay = "relay"
-
 func (c *call) allowAddress(ask wire.Address) (none wire.None, err error) {
 	if ask.Purpose != wire.ForModel && ask.Purpose != wire.ForSecondModel && ask.Purpose != wire.ForModelTest {
 		return none, wire.Errorf(wire.Invalid, "%.40q is not something that the Worker needs the network for", ask.Purpose)

@@ -39,7 +39,7 @@ func (w *Warden) relayAt(url, token string, host func() gate.Host) link.Relay {
 }
 
 // relayHost is where the relay of the pairing is.
-func (s *standing) relayHost() gate.Host { return s.hosts[forRelay] }
+func (s *standing) relayHost() gate.Host { return s.hosts[gate.ForRelay] }
 
 // pair changes nothing until the new relay has given the server a place.
 func (c *call) pair(ask wire.Joining) (none wire.Invitation, err error) {
@@ -95,11 +95,11 @@ func (c *call) savePairing(next state.Pairing, host gate.Host) (before *standing
 	if err := c.announce(c.line); err != nil {
 		return nil, err
 	}
-	if err := c.listHost(forRelay, host); err != nil {
+	if err := c.listHost(gate.ForRelay, host); err != nil {
 		return nil, err
 	}
 	if err := c.save(func(s *state.State) { s.Pairing = next }); err != nil {
-		return nil, errors.Join(err, c.listHost(forRelay, before.relayHost()))
+		return nil, errors.Join(err, c.listHost(gate.ForRelay, before.relayHost()))
 	}
 	// A card that names an approver must not outlast the chat that it was asked in.
 	c.desk.Withdraw("the pairing has ended")
@@ -138,7 +138,7 @@ func (w *Warden) noteAddresses(ctx context.Context) {
 	defer w.changing.Unlock()
 	if err == nil && ctx.Err() == nil && !slices.Equal(known, host.Known) {
 		host.Known = known
-		w.listHost(forRelay, host)
+		w.listHost(gate.ForRelay, host)
 	}
 }
 

@@ -68,7 +68,7 @@ func (w *Warden) settleRelay(holders int) error {
 
 // startRelay returns how the first start went. Later ones follow whatever came of that.
 func (w *Warden) startRelay() error {
-	if err := errors.Join(makeFolder(w.home, w.home.RelayConfig(), w.users.relay, 0o700), makeFolder(w.home, w.home.RelayData(), w.users.relay, 0o700)); err != nil {
+	if err := makeFolders(w.home, w.users.relaysFolders(w.home)); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(w.life)

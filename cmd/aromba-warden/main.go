@@ -3,6 +3,7 @@
 // With "rearm" it starts even though it was disarmed. With "as-unit" it has systemd start its Worker and relay.
 // With "stopped" it only counts a failed run of the release after it, which systemd has just seen end.
 // With "install" or "uninstall" it does the part of those commands that changes the machine.
+// With one of the words in errands.go it does only that.
 // The Warden also starts this program for each scan of the server.
 package main
 
@@ -58,6 +59,8 @@ func main() {
 	programs, err := layout.ThisRelease()
 	switch words := os.Args[2:]; {
 	case err != nil:
+	case len(words) == 1 && errands[words[0]] != nil:
+		err = errands[words[0]](ctx, layout.Home(os.Args[1]))
 	case slices.Contains(words, "install"):
 		err = install.Run(ctx, programs, !slices.Contains(words, "no-packages"))
 	case slices.Contains(words, "uninstall"):

@@ -1,4 +1,4 @@
-// Package archive reads and writes the tar.gz files in which skills and releases travel.
+// Package archive reads and writes the tar.gz files in which skills, releases and backups travel.
 package archive
 
 import (
@@ -32,11 +32,16 @@ func NewWriter(to io.Writer, compress bool) Writer {
 
 // Add adds a file, or a folder if the name ends in a slash.
 func (w Writer) Add(name string, mode fs.FileMode, content []byte) error {
-	header := &tar.Header{Name: name, Size: int64(len(content)), Mode: int64(mode), ModTime: time.Unix(0, 0), Format: tar.FormatUSTAR}
+	return w.Copy(name, mode, int64(len(content)), bytes.NewReader(content))
+}
+
+// Copy is Add for a file that may not fit in memory.
+func (w Writer) Copy(name string, mode fs.FileMode, size int64, content io.Reader) error {
+	header := &tar.Header{Name: name, Size: size, Mode: int64(mode), ModTime: time.Unix(0, 0), Format: tar.FormatUSTAR}
 	if err := w.entries.WriteHeader(header); err != nil {
 		return err
 	}
-	_, err := w.entries.Write(content)
+	_, err := io.CopyN(w.entries, content, size)
 	return err
 }
 

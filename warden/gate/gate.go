@@ -33,6 +33,13 @@ import (
 // A List is network.toml: the one host that may be reached for each purpose.
 type List map[string]Host
 
+const (
+	// ForRelay is the purpose of a remote relay's host, which only pairing lists.
+	ForRelay = "relay"
+	// ForDocs begins the purpose of each host that the web tool may reach.
+	ForDocs = "docs:"
+)
+
 // A Host is a name or an address, with a port.
 type Host struct {
 	Address string `toml:"address"`

@@ -79,6 +79,12 @@ func Check(path string) (*Edit, error) {
 	return describe(path, found, before), err
 }
 
+// Stands reports whether Check would find an edit. It changes nothing.
+func Stands(path string) (bool, error) {
+	p, err := readPair(path)
+	return p.isEdited() || exists(path+edited), err
+}
+
 func describe(path string, found, before version) *Edit {
 	parse := toml.Unmarshal
 	if isJSON(path) {

@@ -31,6 +31,11 @@ const (
 	edited, unedited = ".edited", ".unedited"
 )
 
+// Files returns a sealed file and all that may lie beside it, which can only be moved together.
+func Files(path string) []string {
+	return []string{path, path + spare, path + begun, path + edited, path + unedited}
+}
+
 // writing keeps this process from seeing one of its own writes half made.
 var writing sync.Mutex
 

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"filippo.io/age"
+	"github.com/urfave/cli/v3"
+
+	"aromba/internal/layout"
+	"aromba/internal/wire"
+)
+
+const leastPassphrase, mostPassphrase = 10, 1024
+
+func backupCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "backup",
+		Usage:       "save all that you have set up, for another server; its passphrase is asked for, or read from standard input",
+		ArgsUsage:   "FILE",
+		Description: example("aromba backup aromba.age"),
+		Flags:       []cli.Flag{&cli.BoolFlag{Name: "plain", Usage: "do not encrypt it, though it holds your keys"}},
+		Action:      backUp,
+	}
+}
+
+func backUp(ctx context.Context, command *cli.Command) error {
+	if err := needArguments(command, 1, 1); err != nil {
+		return err
+	}
+	instance, err := findInstance(command, true)
+	if err != nil {
+		return err
+	}
+	path := command.Args().First()
+	taken := fmt.Errorf("%s is there already, and a backup overwrites nothing; choose another name", path)
+	if _, absent := os.Lstat(path); absent == nil {
+		return taken
+	}
+	var recipient age.Recipient
+	if !command.Bool("plain") {
+		if recipient, err = newPassphrase(openScreen()); err != nil {
+			return err
+		}
+	}
+	ctx, stop := uninterrupted(ctx)
+	defer stop()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return taken
+	} else if err != nil {
+		return fmt.Errorf("%w; choose a folder that you may write to", err)
+	}
+	described, err := pack(ctx, instance.home, file, recipient)
+	if err = cmp.Or(err, file.Sync(), file.Close(), layout.SyncFolder(filepath.Dir(path))); err != nil {
+		os.Remove(path)
+		return fmt.Errorf("no backup was made: %w", err)
+	}
+	care := "Without the passphrase it cannot be opened."
+	if recipient == nil {
+		care = "It is not encrypted: whoever reads it has your keys and your chat."
+	}
+	return show(command, nil, fmt.Sprintf("Saved %s, with %s.\n%s\nThe journal and the files saved for undo stay here. On the new server, install Aromba and run \"aromba restore %s\".",
+		path, describeBackup(described), care, filepath.Base(path)))
+}
+
+// uninterrupted lets a command tidy up after Ctrl-C.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+func newPassphrase(screen *screen) (age.Recipient, error) {
+	passphrase, err := screen.readPassword("A passphrase for the backup (it is not shown): ")
+	if err != nil {
+		return nil, err
+	} else if length := utf8.RuneCountInString(passphrase); length < leastPassphrase || length > mostPassphrase {
+		return nil, fmt.Errorf("a passphrase has %d to %d characters; give one, or use --plain for none", leastPassphrase, mostPassphrase)
+	}
+	if isTerminal(os.Stdin) {
+		if again, err := screen.readPassword("Once more: "); err != nil || again != passphrase {
+			return nil, cmp.Or(err, errors.New("the two passphrases differ, so no backup was made; try again"))
+		}
+	}
+	return age.NewScryptRecipient(passphrase)
+}
+
+// pack writes a backup of a home, and reads it as a restore would while it goes by.
+func pack(ctx context.Context, home layout.Home, to io.Writer, recipient age.Recipient) (described wire.Backup, err error) {
+	seal := func() error { return nil }
+	if recipient != nil {
+		encrypted, err := age.Encrypt(to, recipient)
+		if err != nil {
+			return described, err
+		}
+		to, seal = encrypted, encrypted.Close
+	}
+	err = withBackup(ctx, home, func(backup io.Reader) error {
+		return askWarden(ctx, home, io.TeeReader(backup, to), &described, "inspect")
+	})
+	return described, cmp.Or(err, seal())
+}
+
+// withBackup gives use a backup of a home as it is being made.
+func withBackup(ctx context.Context, home layout.Home, use func(io.Reader) error) error {
+	packer, err := wardenProgram(ctx, home, "backup")
+	if err != nil {
+		return err
+	}
+	// Root reads a user's home with that user's rights.
+	if folder, err := os.Lstat(home.WardenData()); err == nil && os.Geteuid() == 0 {
+		if owner := folder.Sys().(*syscall.Stat_t); owner.Uid != 0 {
+			packer.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}}
+		}
+	}
+	backup, input := io.Pipe()
+	packer.Stdout = input
+	packed := make(chan error, 1)
+	go func() {
+		err := runWarden(packer)
+		packed <- err
+		input.CloseWithError(err)
+	}()
+	err = use(backup)
+	select {
+	case unpacked := <-packed:
+		return cmp.Or(unpacked, err)
+	default:
+		backup.Close()
+		return cmp.Or(err, <-packed)
+	}
+}
+
+// wardenProgram is for the work on a home that needs the Warden's code, but no running Warden.
+func wardenProgram(ctx context.Context, home layout.Home, words ...string) (*exec.Cmd, error) {
+	release, err := layout.ThisRelease()
+	program := exec.CommandContext(ctx, release.Warden(), append([]string{string(home)}, words...)...)
+	program.Dir = "/"
+	return program, err
+}
+
+// runWarden returns a failure in the program's own words.
+func runWarden(program *exec.Cmd) error {
+	var said bytes.Buffer
+	program.Stderr = &said
+	if err := program.Start(); err != nil {
+		return noWarden(err)
+	}
+	err := program.Wait()
+	if err != nil && said.Len() > 0 {
+		return errors.New(strings.TrimSpace(strings.TrimPrefix(said.String(), "aromba: ")))
+	}
+	return err
+}
+
+func describeBackup(backup wire.Backup) string {
+	parts := []string{"the settings, notes and history", fmt.Sprintf("fences (%d)", backup.Fences), fmt.Sprintf("your chores (%d)", backup.Chores)}
+	for _, part := range []struct {
+		held bool
+		name string
+	}{
+		{len(backup.Skills) > 0, "installed skills (" + strings.Join(backup.Skills, ", ") + ")"}, {backup.PIN, "the PIN"}, {backup.Code, "the authenticator code"},
+		{backup.Model, "the model"}, {backup.Paired, "the Telegram pairing"}, {backup.Heartbeat, "the heartbeat"},
+	} {
+		if part.held {
+			parts = append(parts, part.name)
+		}
+	}
+	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
+}
