@@ -15,9 +15,11 @@ import (
 const (
 	local   = "/usr/local"
 	command = local + "/bin/aromba"
+
+	fishFolder = "/etc/fish/completions"
 )
 
-// madeList names each link and folder that was made under /usr/local, the oldest first.
+// madeList names each link and folder that was made, the oldest first.
 var madeList = filepath.Join(home.Programs(), "made")
 
 func checkCommand() error {
@@ -59,6 +61,10 @@ func addLinks() error {
 		}
 		return nil
 	})
+	// Debian's fish does not look under /usr/local.
+	if exists(fishFolder) {
+		err = errors.Join(err, link(filepath.Join(home.Current().Share(), layout.FishCompletion), fishFolder+"/aromba.fish"))
+	}
 	return errors.Join(err, layout.Save(madeList, []byte(strings.Join(made, "\n")+"\n"), 0o644))
 }
 
