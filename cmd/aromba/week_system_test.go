@@ -3,11 +3,7 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -20,14 +16,7 @@ import (
 
 // hasten gives a release a Warden that looks at its clock at once and often, and is otherwise the same.
 func hasten(t *testing.T, release layout.Release) {
-	folder, warden := t.TempDir(), filepath.Join(string(release), "aromba-warden")
-	added := testbed.Write(t, folder, "haste.go", "package warden\nfunc init() { settling, lookEvery = 0, 20e6 }\n")
-	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {testbed.Repository() + "/warden/haste.go": added}})
-	testbed.Must(t, err, os.Remove(warden))
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s", "-overlay", testbed.Write(t, folder, "overlay.json", string(overlay)), "-o", warden, "aromba/cmd/aromba-warden")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	testbed.Must(t, testbed.AlteredWarden(release.Warden(), map[string]string{"warden": "package warden\nfunc init() { settling, lookEvery = 0, 20e6 }\n"}))
 }
 
 // A day passes by setting back what the Warden has saved of the last one. In each, every bundled chore

@@ -16,10 +16,14 @@ import (
 // Path returns how a path inside is reached from outside.
 func (b *Booted) Path(inside string) string { return fmt.Sprintf("/proc/%d/root%s", b.systemd, inside) }
 
-// Serve answers on the root's own loopback until it reboots, and returns a URL that is always the same.
+// ServedAt is where [Booted.Serve] answers.
+const ServedAt = "http://" + servedAddress
+
+const servedAddress = "127.0.0.1:8081"
+
+// Serve answers on the root's own loopback until it reboots, and returns [ServedAt].
 func (b *Booted) Serve(handler http.Handler) string {
 	b.t.Helper()
-	const address = "127.0.0.1:8081"
 	network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", b.systemd))
 	Must(b.t, err)
 	defer network.Close()
@@ -29,7 +33,7 @@ func (b *Booted) Serve(handler http.Handler) string {
 		defer close(done)
 		runtime.LockOSThread() // never unlocked, so the thread ends with this
 		if err = unix.Setns(int(network.Fd()), unix.CLONE_NEWNET); err == nil {
-			listener, err = net.Listen("tcp4", address)
+			listener, err = net.Listen("tcp4", servedAddress)
 		}
 	}()
 	<-done
@@ -37,7 +41,7 @@ func (b *Booted) Serve(handler http.Handler) string {
 	server := &http.Server{Handler: handler}
 	go server.Serve(listener)
 	b.t.Cleanup(func() { server.Close() })
-	return "http://" + address
+	return ServedAt
 }
 
 // MountDisk mounts a new ext4 filesystem at a new folder inside.

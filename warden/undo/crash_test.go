@@ -7,12 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
-	"strings"
-	"syscall"
 	"testing"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -67,63 +63,21 @@ func standIn(task, top string) error {
 	return err
 }
 
-// changingCalls alter a file, whether of the tree or of the store.
-var changingCalls = []uint64{unix.SYS_WRITE, unix.SYS_PWRITE64, unix.SYS_COPY_FILE_RANGE, unix.SYS_FTRUNCATE, unix.SYS_TRUNCATE,
-	unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT, unix.SYS_UNLINKAT, unix.SYS_MKDIRAT, unix.SYS_FCHMODAT, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT}
-
-// aboutToChange reports whether a traced thread has stopped on its way into such a call.
-func aboutToChange(thread int) bool {
-	var call struct {
-		stage     uint8
-		_         [2]uint64
-		number    uint64
-		arguments [6]uint64
-	}
-	unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(thread), unsafe.Sizeof(call), uintptr(unsafe.Pointer(&call)), 0, 0)
-	if call.stage != unix.PTRACE_SYSCALL_INFO_ENTRY {
-		return false
-	} else if call.number == unix.SYS_WRITE {
-		file, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", thread, call.arguments[0]))
-		return strings.HasPrefix(file, "/")
-	}
-	return slices.Contains(changingCalls, call.number) || call.number == unix.SYS_OPENAT && call.arguments[2]&unix.O_ACCMODE != unix.O_RDONLY
-}
-
 // killAt traces a stand-in, and kills it just before its step'th change. It reports whether there
 // were that many.
 func (b *bed) killAt(task string, step int) (killed bool) {
-	runtime.LockOSThread() // a tracer is one thread
-	defer runtime.UnlockOSThread()
 	command := exec.Command(os.Args[0], "warden", task, b.top)
 	command.Env, command.Stderr = append(os.Environ(), "AROMBA_BIN="+string(b.runner.Release)), os.Stderr
-	command.SysProcAttr = &syscall.SysProcAttr{Ptrace: true, Setpgid: true}
-	testbed.Must(b, command.Start())
-	defer command.Process.Release()
-	for process := command.Process.Pid; ; {
-		var status unix.WaitStatus
-		thread, err := unix.Wait4(-process, &status, unix.WALL, nil)
-		signal := status.StopSignal()
-		switch {
-		case err == unix.EINTR:
-			continue
-		case err != nil, status.Exited() && status.ExitStatus() != 0:
-			b.Fatalf("the stand-in ended with %d: %v", status.ExitStatus(), err)
-		case !status.Stopped() && thread == process:
-			b.shell("flock . true")
-			return killed
-		case signal == unix.SIGTRAP|0x80 && aboutToChange(thread):
-			if step--; step == 0 {
-				killed = unix.Kill(process, unix.SIGKILL) == nil
-				continue
-			}
-		case signal == unix.SIGTRAP:
-			unix.PtraceSetOptions(thread, unix.PTRACE_O_TRACESYSGOOD|unix.PTRACE_O_TRACECLONE|unix.PTRACE_O_EXITKILL)
+	status, err := testbed.Trace(command, func(process int, _ string) {
+		if step--; step == 0 {
+			killed = unix.Kill(process, unix.SIGKILL) == nil
 		}
-		if signal&^0x80 == unix.SIGTRAP || signal == unix.SIGSTOP {
-			signal = 0 // the tracing's own
-		}
-		unix.PtraceSyscall(thread, int(signal))
+	})
+	if err != nil || status.Exited() && status.ExitStatus() != 0 {
+		b.Fatalf("the stand-in ended with %d: %v", status.ExitStatus(), err)
 	}
+	b.shell("flock . true")
+	return killed
 }
 
 // eachStep tries one step after another, until a task has no more.
