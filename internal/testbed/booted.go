@@ -19,7 +19,7 @@ import (
 
 // A Booted is a throwaway Debian with its own systemd, and no network but loopback.
 type Booted struct {
-	t       testing.TB
+	inside
 	systemd int // its process id on this machine
 	find    func() (systemd int)
 }
@@ -68,7 +68,7 @@ func Boot(t testing.TB, release layout.Release, packages ...string) *Booted {
 		<-ended
 	})
 
-	b := &Booted{t: t, find: func() (systemd int) {
+	b := &Booted{find: func() (systemd int) {
 		select {
 		case <-ended:
 			t.Fatalf("the root did not boot:\n%s", &console)
@@ -83,6 +83,7 @@ func Boot(t testing.TB, release layout.Release, packages ...string) *Booted {
 		}
 		return systemd
 	}}
+	b.inside = inside{t, b.attempt}
 	b.AwaitBoot()
 	return b
 }
@@ -137,7 +138,11 @@ func removeCgroup(top string) error {
 }
 
 // For returns the same root for a subtest to use.
-func (b *Booted) For(t testing.TB) *Booted { return &Booted{t, b.systemd, b.find} }
+func (b *Booted) For(t testing.TB) *Booted {
+	same := *b
+	same.inside = inside{t, same.attempt}
+	return &same
+}
 
 func (b *Booted) command(words ...string) *exec.Cmd {
 	command := exec.Command("nsenter", append([]string{"--target", strconv.Itoa(b.systemd), "--all", "--root", "--wd", "--"}, words...)...)
@@ -145,41 +150,11 @@ func (b *Booted) command(words ...string) *exec.Cmd {
 	return command
 }
 
-// Try runs a command inside, and returns all that it printed and its exit status.
-func (b *Booted) Try(input string, words ...string) (string, int) {
+func (b *Booted) attempt(input string, words []string) (string, int) {
 	command := b.command(words...)
 	command.Stdin = strings.NewReader(input)
 	output, _ := command.CombinedOutput()
 	return string(output), command.ProcessState.ExitCode()
-}
-
-// Run is Try for a command that must succeed.
-func (b *Booted) Run(input string, words ...string) string {
-	b.t.Helper()
-	output, status := b.Try(input, words...)
-	if status != 0 {
-		b.t.Fatalf("%q ended with %d:\n%s", words, status, output)
-	}
-	return output
-}
-
-// Shell runs a script inside, and ends the test at the first of its commands to fail.
-func (b *Booted) Shell(script string) string {
-	b.t.Helper()
-	return b.Run("", "sh", "-euc", script)
-}
-
-// Write makes a file inside, and its folders.
-func (b *Booted) Write(path, content string) {
-	b.t.Helper()
-	b.Run(content, "install", "-D", "--mode=644", "/dev/stdin", path)
-}
-
-// Unit gives systemd a unit.
-func (b *Booted) Unit(name, content string) {
-	b.t.Helper()
-	b.Write("/etc/systemd/system/"+name, content)
-	b.Run("", "systemctl", "daemon-reload")
 }
 
 // Up is UpBrandNew for an Aromba that is past its first scan and its probation.
@@ -206,10 +181,4 @@ func (b *Booted) UpBrandNew() *Booted {
 		return strings.Contains(b.Run("", "cat", output), "ready\n")
 	})
 	return b
-}
-
-// Chat says each message in one chat, and returns all the answers.
-func (b *Booted) Chat(messages ...string) string {
-	b.t.Helper()
-	return b.Run(strings.Join(messages, "\n")+"\n", "aromba", "chat")
 }

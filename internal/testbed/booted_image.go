@@ -21,17 +21,25 @@ const imagePackages = "bubblewrap,dbus,iproute2,procps,systemd-container,systemd
 // is made once, kept in the user's cache, and never written to again.
 func image(more []string) (string, error) {
 	packages := strings.Join(append([]string{imagePackages}, more...), ",")
-	cache, cacheError := os.UserCacheDir()
-	codename, codenameError := debianCodename()
-	if err := errors.Join(cacheError, codenameError); err != nil {
+	codename, err := debianCodename()
+	if err != nil {
 		return "", err
 	}
-	cache = filepath.Join(cache, "aromba-roots")
-	if err := os.MkdirAll(cache, 0o700); err != nil {
+	return cached(fmt.Sprintf("%s-%.4x", codename, sha256.Sum256([]byte(packages))), func(folder string) error { return bootstrap(codename, packages, folder) })
+}
+
+// cached returns a folder of the user's cache, which build makes if it is not there. It gets its name only once it is whole.
+func cached(name string, build func(folder string) error) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
 		return "", err
 	}
-	// Tests of another package may be making the same root.
-	lock, err := os.Open(cache)
+	folder := filepath.Join(cache, "aromba-roots", name)
+	if err := os.MkdirAll(filepath.Dir(folder), 0o700); err != nil {
+		return "", err
+	}
+	// Other tests may be making the same one.
+	lock, err := os.Create(folder + ".lock")
 	if err != nil {
 		return "", err
 	}
@@ -39,11 +47,17 @@ func image(more []string) (string, error) {
 	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
 		return "", err
 	}
-	folder := filepath.Join(cache, fmt.Sprintf("%s-%.4x", codename, sha256.Sum256([]byte(packages))))
 	if _, err := os.Stat(folder); err == nil {
 		return folder, nil
 	}
-	return folder, bootstrap(codename, packages, folder)
+	partial := folder + ".partial"
+	if err := os.RemoveAll(partial); err != nil {
+		return "", err
+	}
+	if err := build(partial); err != nil {
+		return "", err
+	}
+	return folder, os.Rename(partial, folder)
 }
 
 func debianCodename() (string, error) {
@@ -54,23 +68,16 @@ func debianCodename() (string, error) {
 	return "", errors.Join(errors.New("/etc/os-release names no release of Debian"), err)
 }
 
-// bootstrap installs from where this machine does. The folder gets its name only once it is whole.
+// bootstrap installs from where this machine does.
 func bootstrap(codename, packages, folder string) error {
 	sources, err := exec.Command("apt-get", "indextargets", "--format=$(REPO_URI)", "Origin: Debian", "Codename: "+codename).Output()
 	source, _, _ := strings.Cut(string(sources), "\n")
 	if source == "" {
 		return errors.Join(fmt.Errorf(`apt knows no source of Debian %s; run "apt-get update"`, codename), err)
 	}
-	partial := folder + ".partial"
-	if err := os.RemoveAll(partial); err != nil {
-		return err
-	}
-	command := exec.Command("debootstrap", "--variant=minbase", "--include="+packages, codename, partial, source)
+	command := exec.Command("debootstrap", "--variant=minbase", "--include="+packages, codename, folder, source)
 	command.SysProcAttr = contained()
-	if err := quietly(command); err != nil {
-		return err
-	}
-	return os.Rename(partial, folder)
+	return quietly(command)
 }
 
 // contained gives a command mounts and processes of its own. They end when it does, and it ends

@@ -12,7 +12,7 @@ func (b *Booted) Bare() *Booted {
 
 // Install installs from the release of a bare root, and returns what that printed. The root has no
 // network, so no package is added.
-func (b *Booted) Install(input string, flags ...string) string {
-	b.t.Helper()
-	return b.Run(input, append([]string{Unpacked + "/aromba", "install", "--yes", "--skip=packages"}, flags...)...)
+func (i inside) Install(input string, flags ...string) string {
+	i.t.Helper()
+	return i.Run(input, append([]string{Unpacked + "/aromba", "install", "--yes", "--skip=packages"}, flags...)...)
 }
