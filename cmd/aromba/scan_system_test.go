@@ -30,7 +30,7 @@ func TestSystemScan(t *testing.T) {
 	root := testbed.Boot(t, testbed.New(t).Release, "git", "nginx", "postgresql", "redis-server", "sqlite3")
 	root.Shell("redis-cli save; cp /var/lib/dpkg/status /var/backups/dpkg.status.0")
 	// An instance that lasts only as long as its input gets through the scan too, if a chore needs it.
-	testbed.Has(t, root.Run("/run apt-cache\n", "aromba", "try"), "The first scan", "Run apt-cache?")
+	testbed.Has(t, root.Run("/run apt-cache\n", "aromba", "try", "--home", "/var/lib/trial"), "The first scan", "Run apt-cache?")
 	root.UpBrandNew().Run("1234\n", "aromba", "pin")
 	var told string
 	testbed.Await(t, "the first scan has ended by itself", func() bool {

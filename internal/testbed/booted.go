@@ -160,7 +160,10 @@ func (b *Booted) attempt(input string, words []string) (string, int) {
 // Up is UpBrandNew for an Aromba that is past its first scan and its probation.
 func (b *Booted) Up() *Booted {
 	b.t.Helper()
-	home, _ := layout.TryHome() // since nothing is installed there
+	home := layout.Installed
+	if _, absent := os.Stat(b.Path(home.Config())); absent != nil {
+		home, _ = layout.TryHome()
+	}
 	if _, unused := os.Stat(b.Path(home.WardenData())); unused != nil {
 		b.Run(string(layout.SettledState()), "install", "-D", "--mode=600", "/dev/stdin", home.WardenState())
 	}
