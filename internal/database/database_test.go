@@ -1,8 +1,11 @@
 package database
 
 import (
+	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/fstest"
 
@@ -52,4 +55,34 @@ func TestARelativePath(t *testing.T) {
 	_, err := openWith("./state.db", "CREATE TABLE steps (step); INSERT INTO steps VALUES ('a');")
 	_, absent := os.Stat("state.db")
 	testbed.Must(t, err, absent)
+}
+
+// After a rollback, the version before must find its tables as it knows them.
+func TestMigrationsOnlyAdd(t *testing.T) {
+	// Each has the number of its migrations that came before any release.
+	for folder, unreleased := range map[string]int{"worker/store": 4, "internal/relay": 1} {
+		files, sofar := os.DirFS(filepath.Join(testbed.Repository(), folder)), fstest.MapFS{}
+		names, _ := fs.Glob(files, "migrations/*.sql")
+		if len(names) < unreleased {
+			t.Fatalf("%s has only %q", folder, names)
+		}
+		var before map[string]string
+		for i, name := range names {
+			script, err := fs.ReadFile(files, name)
+			sofar[name] = &fstest.MapFile{Data: script}
+			db, unopened := Open(t.TempDir()+"/db", sofar, "main.synchronous(off)")
+			testbed.Must(t, err, unopened)
+			var listed string
+			testbed.Must(t, db.QueryRow(`SELECT json_group_object(tbl_name, shape) FROM (SELECT tbl_name, group_concat(sql, ';' ORDER BY name) AS shape
+				FROM sqlite_schema WHERE sql NOT LIKE 'CREATE INDEX%' GROUP BY tbl_name)`).Scan(&listed), db.Close())
+			var now map[string]string
+			testbed.Must(t, json.Unmarshal([]byte(listed), &now))
+			for table, shape := range before {
+				if i >= unreleased && now[table] != shape {
+					t.Errorf("%s/%s changes the table %s; leave that as it is, and add another", folder, name, table)
+				}
+			}
+			before = now
+		}
+	}
 }

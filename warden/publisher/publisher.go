@@ -24,16 +24,18 @@ const (
 
 // Listen gives hear each new answer about notices, until ctx ends.
 func Listen(ctx context.Context, settings release.Settings, hear func(notices []byte)) {
-	listen(ctx, func(last []byte) ([]byte, error) {
-		return exchange(ctx, release.LongPoll+time.Minute, http.MethodGet, settings.NoticesURL(last), nil)
+	listen(ctx, settings, func(address string) ([]byte, error) {
+		return exchange(ctx, release.LongPoll+time.Minute, http.MethodGet, address, nil)
 	}, hear)
 }
 
-func listen(ctx context.Context, poll func(last []byte) ([]byte, error), hear func([]byte)) {
+func listen(ctx context.Context, settings release.Settings, poll func(address string) ([]byte, error), hear func([]byte)) {
 	var last []byte
+	// The first answer must come at once, even if it is empty, since no freeze is obeyed before it.
+	address := settings.URL(release.NoticesFile)
 	for heard, backoff := false, leastPause; ; {
 		began := time.Now()
-		notices, err := poll(last)
+		notices, err := poll(address)
 		// Servers that lost the host together must not come back together.
 		pause := backoff + rand.N(backoff/2)
 		switch backoff = min(2*backoff, release.LongPoll); {
@@ -44,7 +46,7 @@ func listen(ctx context.Context, poll func(last []byte) ([]byte, error), hear fu
 			// A plain web server answers at once.
 			pause, backoff = release.LongPoll-time.Since(began), leastPause
 		default:
-			heard, last = true, notices
+			heard, last, address = true, notices, settings.NoticesURL(notices)
 			hear(notices)
 		}
 		select {
