@@ -115,14 +115,30 @@ kill) kill "$(cat /run/loose.pid)" ;;
 esac
 `
 
-func TestSystemDockerAndCertbot(t *testing.T) {
-	// debootstrap does not find by itself what provides the last of these.
-	root := testbed.Boot(t, testbed.New(t).Release, "busybox-static", "certbot", "docker.io", "pebble", "python3-cffi-backend").Up()
-	root.Run("1234\n", "aromba", "pin")
+// runContainer starts one called web.
+func runContainer(root *testbed.Booted) {
 	root.Write("/usr/local/bin/loose", looseRuntime)
 	root.Write("/etc/docker/daemon.json", `{"default-runtime": "loose", "runtimes": {"loose": {"path": "/usr/local/bin/loose"}}}`)
 	root.Shell(`chmod +x /usr/local/bin/loose; systemctl restart docker
 tar -C /usr/bin -c busybox | docker import - shop; docker run --detach --name=web --network=host shop /busybox`)
+}
+
+// getCertificate has certbot get one from pebble, which is always due for renewal.
+func getCertificate(t *testing.T, root *testbed.Booted) {
+	root.Write("/srv/pebble.json", `{"pebble": {"listenAddress": "127.0.0.1:14000", "certificate": "/srv/ca.crt", "privateKey": "/srv/ca.key"}}`)
+	root.Shell(`openssl req -x509 -newkey ed25519 -nodes -subj /CN=pebble -addext subjectAltName=IP:127.0.0.1 -out /srv/ca.crt -keyout /srv/ca.key
+cat /srv/ca.crt >> /etc/ssl/certs/ca-certificates.crt
+systemd-run -E PEBBLE_VA_ALWAYS_VALID=1 -E PEBBLE_VA_NOSLEEP=1 -E PEBBLE_WFE_NONCEREJECT=0 pebble -config /srv/pebble.json`)
+	testbed.Await(t, "pebble listens", func() bool { return strings.Contains(root.Shell("ss -tlnH"), ":14000") })
+	root.Shell(`certbot certonly -n --agree-tos --register-unsafely-without-email --server https://127.0.0.1:14000/dir --webroot -w /srv -d shop.test
+sed -i '1i renew_before_expiry = 100 years' /etc/letsencrypt/renewal/shop.test.conf`)
+}
+
+func TestSystemDockerAndCertbot(t *testing.T) {
+	// debootstrap does not find by itself what provides the last of these.
+	root := testbed.Boot(t, testbed.New(t).Release, "busybox-static", "certbot", "docker.io", "pebble", "python3-cffi-backend").Up()
+	root.Run("1234\n", "aromba", "pin")
+	runContainer(root)
 
 	t.Run("docker-leftovers", func(t *testing.T) {
 		root := root.For(t)
@@ -169,14 +185,9 @@ tar -C /usr/bin -c busybox | docker import - shop; docker run --detach --name=we
 	})
 	t.Run("renew-certificates", func(t *testing.T) {
 		root := root.For(t)
-		root.Write("/srv/pebble.json", `{"pebble": {"listenAddress": "127.0.0.1:14000", "certificate": "/srv/ca.crt", "privateKey": "/srv/ca.key"}}`)
 		root.Unit("nginx.service", shopUnit)
-		root.Shell(`openssl req -x509 -newkey ed25519 -nodes -subj /CN=pebble -addext subjectAltName=IP:127.0.0.1 -out /srv/ca.crt -keyout /srv/ca.key
-cat /srv/ca.crt >> /etc/ssl/certs/ca-certificates.crt; systemctl start nginx
-systemd-run -E PEBBLE_VA_ALWAYS_VALID=1 -E PEBBLE_VA_NOSLEEP=1 -E PEBBLE_WFE_NONCEREJECT=0 pebble -config /srv/pebble.json`)
-		testbed.Await(t, "pebble listens", func() bool { return strings.Contains(root.Shell("ss -tlnH"), ":14000") })
-		root.Shell(`certbot certonly -n --agree-tos --register-unsafely-without-email --server https://127.0.0.1:14000/dir --webroot -w /srv -d shop.test
-sed -i '1i renew_before_expiry = 100 years' /etc/letsencrypt/renewal/shop.test.conf`)
+		root.Shell("systemctl start nginx")
+		getCertificate(t, root)
 		testbed.Has(t, repair(t, root, "1234", "renew-certificates"), "Ran certbot renew.", "Ran systemctl reload nginx.service.")
 		root.Shell("test -e /etc/letsencrypt/archive/shop.test/cert2.pem; test -e /run/shop-reloaded")
 	})

@@ -15,15 +15,27 @@ import (
 )
 
 // hasten gives a release a Warden that looks at its clock at once and often, and is otherwise the same.
-func hasten(t *testing.T, release layout.Release) {
-	testbed.Must(t, testbed.AlteredWarden(release.Warden(), map[string]string{"warden": "package warden\nfunc init() { settling, lookEvery = 0, 20e6 }\n"}))
+func hasten(t *testing.T, release layout.Release, lookEvery time.Duration) {
+	testbed.Must(t, testbed.AlteredWarden(release.Warden(), map[string]string{"warden": fmt.Sprintf("package warden\nfunc init() { settling, lookEvery = 0, %d }\n", lookEvery)}))
+}
+
+var longAgo = time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// savedState waits, since the file that is read may be wiped meanwhile, if a save has made it the spare.
+func savedState(t *testing.T, root *testbed.Booted) (saved *state.State) {
+	t.Helper()
+	testbed.Await(t, "the state is read", func() bool {
+		saved, _ = state.Load(root.Path(layout.Installed.WardenState()))
+		return saved != nil
+	})
+	return saved
 }
 
 // A day passes by setting back what the Warden has saved of the last one. In each, every bundled chore
 // that is on falls due, and every watcher runs.
 func TestSystemAHealthyWeek(t *testing.T) {
 	bed := testbed.New(t)
-	hasten(t, bed.Release)
+	hasten(t, bed.Release, 20*time.Millisecond)
 	host := bootWebHost(t, bed)
 	host.Shell("mkdir /etc/aromba") // which makes the home that of an install
 	host.Up()
@@ -32,15 +44,8 @@ func TestSystemAHealthyWeek(t *testing.T) {
 	ada := newOwner(t, host.Booted)
 	host.Chat("/check")
 
-	file, longAgo := host.Path(layout.Installed.WardenState()), time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)
-	saved := func() (saved *state.State) {
-		// The file that is read may be wiped meanwhile, if a save has made it the spare.
-		testbed.Await(t, "the state is read", func() bool {
-			saved, _ = state.Load(file)
-			return saved != nil
-		})
-		return saved
-	}
+	file := host.Path(layout.Installed.WardenState())
+	saved := func() *state.State { return savedState(t, host.Booted) }
 	testbed.Await(t, "the timetable is begun", func() bool { return len(saved().Timetable) > 0 })
 	before := ada.Ask("/alerts", "No alert is open")
 	for day := 1; day <= 7; day++ {

@@ -24,6 +24,12 @@ const servedAddress = "127.0.0.1:8081"
 // Serve answers on the root's own loopback until it reboots, and returns [ServedAt].
 func (b *Booted) Serve(handler http.Handler) string {
 	b.t.Helper()
+	return b.ServeAt(servedAddress, handler)
+}
+
+// ServeAt is Serve for another address on loopback.
+func (b *Booted) ServeAt(address string, handler http.Handler) string {
+	b.t.Helper()
 	network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", b.systemd))
 	Must(b.t, err)
 	defer network.Close()
@@ -33,7 +39,7 @@ func (b *Booted) Serve(handler http.Handler) string {
 		defer close(done)
 		runtime.LockOSThread() // never unlocked, so the thread ends with this
 		if err = unix.Setns(int(network.Fd()), unix.CLONE_NEWNET); err == nil {
-			listener, err = net.Listen("tcp4", servedAddress)
+			listener, err = net.Listen("tcp4", address)
 		}
 	}()
 	<-done
@@ -41,7 +47,7 @@ func (b *Booted) Serve(handler http.Handler) string {
 	server := &http.Server{Handler: handler}
 	go server.Serve(listener)
 	b.t.Cleanup(func() { server.Close() })
-	return ServedAt
+	return "http://" + address
 }
 
 // MountDisk mounts a new ext4 filesystem at a new folder inside.
