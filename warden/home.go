@@ -87,6 +87,21 @@ func (users accounts) relaysFolders(home layout.Home) []homeFolder {
 	return []homeFolder{{home.RelayConfig(), users.relay, 0o700}, {home.RelayData(), users.relay, 0o700}}
 }
 
+// A homeDoor is the socket of one kind of caller.
+type homeDoor struct {
+	path   string
+	caller caller
+	user   account
+}
+
+func (users accounts) doors(home layout.Home) []homeDoor {
+	return []homeDoor{
+		{home.WardenForRoot(), root, users.root},
+		{home.WardenForWorker(), worker, users.worker},
+		{home.WardenForDashboard(), dashboard, users.dashboard},
+	}
+}
+
 func makeFolders(home layout.Home, folders []homeFolder) (err error) {
 	for _, folder := range folders {
 		err = errors.Join(err, makeFolder(home, folder.path, folder.owner, folder.mode))
@@ -141,6 +156,10 @@ func accountFor(home layout.Home, name, folder string, taken ...int) account {
 	return ownerOrUnused(folder, taken...)
 }
 
+const firstSpare, lastSpare = 60706, 61183
+
+func isSpare(id uint32) bool { return firstSpare <= id && id <= lastSpare }
+
 // ownerOrUnused keeps a process's user from one start to the next without adding one to the
 // machine: it is whoever owns the folder. A new one comes from a range that systemd leaves free.
 func ownerOrUnused(folder string, taken ...int) account {
@@ -148,9 +167,8 @@ func ownerOrUnused(folder string, taken ...int) account {
 	if unix.Lstat(folder, &stat) == nil && stat.Uid != 0 && !slices.Contains(taken, int(stat.Uid)) {
 		return account{int(stat.Uid), int(stat.Gid)}
 	}
-	const first, last = 60706, 61183
 	for {
-		id := first + rand.IntN(last-first+1)
+		id := firstSpare + rand.IntN(lastSpare-firstSpare+1)
 		_, noUser := user.LookupId(strconv.Itoa(id))
 		_, noGroup := user.LookupGroupId(strconv.Itoa(id))
 		if noUser != nil && noGroup != nil && !slices.Contains(taken, id) {

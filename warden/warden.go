@@ -186,15 +186,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	}
 	awaitLookout := w.watchDecoys(ctx)
 	w.ownCall(ctx).markFences()
-	for _, socket := range []struct {
-		path   string
-		caller caller
-		user   account
-	}{
-		{home.WardenForRoot(), root, users.root},
-		{home.WardenForWorker(), worker, users.worker},
-		{home.WardenForDashboard(), dashboard, users.dashboard},
-	} {
+	for _, socket := range users.doors(home) {
 		listener, err := wire.Listen(socket.path, socket.user.gid)
 		if err != nil {
 			return err

@@ -103,6 +103,11 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 			}
 			return replyWith(trial)
 		})
+	case string(wire.TestSetModel):
+		return handle(arguments, func(which wire.WhichModel) (wire.Reply, error) {
+			models := w.secrets.models()
+			return replyUnless(w.models.Test(ctx, map[bool]wire.ModelKey{false: models.First, true: models.Second}[which.Second]))
+		})
 	case string(wire.GetModels):
 		return replyWith(w.secrets.asSet())
 	case string(wire.SetRelay):

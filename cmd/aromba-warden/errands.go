@@ -3,17 +3,21 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
+	"time"
 
 	"aromba/internal/layout"
 	"aromba/warden"
 	"aromba/warden/backup"
+	"aromba/warden/install"
 )
 
 // errands is what the terminal has done on a home that need not be running. A backup travels on
 // standard input or output, and an answer is JSON.
 var errands = map[string]func(context.Context, layout.Home) error{
 	"backup":  func(ctx context.Context, home layout.Home) error { return backup.Pack(ctx, home, os.Stdout) },
+	"doctor":  examine,
 	"inspect": func(context.Context, layout.Home) error { return answer(backup.Inspect(os.Stdin)) },
 	"restore": func(ctx context.Context, home layout.Home) error {
 		return answer(warden.Restore(ctx, home, os.Stdin, true))
@@ -21,6 +25,21 @@ var errands = map[string]func(context.Context, layout.Home) error{
 	"restore-without-chat": func(ctx context.Context, home layout.Home) error {
 		return answer(warden.Restore(ctx, home, os.Stdin, false))
 	},
+}
+
+// examine reads from standard input for how long a process may not answer.
+func examine(ctx context.Context, home layout.Home) error {
+	release, err := layout.ThisRelease()
+	if err != nil {
+		return err
+	}
+	patient, wait := warden.AsPatient(home, release), ""
+	fmt.Scan(&wait)
+	if patient.Wait, err = time.ParseDuration(wait); err != nil {
+		return err
+	}
+	patient.Units = install.Units()
+	return answer(patient.Examine(ctx), nil)
 }
 
 func answer(data any, err error) error {

@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"strings"
@@ -113,15 +111,9 @@ func pack(ctx context.Context, home layout.Home, to io.Writer, recipient age.Rec
 
 // withBackup gives use a backup of a home as it is being made.
 func withBackup(ctx context.Context, home layout.Home, use func(io.Reader) error) error {
-	packer, err := wardenProgram(ctx, home, "backup")
+	packer, err := asOwner(ctx, home, "backup")
 	if err != nil {
 		return err
-	}
-	// Root reads a user's home with that user's rights.
-	if folder, err := os.Lstat(home.WardenData()); err == nil && os.Geteuid() == 0 {
-		if owner := folder.Sys().(*syscall.Stat_t); owner.Uid != 0 {
-			packer.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}}
-		}
 	}
 	backup, input := io.Pipe()
 	packer.Stdout = input
@@ -139,28 +131,6 @@ func withBackup(ctx context.Context, home layout.Home, use func(io.Reader) error
 		backup.Close()
 		return cmp.Or(err, <-packed)
 	}
-}
-
-// wardenProgram is for the work on a home that needs the Warden's code, but no running Warden.
-func wardenProgram(ctx context.Context, home layout.Home, words ...string) (*exec.Cmd, error) {
-	release, err := layout.ThisRelease()
-	program := exec.CommandContext(ctx, release.Warden(), append([]string{string(home)}, words...)...)
-	program.Dir = "/"
-	return program, err
-}
-
-// runWarden returns a failure in the program's own words.
-func runWarden(program *exec.Cmd) error {
-	var said bytes.Buffer
-	program.Stderr = &said
-	if err := program.Start(); err != nil {
-		return noWarden(err)
-	}
-	err := program.Wait()
-	if err != nil && said.Len() > 0 {
-		return errors.New(strings.TrimSpace(strings.TrimPrefix(said.String(), "aromba: ")))
-	}
-	return err
 }
 
 func describeBackup(backup wire.Backup) string {

@@ -44,7 +44,7 @@ func Main(arguments []string) int {
 		Description: example("aromba try"),
 		Commands: []*cli.Command{tryCommand(), installCommand(), uninstallCommand(), upCommand(), chatCommand(), statusCommand(), alertsCommand(), keyCommand(), notesCommand(), webCommand(),
 			skillCommand(), choreCommand(), trustCommand(), runCommand(), undoCommand(), pinCommand(), totpCommand(),
-			pairCommand(), heartbeatCommand(), receiptCommand(), timezoneCommand(), costCommand(), panicCommand(), resumeCommand(), integrityCommand(), backupCommand(), restoreCommand(), updateCommand(), reportsCommand(), networkCommand(), scanCommand(), fenceCommand(), prodCommand(), probationCommand(), logCommand(), policyCommand(), redactCommand(), manualCommand(), mcpCommand()},
+			pairCommand(), heartbeatCommand(), receiptCommand(), timezoneCommand(), costCommand(), panicCommand(), resumeCommand(), integrityCommand(), doctorCommand(), backupCommand(), restoreCommand(), updateCommand(), reportsCommand(), networkCommand(), scanCommand(), fenceCommand(), prodCommand(), probationCommand(), logCommand(), policyCommand(), redactCommand(), manualCommand(), mcpCommand()},
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
 	prepare(root)

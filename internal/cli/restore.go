@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -76,14 +75,6 @@ func restore(ctx context.Context, command *cli.Command) error {
 		return errors.New("nothing was changed; add --yes to agree")
 	}
 	return restoreInto(ctx, instance.home, io.NewSectionReader(backup, 0, size), withChat)
-}
-
-// takeOver is a backup of one home and its restore into another, with no file between, as when an
-// install takes over from "aromba try": takeOver(ctx, try, layout.Installed). It asks nothing, and
-// prints what now holds. The first home may be any user's and is left as it is. If it is paired, it must
-// not run again. An install is stopped and started here; any other home must not be running.
-func takeOver(ctx context.Context, from, to layout.Home) error {
-	return withBackup(ctx, from, func(backup io.Reader) error { return restoreInto(ctx, to, backup, true) })
 }
 
 func restoreInto(ctx context.Context, home layout.Home, backup io.Reader, withChat bool) error {
@@ -158,33 +149,4 @@ func unseal(screen *screen, file *os.File) (io.ReaderAt, int64, error) {
 		return nil, 0, damaged
 	}
 	return opened, size, nil
-}
-
-// askWarden gives the Warden's program a backup, and decodes its answer.
-func askWarden(ctx context.Context, home layout.Home, backup io.Reader, answer any, word string) error {
-	program, err := wardenProgram(ctx, home, word)
-	if err != nil {
-		return err
-	}
-	var output bytes.Buffer
-	source := &watchedReader{Reader: backup}
-	program.Stdin, program.Stdout = source, &output
-	if err := runWarden(program); err != nil {
-		return cmp.Or(source.failure, err)
-	}
-	return json.Unmarshal(output.Bytes(), answer)
-}
-
-// A watchedReader keeps why it broke off, of which a program sees only an early end.
-type watchedReader struct {
-	io.Reader
-	failure error
-}
-
-func (r *watchedReader) Read(into []byte) (int, error) {
-	length, err := r.Reader.Read(into)
-	if err != io.EOF {
-		r.failure = err
-	}
-	return length, err
 }

@@ -19,6 +19,9 @@ const (
 	RelayUnit  = "aromba-relay.service"
 )
 
+// UnitFolder is where they are.
+const UnitFolder = "/etc/systemd/system"
+
 // An install's users, each with a group of the same name.
 const (
 	WorkerUser    = "aromba"
@@ -29,11 +32,19 @@ const (
 // TryHome returns the lasting private home that "aromba try" uses unless told another.
 func TryHome() (Home, error) {
 	if os.Geteuid() == 0 {
-		// Not under /root, which the Worker's user cannot enter where there are no namespaces.
-		return "/var/lib/aromba-try", nil
+		return TryHomeOf("", true), nil
 	}
 	folder, err := os.UserHomeDir()
-	return Home(filepath.Join(folder, ".local/state/aromba")), err
+	return TryHomeOf(folder, false), err
+}
+
+// TryHomeOf is [TryHome] for the user whose home folder is given.
+func TryHomeOf(folder string, isRoot bool) Home {
+	if isRoot {
+		// Not under /root, which the Worker's user cannot enter where there are no namespaces.
+		return "/var/lib/aromba-try"
+	}
+	return Home(filepath.Join(folder, ".local/state/aromba"))
 }
 
 func (h Home) join(path string) string { return filepath.Join(string(h), path) }

@@ -16,8 +16,6 @@ import (
 	"aromba/warden"
 )
 
-const unitFolder = "/etc/systemd/system"
-
 //go:embed *.service
 var templates embed.FS
 
@@ -51,7 +49,7 @@ func render(name string, values any) []byte {
 
 func addUnits() error {
 	for name, text := range Units() {
-		if err := layout.Save(filepath.Join(unitFolder, name), text, 0o644); err != nil {
+		if err := layout.Save(filepath.Join(layout.UnitFolder, name), text, 0o644); err != nil {
 			return err
 		}
 	}
@@ -65,7 +63,7 @@ func removeUnits() (err error) {
 	run("systemctl", "disable", "--no-reload", layout.WardenUnit)
 	for name := range Units() {
 		run("systemctl", "reset-failed", name)
-		if failure := os.Remove(filepath.Join(unitFolder, name)); !errors.Is(failure, fs.ErrNotExist) {
+		if failure := os.Remove(filepath.Join(layout.UnitFolder, name)); !errors.Is(failure, fs.ErrNotExist) {
 			err = errors.Join(err, failure)
 		}
 	}
