@@ -36,7 +36,7 @@ func Pack(ctx context.Context, home layout.Home, to io.Writer) error {
 	} else if isSwapping(home) {
 		return errors.New("a restore has not ended here; start Aromba, which ends it, and try again")
 	}
-	h, files, err := stillPicture(home)
+	h, files, err := untilStill(func() (head, map[string][]byte, error) { return look(home) })
 	if err != nil {
 		return err
 	}
@@ -61,15 +61,15 @@ func Pack(ctx context.Context, home layout.Home, to io.Writer) error {
 	return packed.Close()
 }
 
-// stillPicture reads all that can change until it gets the same twice running. That is how the files
+// untilStill looks at all that can change until it gets the same twice running. That is how the files
 // stood at one moment, as after a power cut, which SQLite's log and the seals are made for.
-func stillPicture(home layout.Home) (h head, files map[string][]byte, err error) {
+func untilStill(look func() (head, map[string][]byte, error)) (h head, files map[string][]byte, err error) {
 	const tries, pause = 20, 50 * time.Millisecond
 	for range tries {
 		var again head
 		var filesAgain map[string][]byte
-		if h, files, err = look(home); err == nil {
-			again, filesAgain, err = look(home)
+		if h, files, err = look(); err == nil {
+			again, filesAgain, err = look()
 		}
 		first, _ := json.Marshal(h)
 		second, _ := json.Marshal(again)

@@ -93,6 +93,9 @@ func readHead(entry *tar.Header, content io.Reader) (h head, err error) {
 
 // check covers what the Warden makes paths of, or counts on.
 func (h head) check() error {
+	if h.State.Ladder.Step < wire.Calm {
+		return errors.New("it stands at no step of the ladder")
+	}
 	for _, fence := range h.State.Fences {
 		if !path.IsAbs(fence) || path.Clean(fence) != fence {
 			return fmt.Errorf("the fence %.100q is no full path", fence)

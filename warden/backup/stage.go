@@ -110,15 +110,12 @@ func (r Restore) stageFile(name string, size int64, content io.Reader) error {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return cmp.Or(err, file.Sync(), file.Close())
+	return cmp.Or(err, file.Close())
 }
 
 // handOver gives a staged folder to its user, who cannot reach it before the swap.
 func handOver(folder string, owner Owner) error {
-	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			err = layout.SyncFolder(path)
-		}
+	return filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 		return cmp.Or(err, os.Lchown(path, owner.UID, owner.GID))
 	})
 }

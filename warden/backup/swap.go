@@ -85,7 +85,8 @@ func mountOf(path string) uint64 {
 	return stat.Mnt_id
 }
 
-func syncAll(home layout.Home) (err error) {
+// syncAll makes all that was written or renamed last through a power cut. Only tests change it.
+var syncAll = func(home layout.Home) (err error) {
 	for _, top := range []string{home.Config(), home.Data()} {
 		folder, failure := os.Open(top)
 		if failure != nil {
