@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -26,6 +26,7 @@ func installCommand() *cli.Command {
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "ask nothing, and set up only what other flags name"},
 			&cli.StringSliceFlag{Name: "skip", Usage: "leave out `STEPS`: " + strings.Join(skippable, ", ")},
+			&cli.BoolFlag{Name: "from-try", Usage: `take over what was set up in "aromba try"`},
 			&cli.BoolFlag{Name: "resume", Usage: `end a Cut, as after "aromba panic"`},
 			&cli.BoolFlag{Name: "pin", Usage: "set the PIN"},
 			&cli.BoolFlag{Name: "telegram", Usage: "pair by a bot of your own"},
@@ -44,26 +45,31 @@ func install(ctx context.Context, command *cli.Command) error {
 	if err := g.checkFlags(); err != nil {
 		return err
 	}
-	_, isNew := os.Stat(layout.Installed.WardenState())
+	_, absent := os.Stat(layout.Installed.WardenState())
+	isNew := absent != nil
 	words := []string{"install"}
 	if g.skips("packages") {
 		words = append(words, "no-packages")
 	}
-	if err := asInstaller(command, words...); err != nil {
+	if err := asInstaller(ctx, command, words...); err != nil {
 		return err
 	}
 	fmt.Printf("Aromba %s is installed and running, and starts with the server.\n\n", wire.Version)
+	taken, untaken := g.takeOverTry(ctx, isNew)
 	if err := g.checkIntegrity(ctx); err != nil {
-		return err
+		return errors.Join(untaken, err)
 	}
 	var unscanned error
-	if isNew != nil && g.skips("scan") {
+	switch {
+	case !isNew && !taken:
+	case g.skips("scan"):
 		fmt.Print("The first scan goes on by itself. Until it has fenced your data, no chore changes anything.\n\n")
-	} else if isNew != nil {
+	default:
 		fmt.Println("Looking over this server for data to fence.")
 		unscanned = scan(ctx, command, g.instance)
 	}
-	return errors.Join(unscanned, g.instance.explain(g.setUp(ctx)))
+	unset := g.instance.explain(g.setUp(ctx))
+	return cmp.Or(errors.Join(untaken, unscanned), unset)
 }
 
 // checkIntegrity tells of what the install could not repair.
@@ -79,23 +85,16 @@ func (g guide) checkIntegrity(ctx context.Context) error {
 }
 
 // asInstaller has the Warden's program do what changes the machine.
-func asInstaller(command *cli.Command, words ...string) error {
+func asInstaller(ctx context.Context, command *cli.Command, words ...string) error {
 	if command.String("home") != "" {
 		return misusef(command, "it is about the whole machine, and so takes no --home or AROMBA_HOME")
 	}
-	release, err := layout.ThisRelease()
+	installer, err := wardenProgram(ctx, layout.Installed, words...)
 	if err != nil {
 		return err
 	}
-	installer := exec.Command(release.Warden(), append([]string{string(layout.Installed)}, words...)...)
-	installer.Stdout, installer.Stderr = os.Stdout, os.Stderr
-	if err := installer.Start(); err != nil {
-		return noWarden(err)
-	} else if err := installer.Wait(); installer.ProcessState.ExitCode() == failed {
-		return errShown
-	} else {
-		return err
-	}
+	installer.Stdout = os.Stdout
+	return runWarden(installer)
 }
 
 func uninstallCommand() *cli.Command {
@@ -111,7 +110,7 @@ func uninstallCommand() *cli.Command {
 	}
 }
 
-func uninstall(_ context.Context, command *cli.Command) error {
+func uninstall(ctx context.Context, command *cli.Command) error {
 	home := layout.Installed
 	words, question := []string{"uninstall"}, "Remove Aromba from this server, and keep its data?"
 	outcome := fmt.Sprintf("Aromba is removed. Its data, with any keys and the bot's token, is kept for root alone in %s and %s, where a later install finds it.", home.Config(), home.Data())
@@ -123,7 +122,7 @@ func uninstall(_ context.Context, command *cli.Command) error {
 	if screen := openScreen(); os.Geteuid() == 0 && !command.Bool("yes") && !(screen.interactive() && screen.confirm(question, false)) {
 		return errors.New("nothing was removed; add --yes to agree")
 	}
-	if err := asInstaller(command, words...); err != nil {
+	if err := asInstaller(ctx, command, words...); err != nil {
 		return err
 	}
 	return show(command, nil, outcome)

@@ -16,6 +16,9 @@ type Backup struct {
 	Paired    bool     `json:"paired"`
 	Heartbeat bool     `json:"heartbeat"`
 	Step      Rung     `json:"step"`
+	// Hosts are those that the Worker may reach. Approvers begin with the chat's owner.
+	Hosts     []string `json:"hosts,omitempty"`
+	Approvers []Person `json:"approvers,omitempty"`
 }
 
 // Restored says how a restore has left a home.

@@ -80,6 +80,12 @@ func (h head) describe(names []string) wire.Backup {
 			described.Skills = append(described.Skills, name)
 		}
 	}
+	for _, purpose := range slices.Sorted(maps.Keys(h.Hosts)) {
+		described.Hosts = append(described.Hosts, h.Hosts[purpose].Address)
+	}
+	if described.Paired {
+		described.Approvers = append([]wire.Person{s.Pairing.Owner}, s.Pairing.Approvers...)
+	}
 	for _, name := range names {
 		if isChore(name) {
 			described.Chores++

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -133,21 +134,17 @@ func identify(opener, warden int) (program string, byAromba bool) {
 // inUnitOf reports whether a process is in a unit that the Warden has systemd run. Those lie beside the
 // Warden's own, where no user can put one of the same name.
 func inUnitOf(opener, warden int) bool {
-	slice, installed := strings.CutSuffix(groupOf(warden), "/"+layout.WardenUnit)
-	group := groupOf(opener)
-	return installed && (group == slice+"/"+layout.WorkerUnit || group == slice+"/"+layout.RelayUnit)
+	groups := groupsOf(opener)
+	return slices.ContainsFunc(groupsOf(warden), func(group string) bool {
+		slice, installed := strings.CutSuffix(group, "/"+layout.WardenUnit)
+		return installed && (slices.Contains(groups, slice+"/"+layout.WorkerUnit) || slices.Contains(groups, slice+"/"+layout.RelayUnit))
+	})
 }
 
-// groupOf returns the control group that systemd has put a process in.
-func groupOf(id int) string {
+// groupsOf returns a process's control group in each hierarchy.
+func groupsOf(id int) []string {
 	groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", id))
-	for _, hierarchy := range []string{":name=systemd:", "\n0::"} {
-		if _, rest, found := strings.Cut("\n"+string(groups), hierarchy); found {
-			group, _, _ := strings.Cut(rest, "\n")
-			return group
-		}
-	}
-	return ""
+	return strings.Split(string(groups), "\n")
 }
 
 // descends reports whether a process is the Warden or comes from it, and whether that could be told.
