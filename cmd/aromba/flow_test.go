@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -17,7 +18,7 @@ import (
 	"aromba/internal/testbed/faketelegram"
 )
 
-// A console is "aromba chat" on a terminal.
+// A console is a command on a terminal.
 type console struct {
 	t     *testing.T
 	keys  *os.File
@@ -27,19 +28,23 @@ type console struct {
 }
 
 func openConsole(t *testing.T, bed *testbed.Bed) *console {
+	c := consoleOf(t, bed.Command("chat"))
+	c.shows("> ")
+	return c
+}
+
+func consoleOf(t *testing.T, command *exec.Cmd) *console {
 	near, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	testbed.Must(t, err)
 	number, err := unix.IoctlGetInt(int(near.Fd()), unix.TIOCGPTN)
 	testbed.Must(t, err, unix.IoctlSetPointerInt(int(near.Fd()), unix.TIOCSPTLCK, 0))
 	far, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
 	testbed.Must(t, err)
-	chat := bed.Command("chat")
-	chat.Stdin, chat.Stdout, chat.Stderr, chat.SysProcAttr = far, far, far, &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	testbed.Must(t, chat.Start(), far.Close())
-	t.Cleanup(func() { chat.Process.Kill(); chat.Wait(); near.Close() })
+	command.Stdin, command.Stdout, command.Stderr, command.SysProcAttr = far, far, far, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	testbed.Must(t, command.Start(), far.Close())
+	t.Cleanup(func() { command.Process.Kill(); command.Wait(); near.Close() })
 	c := &console{t: t, keys: near}
 	go io.Copy(c, near)
-	c.shows("> ")
 	return c
 }
 

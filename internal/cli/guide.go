@@ -94,11 +94,11 @@ func (g guide) chooseModel() (words []string) {
 		return strings.TrimSpace(line)
 	}
 	answer := cmp.Or(ask(fmt.Sprintf("Which provider: %s? Or give a compatible server's address. [%s]", providerNames(), providers.OpenAI)), providers.OpenAI)
-	provider, known := providers.Named(strings.ToLower(answer))
-	if words = []string{"--provider=" + strings.ToLower(answer)}; strings.Contains(answer, "://") {
-		words, known = []string{"--url=" + answer}, true
+	if strings.Contains(answer, "://") {
+		return []string{"--url=" + answer, "--model=" + ask("Which model?")}
 	}
-	if known && provider.Model == "" {
+	words = []string{"--provider=" + strings.ToLower(answer)}
+	if provider, known := providers.Named(strings.ToLower(answer)); known && provider.Model == "" {
 		words = append(words, "--model="+ask("Which model?"))
 	}
 	return words

@@ -1,5 +1,7 @@
 package testbed
 
+import "os/exec"
+
 // Unpacked is where [Booted.Bare] puts the release.
 const Unpacked = "/opt/unpacked"
 
@@ -16,3 +18,6 @@ func (i inside) Install(input string, flags ...string) string {
 	i.t.Helper()
 	return i.Run(input, append([]string{Unpacked + "/aromba", "install", "--yes", "--skip=packages"}, flags...)...)
 }
+
+// Installer returns "aromba install" from the release of a bare root, for a test to give a terminal.
+func (b *Booted) Installer() *exec.Cmd { return b.command(Unpacked+"/aromba", "install") }

@@ -53,7 +53,7 @@ func Run(ctx context.Context, action policy.Action, redactor *redact.Redactor) (
 	if err := ctx.Err(); err != nil {
 		return "", fmt.Errorf("%s was not started: %w", name, err)
 	}
-	command := policy.Command{Name: name, Programs: action.Programs, Args: action.Args, Env: action.Env, MergeErrors: true}
+	command := policy.Command{Name: name, Programs: action.Programs, Args: action.Args, Env: action.Env, MergeErrors: true, Outlives: true}
 	if onlyUpgrades(ctx, action) {
 		// Or apt marks each as wanted for its own sake, and no old kernel would ever be removed.
 		command.Args = append(slices.Clone(command.Args), "--only-upgrade", "--mark-auto")

@@ -53,6 +53,7 @@ type Command struct {
 	Args        []string // all that follows the program's name
 	Env         []string // the whole environment, which is empty for every allowed command
 	MergeErrors bool     // standard error is part of the answer
+	Outlives    bool     // it may finish even if the Warden is killed; needs MergeErrors
 
 	Cat   *Cat
 	List  *List

@@ -52,6 +52,13 @@ func Run(ctx context.Context, allowed policy.Command, sieve *excerpt.Sieve, reda
 	} else if stderr, err = command.StderrPipe(); err != nil {
 		return wire.Exit{}, nil, err
 	}
+	if allowed.Outlives {
+		dismiss, err := appointHeir(stdout.(*os.File))
+		if err != nil {
+			return wire.Exit{}, nil, err
+		}
+		defer dismiss()
+	}
 	if err := command.Start(); err != nil {
 		return wire.Exit{}, nil, fmt.Errorf("%s did not start (%w); install it again", allowed.Name, err)
 	}
