@@ -64,7 +64,7 @@ func restore(ctx context.Context, command *cli.Command) error {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
 	lines := []string{fmt.Sprintf("This backup of %s has %s.", described.Made.Local().Format("2 Jan 2006 15:04"), describeBackup(described))}
-	if _, unused := os.Stat(instance.home.WardenState()); unused == nil {
+	if instance.home.IsUsed() {
 		lines = append(lines, "Aromba has been used here. What is set up is replaced, and a copy kept. The fences here stay.")
 	}
 	if described.Paired && withChat {

@@ -29,14 +29,20 @@ import (
 	"aromba/warden/trail"
 )
 
+// Flushing a shared disk takes long, and no power is cut here.
+func init() { syncAll = func(layout.Home) error { return nil } }
+
 // newHome returns one in which every part that travels holds a word.
 func newHome(t testing.TB, word string, edit func(*state.State)) layout.Home {
 	home := layout.Home(t.TempDir())
 	for _, path := range []string{home.SecretsFile(), home.WorkerDatabase(), home.BotFile(), home.RelayDatabase(), home.Mine() + "/" + word + ".sh"} {
 		testbed.Write(t, "/", path, word)
 	}
-	sums := integrity.Sum([]byte(word)) + "  " + layout.SkillManifest + "\n"
-	testbed.Write(t, home.Skills(), "sample-"+word+"/"+layout.SkillManifest, word)
+	sums := ""
+	for _, name := range []string{layout.SkillManifest, layout.SkillAssets + "/tool"} {
+		sums += integrity.Sum([]byte(word)) + "  " + name + "\n"
+		testbed.Write(t, home.Skills(), "sample-"+word+"/"+name, word)
+	}
 	testbed.Write(t, home.Skills(), "sample-"+word+"/"+layout.SkillSums, sums)
 	fresh, _ := state.Load(home.WardenState())
 	_, err := fresh.Edit(home.WardenState(), func(s *state.State) {
@@ -121,6 +127,9 @@ func TestWhatWasTrueOfTheOldServerStaysThere(t *testing.T) {
 	if hosts[wire.ForModel].Address != "old:1" || hosts["releases"].Address != "new-releases:1" {
 		t.Errorf("the hosts are %v", hosts)
 	}
+	if asset, err := os.Stat(home.Skills() + "/sample-old/assets/tool"); err != nil || asset.Mode()&0o100 == 0 {
+		t.Errorf("the skill's asset cannot be run: %v", err)
+	}
 }
 
 func TestWithoutTheChatAHomeKeepsItsOwn(t *testing.T) {
@@ -137,10 +146,6 @@ func TestWithoutTheChatAHomeKeepsItsOwn(t *testing.T) {
 
 func TestARestoreThatIsCutShortIsAllOrNothing(t *testing.T) {
 	backup := packed(t, newHome(t, "old", nil))
-	// Flushing a shared disk takes long, and no power is cut here.
-	flush := syncAll
-	syncAll = func(layout.Home) error { return nil }
-	defer func() { syncAll = flush }()
 	var whole map[string]string
 	for taken, more := -1, true; more; taken++ {
 		home := newHome(t, "new", nil)

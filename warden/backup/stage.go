@@ -122,7 +122,7 @@ func handOver(folder string, owner Owner) error {
 
 // keep returns where what is replaced will be. That is a backup, unless none can be made of it.
 func (r Restore) keep(ctx context.Context) (string, error) {
-	if _, unused := os.Lstat(r.Home.WardenState()); unused != nil {
+	if !r.Home.IsUsed() {
 		return "", nil
 	}
 	kept := filepath.Join(r.Home.WardenData(), time.Now().UTC().Format("replaced-20060102-150405.000"))

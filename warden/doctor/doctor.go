@@ -171,7 +171,8 @@ func (p *Patient) shown(path string) string {
 	case p.isTry():
 		return "~" + strings.TrimPrefix(path, strings.TrimRight(os.Getenv("HOME"), "/"))
 	}
-	return `"$AROMBA_HOME"` + inside
+	// Left unset, it must not turn into a path of an install.
+	return `"${AROMBA_HOME:?}"` + inside
 }
 
 // ask gives a process the patient's wait to answer in.

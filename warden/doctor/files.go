@@ -74,7 +74,7 @@ func (p *Patient) folder(want Place) findings {
 	path := p.shown(want.Path)
 	info, err := os.Lstat(want.Path)
 	switch {
-	case err != nil && (p.find().warden == 0 || want.Path == p.Home.RelayConfig() || want.Path == p.Home.RelayData()):
+	case err != nil && (want.Path == p.Home.RelayConfig() || want.Path == p.Home.RelayData() || p.find().warden == 0):
 		return nil // it is made when it is needed
 	case err != nil:
 		return wrong(path+" is gone.", p.restart()...)
