@@ -44,30 +44,33 @@ var (
 	nameKey = regexp.MustCompile(`(?i)^(unit|service|container)s?$`)
 )
 
-// InArguments returns what could be an address in a tool's arguments, at any depth, keys too.
-func InArguments(arguments json.RawMessage) []Address {
+// InArguments returns what could be an address in a tool's arguments, at any depth, keys too. Those under
+// unitKeys are known to name a unit or a container, which is often called after its site.
+func InArguments(arguments json.RawMessage, unitKeys ...string) []Address {
 	var value any
 	if json.Unmarshal(arguments, &value) != nil {
 		value = string(arguments)
 	}
-	return inValue("", value)
+	return inValue("", value, unitKeys)
 }
 
-func inValue(key string, value any) (found []Address) {
+func inValue(key string, value any, unitKeys []string) (found []Address) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, inner := range value {
-			found = append(append(found, inValue("", key)...), inValue(key, inner)...)
+			found = append(append(found, inValue("", key, nil)...), inValue(key, inner, unitKeys)...)
 		}
 	case []any:
 		for _, inner := range value {
-			found = append(found, inValue(key, inner)...)
+			found = append(found, inValue(key, inner, unitKeys)...)
 		}
 	case string:
 		text := strings.TrimSpace(plain(value))
 		found = find(text)
+		parameter, _, _ := strings.Cut(text, "=") // of a chore
+		isName := nameKey.MatchString(key) || slices.Contains(unitKeys, key) || key == "values" && nameKey.MatchString(parameter)
 		switch {
-		case nameKey.MatchString(key) && !strings.ContainsAny(text, ":/ "):
+		case isName && !strings.ContainsAny(text, ":/ "):
 			return slices.DeleteFunc(found, func(a Address) bool { return !a.isIP() })
 		case hostKey.MatchString(key) && !strings.HasPrefix(text, "/") && !strings.Contains(text, " ") && !strings.Contains(text, "://"):
 			found = append(found, find("http://"+text)...)

@@ -64,11 +64,21 @@ func find(text string) (found []Address) {
 		}
 		// One slash after a colon begins a path, as in "data:/srv", and so do three, as in "file:///srv".
 		inURL := strings.Count(lead, "/")+strings.Count(lead, `\`) == 2 || lead != "" && isWebScheme(text[:at[2]])
-		inPath := !inURL && at[4] > 0 && text[at[4]-1] == '/' && !strings.HasSuffix(text[:at[4]], "/dev/tcp/") && !strings.HasSuffix(text[:at[4]], "/dev/udp/")
+		inPath := !inURL && endsInPath(text[max(0, at[4]-maxPath):at[4]])
 		inIPv6 := !inURL && !strings.Contains(a.Host, ".") && (strings.HasSuffix(text[:at[4]], ":") || strings.HasPrefix(text[at[1]:], ":"))
 		found = append(found, a.judged(inURL, inPath || inIPv6)...)
 	}
 	return append(found, findIPv6(text)...)
+}
+
+// endsInPath reports whether what follows text is a file's name, or the rest of one, as after "/var/www/my_".
+func endsInPath(text string) bool {
+	folder := strings.TrimRightFunc(text, func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_.-+@", r)
+	})
+	ends := func(suffix string) bool { return strings.HasSuffix(folder, suffix) }
+	isRestOfHost := folder != text && (ends("//") || ends(":/"))
+	return ends("/") && !isRestOfHost && !ends("/dev/tcp/") && !ends("/dev/udp/")
 }
 
 func findIPv6(text string) (found []Address) {
@@ -111,7 +121,6 @@ var (
 
 // judged gives a word its one spelling and its certainty, and leaves it out if it cannot be an address.
 func (a Address) judged(inURL, isPart bool) (found []Address) {
-	located := a.Port != "" || a.Path != ""
 	if a.Port == "80" || a.Port == "443" {
 		a.Port = ""
 	}
@@ -127,7 +136,8 @@ func (a Address) judged(inURL, isPart bool) (found []Address) {
 		}
 		a.certainty = certain
 	} else if _, public := publicsuffix.PublicSuffix("x." + asASCII(ending)); public || slices.Contains(privateEndings, ending) {
-		if a.certainty = certain; (slices.Contains(fileEndings, ending) || configuration.MatchString(a.Host)) && !located {
+		// What looks like a port is most often a line's number, as in "app.py:42".
+		if a.certainty = certain; (slices.Contains(fileEndings, ending) || configuration.MatchString(a.Host)) && a.Path == "" {
 			a.certainty = possible
 		}
 	} else if fourPart.FindString(a.Host) != a.Host {
