@@ -38,8 +38,6 @@ type Provider struct {
 	NeedsReasoning bool
 	// NeedsSignature is set if each message with calls must carry a thought signature.
 	NeedsSignature bool
-	// NeedsAnswer is set if the owner's words may not follow a tool's result.
-	NeedsAnswer bool
 }
 
 // large is less than these models take, since some charge several times as much beyond it.
@@ -53,7 +51,7 @@ var All = []Provider{
 	{Name: "openrouter", URL: "https://openrouter.ai/api/v1", Model: "openai/gpt-6-luna", Window: 32 << 10, LengthField: "max_tokens"},
 	{Name: "groq", URL: "https://api.groq.com/openai/v1", Model: "openai/gpt-oss-120b", Window: large},
 	{Name: "deepseek", URL: "https://api.deepseek.com/v1", Model: "deepseek-flash", Window: large, LengthField: "max_tokens", NeedsReasoning: true},
-	{Name: "mistral", URL: "https://api.mistral.ai/v1", Model: "mistral-small-latest", Window: large, LengthField: "max_tokens", NoStreamOptions: true, NeedsAnswer: true},
+	{Name: "mistral", URL: "https://api.mistral.ai/v1", Model: "mistral-small-latest", Window: large, LengthField: "max_tokens", NoStreamOptions: true},
 	{Name: "xai", URL: "https://api.x.ai/v1", Model: "grok-4.3", Window: large},
 	{Name: Ollama, URL: "http://127.0.0.1:11434/v1", Window: 16 << 10, Local: true},
 	// It serves the one model that it was started with, by any name.

@@ -86,10 +86,7 @@ func (e *exchange) chat(messages []openAIMessage) object {
 }
 
 func (e *exchange) openAIMessages() (messages []openAIMessage) {
-	for i, message := range e.conversation() {
-		if e.provider.NeedsAnswer && message.Role == "user" && i > 0 && e.Messages[i-1].Role == "tool" {
-			messages = append(messages, openAIMessage{Role: "assistant", Content: "I have the results."})
-		}
+	for _, message := range e.conversation() {
 		thought := message.Thought
 		sent := openAIMessage{Role: message.Role, Content: message.Content, ToolCallID: message.ToolCallID, Details: thought.blocks, Extra: thought.extra}
 		switch {

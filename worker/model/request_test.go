@@ -53,7 +53,7 @@ func TestAnothersTurnIsMadeFitToSend(t *testing.T) {
 		"anthropic": {`{"id":"call00001","input":{"n":1},"name":"disk","type":"tool_use"}`, `"tool_use_id":"call00001"`},
 		"gemini":    {`"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}`},
 		"deepseek":  {`"reasoning_content":""`},
-		"mistral":   {`"id":"call00001"`, `"tool_call_id":"call00001"},{"role":"assistant"`, `"stream":true}`},
+		"mistral":   {`"id":"call00001"`, `"tool_call_id":"call00001"`, `"stream":true}`},
 		"ollama":    {"https://ollama.example/api/chat", `"arguments":{"n":1}`, `"tool_name":"disk"`, `"options":{"num_ctx":16384}`, `"truncate":false`},
 	} {
 		sent := sentBack(t, thoughtful, "openrouter", provider, question)
