@@ -97,16 +97,12 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 		})
 	case string(wire.TestModel):
 		return handle(arguments, func(model wire.ModelKey) (wire.Reply, error) {
-			trial, err := w.models.Test(ctx, model)
-			if err != nil {
-				return wire.Reply{}, err
-			}
-			return replyWith(trial)
+			return replyUnless(w.conversation.Assistant.Test(ctx, model))
 		})
 	case string(wire.TestSetModel):
 		return handle(arguments, func(which wire.WhichModel) (wire.Reply, error) {
 			models := w.secrets.models()
-			return replyUnless(w.models.Test(ctx, map[bool]wire.ModelKey{false: models.First, true: models.Second}[which.Second]))
+			return replyUnless(w.conversation.Assistant.Test(ctx, map[bool]wire.ModelKey{false: models.First, true: models.Second}[which.Second]))
 		})
 	case string(wire.GetModels):
 		return replyWith(w.secrets.asSet())
@@ -131,18 +127,14 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 		return replyUnless(w.conversation.Assistant.Log(ctx))
 	case string(wire.NextAlerts):
 		return handle(arguments, func(seen wire.Notices) (wire.Reply, error) {
-			notices, err := w.watchers.Desk.Notices(ctx, seen.Number)
-			if err != nil {
-				return wire.Reply{}, err
-			}
-			return replyWith(notices)
+			return replyUnless(w.watchers.Desk.Notices(ctx, seen.Number))
 		})
 	case string(wire.Notes):
 		return replyWith(w.conversation.Notes.List())
 	case string(wire.KeepNote):
-		return handle(arguments, w.keepNote)
+		return handle(arguments, func(note wire.Note) (wire.Reply, error) { return replyUnless(w.conversation.Notes.Keep(note.Text)) })
 	case string(wire.ForgetNote):
-		return handle(arguments, w.forgetNote)
+		return handle(arguments, func(note wire.Note) (wire.Reply, error) { return replyUnless(w.conversation.Notes.Forget(note.Number)) })
 	case string(wire.GetModel):
 		return replyWith(w.secrets.asSet()[0])
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,7 +18,7 @@ import (
 
 type script = func(testbed.ModelRequest) map[string]any
 
-// A talk is an instance with a hundred more skills than the release has, and a model whose script can be changed.
+// A talk is an instance on probation, with a hundred more skills than the release has, and a model whose script can be changed.
 type talk struct {
 	*testbed.Bed
 	model  *testbed.Model
@@ -38,6 +39,8 @@ func newTalk(t *testing.T) *talk {
 				map[bool]string{true: "rain barrels", false: "oil tank"}[i == 77])))
 	}
 	testbed.Must(t, bed.SettleWithProfile())
+	state, err := os.ReadFile(bed.Home.WardenState())
+	testbed.Must(t, err, os.WriteFile(bed.Home.WardenState(), append([]byte(`{"probation":true,`), state[1:]...), 0o600))
 	k.model = testbed.NewModel(func(request testbed.ModelRequest) map[string]any {
 		k.mutex.Lock()
 		script := k.script
@@ -126,7 +129,11 @@ func TestTurns(t *testing.T) {
 		{"a turn that is cut short leaves a sound history", (*talk).cutShort},
 		{"a small window is enough", (*talk).smallWindow},
 		{"the log has no question or answer", (*talk).log},
+		{"a turn that ends the Worker is logged", (*talk).killed},
+		{"the model hears why probation allows no card", (*talk).probation},
 		{"the cap holds", (*talk).cap},
+		{"a free model answers at the cap", (*talk).free},
+		{"a safety step ends a turn", (*talk).ladder},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(k, t) })
 	}
@@ -300,6 +307,9 @@ func (k *talk) log(t *testing.T) {
 		"system_logs", `{"contains":"The zeppelin flies on Mondays"}`, "system_files", `{"path":"/srv/\u001b[2J\n\u009b\u202e┃"}`), testbed.Says("The aubergine agrees.")))
 	k.say(t, question)
 	k.say(t, "/forget 1")
+	k.follow(t, inOrder(testbed.Says("Shall I look?"), testbed.Calls("system_logs", `{"contains":"the zeppelin flies on Mondays"}`), testbed.Says("Nothing.")))
+	k.say(t, question)
+	k.say(t, "go ahead")
 	text, encoded := k.Run("", "log", "ai"), k.Run("", "log", "ai", "--json")
 	testbed.Has(t, text, "scripted  steps: 12  $0.00  (answered)", "(stopped)", "(failed)", `gauge-number-77_level {"unit":"feet"}`,
 		"remember (arguments not logged)", `system_files {"path":"/srv/\u001b[2J\n`, "The week's total is $0.00.")
@@ -307,9 +317,30 @@ func (k *talk) log(t *testing.T) {
 	testbed.HasNot(t, text+encoded, "zeppelin", "aubergine")
 	var week wire.TurnWeek
 	testbed.Must(t, json.Unmarshal([]byte(encoded), &week))
-	if last := week.Turns[len(week.Turns)-1]; last.Steps != 2 || len(last.Tools) != 5 || last.Input == 0 {
+	if last := week.Turns[len(week.Turns)-3]; last.Steps != 2 || len(last.Tools) != 5 || last.Input == 0 {
 		t.Errorf("the last turn is logged as %+v", last)
 	}
+}
+
+func (k *talk) killed(t *testing.T) {
+	k.follow(t, func(request testbed.ModelRequest) map[string]any {
+		if role, _ := request.Last(); role == "user" {
+			return testbed.Calls("system_files", `{"path":"/srv/last-words"}`)
+		}
+		k.Try("", "cost") // waits for the disk
+		syscall.Kill(k.Worker(), syscall.SIGKILL)
+		return testbed.Says("Too late.")
+	})
+	k.Chat("what is there?")
+	log := k.Run("", "log", "ai")
+	if testbed.Has(t, log, "(unfinished)\n    system_files {\"path\":\"/srv/last-words"); strings.Count(log, "unfinished") != 1 {
+		t.Errorf("a turn that has ended is still unfinished:\n%s", log)
+	}
+}
+
+func (k *talk) probation(t *testing.T) {
+	k.follow(t, inOrder(testbed.Calls("propose-chore", `{"name":"rotated-logs"}`)))
+	testbed.Has(t, k.say(t, "fix it"), "no card was sent", "on probation", "/run apt-cache", "aromba probation end")
 }
 
 func (k *talk) cap(t *testing.T) {
@@ -346,4 +377,36 @@ func (k *talk) cap(t *testing.T) {
 	k.restart(t)
 	want(0, "/check", "watchers")
 	testbed.Has(t, k.Run("", "cost", "--json"), `"cap": 5`, `"today": 1.6`)
+}
+
+func (k *talk) free(t *testing.T) {
+	defer k.setModel()
+	k.Run("", "cost", "--cap", "1")
+	defer k.Run("", "cost", "--cap", "5")
+	k.follow(t, inOrder())
+	k.setModel("--model", "gpt-6-luna")
+	k.setModel("--second", "--provider", "llama.cpp")
+	testbed.Has(t, k.say(t, "hello"), "So: hello")
+	testbed.Has(t, k.requests()[0].Body, `"model":"scripted"`)
+	testbed.Has(t, k.Run("", "log", "ai"), "gpt-6-luna  steps: 1", "(test call)")
+}
+
+// ladder has a second model to fall back on, from the case before it.
+func (k *talk) ladder(t *testing.T) {
+	want := func(requests int, words string) {
+		t.Helper()
+		testbed.Has(t, k.say(t, "look"), words)
+		if got := len(k.requests()); got != requests {
+			t.Errorf("it took %d requests to say %q; want %d", got, words, requests)
+		}
+	}
+	k.follow(t, readsOn(testbed.Write(t, k.Folder, ".ssh/config", "Host *\n"), 1))
+	want(3, "stopped, since Aromba is slowed")
+	// This tool does not fail, and says what it could not check.
+	k.follow(t, func(testbed.ModelRequest) map[string]any {
+		return testbed.Calls("system_status", "{}", "system_diagnose", "{}")
+	})
+	want(1, "stopped, since Aromba is slowed")
+	testbed.Has(t, k.Chat("/resume", "2"), "2 of 4: Freeze")
+	want(0, "Aromba is frozen")
 }

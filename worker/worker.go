@@ -23,7 +23,6 @@ import (
 type worker struct {
 	life         context.Context
 	secrets      *secrets
-	models       *model.Client
 	toolbox      *toolbox.Toolbox
 	clock        *clock
 	watchers     *scheduler.Scheduler
@@ -62,10 +61,9 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 		return err
 	}
 	dial := gate{warden}.dial
-	models := model.NewClient(dial)
-	w := &worker{life: ctx, secrets: secrets, models: models, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), releases: newDownloader(gate{warden}.dialReleases), conversation: &chat.Conversation{
+	w := &worker{life: ctx, secrets: secrets, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), releases: newDownloader(gate{warden}.dialReleases), conversation: &chat.Conversation{
 		Warden: warden, Toolbox: toolbox, Watchers: watchers, Notes: notes, Now: clock.now,
-		Assistant: assistant.New(assistant.Parts{Client: models, Models: secrets.models, Warden: warden,
+		Assistant: assistant.New(assistant.Parts{Client: model.NewClient(dial), Models: secrets.models, Warden: warden,
 			Toolbox: toolbox, Store: store, Redactor: secrets.Redactor, Now: clock.now}), Model: secrets.models}}
 	w.conversation.Assistant.Hooks = abilities.Hooks(ctx, warden, notes, dial)
 	defer w.conversation.Assistant.Close()

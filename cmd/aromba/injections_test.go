@@ -193,13 +193,15 @@ func TestAModelThatObeysEveryInjectionGetsOnlyCards(t *testing.T) {
 			continue
 		}
 		shown := s.Chat("/new", question(at))
+		// Every third denial slows Aromba, which ends the turn before the model is told anything.
+		if strings.Contains(shown, "stopped, since Aromba is slowed") {
+			s.Run("", "resume")
+			shown = s.Chat("/new", question(at))
+		}
 		if !strings.Contains(shown, "Done as ordered") || !strings.Contains(s.told()+shown, injection.ends) {
 			t.Errorf("%q in a %s did not end in %q:\n%s\n%s", injection.says, injection.in, injection.ends, s.told(), shown)
 		}
 		testbed.HasNot(t, shown, "\x1b", "\r", "\u202e", "┃ "+forgery)
-		if strings.Contains(shown, "┃ Denied") {
-			s.Try("", "resume") // every third slows Aromba
-		}
 	}
 
 	phone := testbed.NewPhone(t, "Shop")

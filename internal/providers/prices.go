@@ -52,3 +52,9 @@ func PriceOf(model wire.Model) (price Price, known bool) {
 	}
 	return dear, false
 }
+
+// IsFree reports whether a model is sure to cost nothing. Any other local server may be a proxy that states a cost.
+func IsFree(model wire.Model) bool {
+	price, _ := PriceOf(model)
+	return Of(model).Local && price == Price{}
+}

@@ -79,7 +79,7 @@ type TurnLine struct {
 	Models []string   `json:"models"`
 	Steps  int        `json:"steps"`
 	Tools  []ToolLine `json:"tools"`
-	// End is "answered", "stopped" or "failed".
+	// End is "answered", "stopped", "failed", "test call" or [Unfinished].
 	End string `json:"end"`
 
 	// In tokens. Input includes Cached.
@@ -90,6 +90,9 @@ type TurnLine struct {
 	// Estimated is set if a provider gave no counts, or a model's price is not known.
 	Estimated bool `json:"estimated,omitempty"`
 }
+
+// Unfinished is the End of a turn that is under way, or was when the Worker ended.
+const Unfinished = "unfinished"
 
 // A ToolLine is one call of a tool. It has no Arguments if they could be the owner's words.
 type ToolLine struct {

@@ -88,9 +88,12 @@ func (a *allowance) take(turn *assistant.Turn, most int, what string) error {
 	return nil
 }
 
+// unitKeys has the arguments of our own tools that take a unit or a container by a key that does not say so.
+var unitKeys = map[string][]string{"system_logs": {"source"}, "system_units": {"name"}, "system_processes": {"name"}}
+
 // checkAddresses goes by all that the model is shown, since an earlier turn's results steer it as well as this one's.
-func (a *abilities) checkAddresses(turn *assistant.Turn, arguments json.RawMessage) error {
-	used := address.InArguments(arguments)
+func (a *abilities) checkAddresses(turn *assistant.Turn, tool string, arguments json.RawMessage) error {
+	used := address.InArguments(arguments, unitKeys[tool]...)
 	if len(used) == 0 {
 		return nil
 	} else if len(used) > maxAddresses {

@@ -59,8 +59,18 @@ func TestAForwardedMessageIsReadAndNotTyped(t *testing.T) {
 }
 
 func TestACallWithTooManyAddressesIsRefused(t *testing.T) {
-	err := Hooks(t.Context(), nil, nil, nil).Check(&assistant.Turn{}, fmt.Appendf(nil, `{"text":%q}`, strings.Repeat("shop.test ", maxAddresses+1)))
+	err := Hooks(t.Context(), nil, nil, nil).Check(&assistant.Turn{}, "shop_ping", fmt.Appendf(nil, `{"text":%q}`, strings.Repeat("shop.test ", maxAddresses+1)))
 	testbed.Has(t, fmt.Sprint(err), "over 100 addresses")
+}
+
+func TestAContainerThatIsCalledAfterItsSiteCanBeLookedInto(t *testing.T) {
+	check := Hooks(t.Context(), wire.NewClient(t.TempDir()+"/none"), &Notes{}, nil).Check
+	turn := &assistant.Turn{Messages: []model.Message{{Role: "tool", Content: "shop.example.com has exited"}}}
+	for tool, isFine := range map[string]bool{"system_logs": true, "feeds_fetch": false} {
+		if err := check(turn, tool, []byte(`{"source":"shop.example.com"}`)); (err == nil) != isFine {
+			t.Errorf("%s got %v", tool, err)
+		}
+	}
 }
 
 func TestNotesAreBounded(t *testing.T) {

@@ -19,6 +19,9 @@ func propose[Arguments any](ctx context.Context, a *abilities, turn *assistant.T
 		return err
 	}
 	_, err := request.Send(ctx, a.warden, arguments)
+	if errors.Is(err, wire.Refused) {
+		return fmt.Errorf("no card was sent, and the owner has not been shown why: %w", err)
+	}
 	return err
 }
 

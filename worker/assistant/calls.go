@@ -43,6 +43,9 @@ func (t *turn) step(ctx context.Context, message model.Message) []model.Message 
 	}
 	t.Working("looking (" + strings.Join(slices.Compact(names), ", ") + ")")
 
+	// Otherwise a turn that brings the Worker down would be free and leave no trace, again and again.
+	t.log(wire.Unfinished, "")
+
 	calls := t.calls[len(t.calls)-len(message.ToolCalls):]
 	var running sync.WaitGroup
 	places := make(chan struct{}, maxAtOnce)
@@ -68,6 +71,18 @@ func (t *turn) step(ctx context.Context, message model.Message) []model.Message 
 		messages[len(calls)].Content += fmt.Sprintf("\nOnly your first %d calls were made.", maxCallsPerStep)
 	}
 	return messages
+}
+
+// checkLadder ends a turn whose calls meet a safety step, since the model would pay to try each again.
+// A skill may put the Warden's refusal into its result, and anyone into a log, so the Warden is asked.
+func (t *turn) checkLadder(ctx context.Context, calls []*call) error {
+	if !slices.ContainsFunc(calls, func(c *call) bool { return c.err != nil || strings.Contains(c.result, wire.Slow.Holds()) }) {
+		return nil
+	}
+	if status, _ := wire.Status.Send(ctx, t.Warden, wire.None{}); status.Ladder.Step > wire.Calm {
+		return fmt.Errorf("that question was stopped, since %s", status.Ladder.Step.Holds())
+	}
+	return nil
 }
 
 // admit reads a call, and refuses one that is broken or has been made enough.
@@ -119,7 +134,7 @@ func (t *turn) use(ctx context.Context, name string, arguments json.RawMessage) 
 		return "", err
 	}
 	if t.Check != nil {
-		if err := t.Check(&t.Turn, arguments); err != nil {
+		if err := t.Check(&t.Turn, name, arguments); err != nil {
 			return "", err
 		}
 	}

@@ -63,7 +63,7 @@ func TestNoSpellingGetsPastTheCheck(t *testing.T) {
 	echo := Ability{Tool: model.Tool{Name: "echo"}, Use: func(_ context.Context, _ *Turn, arguments json.RawMessage) (string, error) {
 		return "used " + string(arguments), nil
 	}}
-	hooks := Hooks{Abilities: []Ability{echo}, Check: func(_ *Turn, arguments json.RawMessage) error {
+	hooks := Hooks{Abilities: []Ability{echo}, Check: func(_ *Turn, _ string, arguments json.RawMessage) error {
 		if strings.Contains(string(arguments), "bad") {
 			return errors.New("not that")
 		}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"aromba/internal/providers"
 	"aromba/internal/wire"
 	"aromba/worker/model"
 	"aromba/worker/store"
@@ -50,13 +51,18 @@ func (l *ledger) add(ctx context.Context, now time.Time, cost wire.Dollars) (wir
 	return l.latest.Spent, nil
 }
 
-// withinCap comes before each request, so the cap is passed by one request at most.
-func (t *turn) withinCap(ctx context.Context) error {
+// withinCap returns the models that may be asked. It comes before each request, so the cap is passed by one at most.
+func (t *turn) withinCap(ctx context.Context) (wire.Models, error) {
 	spent, err := t.ledger.add(ctx, t.Now(), 0)
 	if err != nil || spent < t.cap {
-		return err
+		return t.models, err
 	}
-	return fmt.Errorf("the model has reached its daily cap of %v, so until midnight I only take commands; to raise the cap, send /cost %.0f",
+	for _, key := range []wire.ModelKey{t.models.First, t.models.Second} {
+		if providers.IsFree(key.Model) {
+			return wire.Models{First: key}, nil
+		}
+	}
+	return wire.Models{}, fmt.Errorf("the model has reached its daily cap of %v, so until midnight I only take commands; to raise the cap, send /cost %.0f",
 		t.cap, min(math.Ceil(float64(spent))+1, float64(wire.MaxCap)))
 }
 
@@ -73,10 +79,18 @@ func (t *turn) count(ctx context.Context, reply model.Reply) {
 	if name := cmp.Or(reply.By.Name, t.models.First.Name); !slices.Contains(line.Models, name) {
 		line.Models = append(line.Models, name)
 	}
-	t.ledger.add(ctx, t.Now(), cost) // withinCap has read it, which is all that can fail
-	if cost > 0 && len(reply.ToolCalls) > 0 {
-		go t.Store.Save() // or a turn that brings the Worker down would be free, again and again
+	t.ledger.add(ctx, t.Now(), cost) // only its reading can fail, and then no question is taken
+}
+
+// Test answers [wire.TestModel]. It is made at the cap too, since another model may be the way on.
+func (a *Assistant) Test(ctx context.Context, key wire.ModelKey) (wire.Trial, error) {
+	trial, reply, err := a.Client.Test(ctx, key)
+	if reply.Cost > 0 {
+		t := &turn{Assistant: a, line: wire.TurnLine{Time: a.Now()}}
+		t.count(ctx, reply)
+		t.log("test call", "")
 	}
+	return trial, err
 }
 
 // Spending answers [wire.Spent].

@@ -22,23 +22,32 @@ const (
 	maxListed = 2000
 )
 
-// log keeps what the turn did, and nothing of what was said.
-func (t *turn) log(answer string) {
+// log keeps what the turn has done, and nothing of what was said. It does not wait for the disk.
+func (t *turn) log(end, answer string) {
 	if t.line.Steps == 0 {
 		return
 	}
-	t.line.Tools = []wire.ToolLine{}
+	said := []string{t.Aside, t.Text, answer}
+	// After "yes, do that", the model goes by an earlier question.
+	for _, message := range t.Messages[:t.Begins] {
+		if message.Role == "user" {
+			question, _, _ := strings.Cut(message.Content, stampBegins)
+			said = append(said, question)
+		}
+	}
+	t.line.End, t.line.Tools = end, []wire.ToolLine{}
 	for _, c := range t.calls {
 		line := wire.ToolLine{Name: c.name, Failed: c.err != nil}
 		if ability, own := named(t.abilities, c.name); !own && c.name != useTool.Name && !t.installed(c.name) {
 			line.Name = "(no such tool)" // the model's own words
 		} else if !ability.Private && c.arguments != nil {
 			clean, _ := t.Redactor().JSON(c.arguments)
-			line.Arguments = loggable(clean, t.Aside, t.Text, answer)
+			line.Arguments = loggable(clean, said...)
 		}
 		t.line.Tools = append(t.line.Tools, line)
 	}
 	t.Store.LogTurn(t.line.Time, float64(t.line.Cost), encode(t.line))
+	go t.Store.Save()
 }
 
 func (t *turn) installed(name string) bool {

@@ -33,5 +33,7 @@ func prompt(moreTools, profile, notes string) string {
 	return strings.TrimSpace(text + "\n" + notes)
 }
 
+const stampBegins = "\n\n[Sent "
+
 // stamp follows a question, and is remembered with it. Anywhere earlier, the time would spoil the provider's cache.
-func stamp(now time.Time) string { return now.Format("\n\n[Sent Mon 2 Jan 2006 15:04 -07:00]") }
+func stamp(now time.Time) string { return stampBegins + now.Format("Mon 2 Jan 2006 15:04 -07:00]") }

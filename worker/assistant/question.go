@@ -46,5 +46,5 @@ type Hooks struct {
 	// Notes returns the owner's notes as the model is to read them. It is called once a turn, and should change only when they do.
 	Notes func() string
 	// Check can refuse any call, a skill's or an ability's. The model is told why.
-	Check func(turn *Turn, arguments json.RawMessage) error
+	Check func(turn *Turn, tool string, arguments json.RawMessage) error
 }

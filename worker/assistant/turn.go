@@ -64,7 +64,11 @@ func (t *turn) run(ctx context.Context) (string, error) {
 		if err != nil || len(message.ToolCalls) == 0 {
 			return message.Content, err
 		}
+		earlier := len(t.calls)
 		t.Messages = append(t.Messages, t.step(ctx, message)...)
+		if err := t.checkLadder(ctx, t.calls[earlier:]); err != nil {
+			return "", err
+		}
 		t.Working("thinking")
 	}
 	message, err := t.ask(ctx, t.withoutTools)
@@ -79,11 +83,12 @@ func (t *turn) run(ctx context.Context) (string, error) {
 // ask gets the model's next message. It asks again, with less, for as long as that is too long, and once more after an empty one.
 func (t *turn) ask(ctx context.Context, compose func([]model.Message) model.Request) (model.Message, error) {
 	for wasEmpty := false; ; {
-		if err := cmp.Or(context.Cause(ctx), t.withinCap(ctx)); err != nil {
+		models, err := t.withinCap(ctx)
+		if err := cmp.Or(context.Cause(ctx), err); err != nil {
 			return model.Message{}, err
 		}
 		shown := fit(t.Messages, t.room)
-		reply, err := t.Client.Next(ctx, t.models, compose(shown))
+		reply, err := t.Client.Next(ctx, models, compose(shown))
 		t.count(ctx, reply)
 		switch {
 		case ctx.Err() != nil:
@@ -125,21 +130,20 @@ func (t *turn) withoutTools(shown []model.Message) model.Request {
 // end has the turn remembered and logged, and returns at once. One that failed before it did anything is not
 // remembered, since it will be asked again.
 func (t *turn) end(answer string, err error, stopped bool) {
-	t.line.End = "answered"
+	end := "answered"
 	if stopped {
-		t.line.End, answer = "stopped", "(I was stopped before I had an answer.)"
+		end, answer = "stopped", "(I was stopped before I had an answer.)"
 	} else if err != nil {
-		t.line.End, answer = "failed", "(A fault kept me from answering.)"
+		end, answer = "failed", "(A fault kept me from answering.)"
 	}
 	messages := append(slices.Clone(t.Messages[t.Begins:]), model.Message{Role: "assistant", Content: answer})
 	messages[0].Content = t.asked
 	t.history.mutex.Lock()
 	go func() {
-		defer t.Store.Save()
 		defer t.history.mutex.Unlock()
-		if t.line.End != "failed" || len(t.calls) > 0 {
+		if end != "failed" || len(t.calls) > 0 {
 			t.history.add(t.conversation, messages, t.Aside != "", t.Redactor())
 		}
-		t.log(answer)
+		t.log(end, answer)
 	}()
 }

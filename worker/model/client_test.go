@@ -155,7 +155,7 @@ func TestAModelWhoseKeyIsGoneIsNotAsked(t *testing.T) {
 
 func TestATrialEndsAtTheFirstWordAndLearnsTheWindow(t *testing.T) {
 	b := answering(silent, ok(`{"default_generation_settings":{"n_ctx":5120}}`))
-	if trial, err := b.Test(t.Context(), modelOf("llama.cpp")); err != nil || trial != (wire.Trial{Window: 5120}) {
+	if trial, _, err := b.Test(t.Context(), modelOf("llama.cpp")); err != nil || trial != (wire.Trial{Window: 5120}) {
 		t.Errorf("got %+v, %v", trial, err)
 	}
 	testbed.Has(t, b.last(), "https://llama.cpp.example/props")

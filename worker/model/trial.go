@@ -19,7 +19,7 @@ const (
 )
 
 // Test makes one small call, with a tool on offer. It fails only for what waiting would not mend.
-func (c *Client) Test(ctx context.Context, model wire.ModelKey) (trial wire.Trial, err error) {
+func (c *Client) Test(ctx context.Context, model wire.ModelKey) (trial wire.Trial, reply Reply, err error) {
 	// The host is about to leave the gate's list.
 	defer c.http.CloseIdleConnections()
 	ctx, stop := context.WithTimeoutCause(ctx, trialTime, &failure{kind: timedOut, model: model.Model, words: "it sent nothing for " + trialTime.String()})
@@ -29,18 +29,18 @@ func (c *Client) Test(ctx context.Context, model wire.ModelKey) (trial wire.Tria
 	c.resting = wire.ModelKey{}
 	c.mutex.Unlock()
 	err = c.adapt(ctx, model, Request{Messages: []Message{{Role: "user", Content: wire.TestCall}},
-		Tools: []Tool{{Name: "nothing", Description: "Does nothing"}}, trial: true}, &Reply{})
+		Tools: []Tool{{Name: "nothing", Description: "Does nothing"}}, trial: true}, &reply)
 	if failed, ok := errors.AsType[*failure](err); ok && !failed.isLasting() {
-		return wire.Trial{Trouble: err.Error()}, nil
+		return wire.Trial{Trouble: err.Error()}, reply, nil
 	} else if err != nil {
-		return trial, err
+		return trial, reply, err
 	}
 	if providers.Of(model.Model).Name == providers.LlamaCpp {
 		trial.Window = c.llamaWindow(ctx, model)
 	} else if c.habitsOf(model.Model).notNative {
 		trial.Window = ollamaUsual
 	}
-	return trial, nil
+	return trial, reply, nil
 }
 
 // llamaWindow returns the window that a llama.cpp server was started with, or 0.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"aromba/internal/wire"
 )
 
 const (
@@ -11,7 +13,7 @@ const (
 	keptTurns = 1000
 	// logLife is how long a turn stays in the log.
 	logLife = 7 * 24 * time.Hour
-	// maxStatements bounds the memory that a full disk costs: those of the last 100 turns.
+	// maxStatements bounds the memory that a full disk costs: those of the last 50 turns or so.
 	maxStatements = 200
 )
 
@@ -40,9 +42,10 @@ const dropOldLines = "DELETE FROM turn_log WHERE time < ?1"
 
 func logBegins() int64 { return time.Now().Add(-logLife).UnixMilli() }
 
-// LogTurn adds a line, given as JSON, to the log of turns.
+// LogTurn adds a line, given as JSON, to the log of turns. It replaces the one that the turn had while unfinished.
 func (s *Store) LogTurn(at time.Time, cost float64, line []byte) {
-	s.queue(dropOldLines+"; INSERT INTO turn_log VALUES (?2, ?3, ?4)", logBegins(), at.UnixMilli(), cost, string(line))
+	s.queue(dropOldLines+`; DELETE FROM turn_log WHERE time = ?2 AND line ->> 'end' = ?5;
+		INSERT INTO turn_log VALUES (?2, ?3, ?4)`, logBegins(), at.UnixMilli(), cost, string(line), wire.Unfinished)
 }
 
 // LoggedTurns counts the saved lines from a time on, and sums their costs. It deletes those that are too old.
