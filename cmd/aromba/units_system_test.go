@@ -37,7 +37,7 @@ func checkUnitIsConfined(t *testing.T, root *testbed.Booted, unit, user string, 
 		return strings.Fields(found)
 	}
 	writable = append(writable, "/run/systemd/notify")
-	for tests, allowed := range map[string][]string{"-writable ! -type l": writable, "! -type d": slices.Concat(writable, readable)} {
+	for tests, allowed := range map[string][]string{"-writable ! -type l": writable, "! -type d ! -type l": slices.Concat(writable, readable)} {
 		found := find(tests)
 		for _, path := range found {
 			if !slices.ContainsFunc(allowed, func(place string) bool { return manifests.Within(path, place) }) {
