@@ -123,7 +123,7 @@ func TestKey(t *testing.T) {
 			}
 		}
 		server.mood.Store(&mood{402, ""})
-		testbed.Has(t, bed.Chat("and now?"), "The second saw and now?")
+		testbed.Has(t, bed.Chat("and now?"), "The second saw and now?", "answered instead, since")
 		request := standby.Requests()[0]
 		testbed.Has(t, request.Authorization+request.Body, "Bearer "+secondKey, "The first is here.")
 		testbed.HasNot(t, request.Body, firstKey, secondKey)

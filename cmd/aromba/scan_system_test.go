@@ -71,7 +71,9 @@ cp -r theme clean; echo blue > theme/style; chown -R www-data: theme uploads`)
 	testbed.HasNot(t, said, "/srv/shop/clean", "did not cover")
 
 	root.Shell("pg_ctlcluster $(ls /usr/lib/postgresql) shop stop")
-	sums := func() string { return root.Shell("find " + strings.Join(data, " ") + " -type f -exec cksum {} + | sort") }
+	sums := func() string {
+		return root.Shell("find " + strings.Join(data, " ") + " -type f -exec cksum {} + | sort")
+	}
 	before := sums()
 	said, _ = root.Try("1234\n", "aromba", "run", "--yes", "--touches", "/srv/shop", "rm -rf /srv/shop/*")
 	t.Log(said)

@@ -109,6 +109,9 @@ func (a *Assistant) Answer(ctx context.Context, question Question) (string, erro
 	t := a.begin(ctx, question)
 	answer, err := t.run(ctx)
 	t.end(answer, err, err != nil && ctx.Err() != nil)
+	if err == nil && t.tookOver != "" {
+		answer += "\n\n(" + t.tookOver + ")"
+	}
 	return answer, err
 }
 

@@ -33,6 +33,8 @@ type turn struct {
 	calls []*call
 	// circling is set once the model has repeated a call that it was told not to.
 	circling bool
+	// tookOver is for the owner, who would otherwise never learn that a key has stopped working.
+	tookOver string
 	line     wire.TurnLine
 }
 
@@ -90,6 +92,7 @@ func (t *turn) ask(ctx context.Context, compose func([]model.Message) model.Requ
 		shown := fit(t.Messages, t.room)
 		reply, err := t.Client.Next(ctx, models, compose(shown))
 		t.count(ctx, reply)
+		t.tookOver = cmp.Or(reply.TookOver, t.tookOver)
 		switch {
 		case ctx.Err() != nil:
 			return model.Message{}, context.Cause(ctx)

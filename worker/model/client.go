@@ -76,6 +76,7 @@ func (c *Client) Next(ctx context.Context, models wire.Models, request Request) 
 		return reply, err
 	}
 	c.rest(chosen, down.wait)
+	reply.TookOver = fmt.Sprintf("%s answered instead, since %v.", other.Name, down)
 	if err = c.persist(ctx, other, request, patience, &reply); err != nil && ctx.Err() == nil {
 		if !errors.Is(err, ErrTooLong) {
 			// Neither is worth preferring.

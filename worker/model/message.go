@@ -21,6 +21,8 @@ type Reply struct {
 	Message
 	By wire.Model
 	Usage
+	// TookOver says why one model has just taken over from the other, if it has.
+	TookOver string
 }
 
 // Usage is counted in tokens and dollars.
