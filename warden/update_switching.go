@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -75,7 +76,7 @@ func (c *call) unpack(tarball release.Tarball, folder string) error {
 		return err
 	}
 	c.progress("unpacking " + tarball.Version)
-	return tarball.Unpack(io.NewSectionReader(copied, 0, tarball.Size), folder)
+	return tarball.Unpack(bufio.NewReaderSize(io.NewSectionReader(copied, 0, tarball.Size), 256<<10), folder)
 }
 
 // restartAfter waits for a lull, and ends the Warden if a change of version is then made.

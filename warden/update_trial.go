@@ -86,7 +86,10 @@ func (c *call) tellOfVersion() {
 	if told.Running != running || !slices.Equal(told.RolledBack, rolledBack) {
 		c.remember(func(s *state.State) { s.Updates.Running, s.Updates.RolledBack = running, rolledBack })
 	}
-	versions.Tidy(c.home)
+	if c.updates.busy.TryLock() {
+		defer c.updates.busy.Unlock()
+		versions.Tidy(c.home)
+	}
 }
 
 // sayWhatDiffers tells what another version means for the owner's own decisions.
