@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"text/template"
 
@@ -27,9 +29,15 @@ func Units() map[string][]byte {
 		Name, User, Tether, Root string
 		// Compiles is for wazero, which makes machine code.
 		Compiles bool
+		// NeedsProc is for systemd 249, which looks a program up through /proc from inside its root.
+		// That then shows the program nothing but itself.
+		NeedsProc bool
 	}
+	var systemd int
+	version, _ := exec.Command("/bin/systemctl", "--version").Output()
+	fmt.Sscanf(string(version), "systemd %d", &systemd)
 	childOf := func(name, unit, user string, cell cage.Cell) child {
-		return child{cell, name, user, home.Tether(unit), home.UnitRoot(unit), unit == layout.WorkerUnit}
+		return child{cell, name, user, home.Tether(unit), home.UnitRoot(unit), unit == layout.WorkerUnit, systemd < 250}
 	}
 	return map[string][]byte{
 		layout.WardenUnit: render("warden.service", map[string]any{"Current": home.Current().Warden(), "Previous": home.Previous().Warden(),
