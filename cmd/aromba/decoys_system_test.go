@@ -78,3 +78,21 @@ func TestSystemDecoysAndIntegrityOfAnInstall(t *testing.T) {
 	host.Shell("echo >> /opt/aromba/current/skills/system/skill.toml; if aromba integrity; then exit 1; fi")
 	cutFor(`"skills/system/skill.toml" was changed`, "aromba integrity accept; ")
 }
+
+// searchingHook has apt search /etc after each change, as some packages' scripts do.
+const searchingHook = `echo 'DPkg::Post-Invoke { "grep -rs DATABASE_URL /etc > /dev/null || true"; };' > /etc/apt/apt.conf.d/search`
+
+func TestSystemAnUpgradeThatOpensADecoyCutsNothing(t *testing.T) {
+	root := bootBare(t)
+	root.Install("1234\n", "--pin")
+	offerUpgrade(root)
+	root.Shell(searchingHook + "; apt-get update; aromba probation end")
+	root.Try("1234\n", "aromba", "run", "apt-get install jam", "--yes")
+	var said string
+	testbed.Await(t, "the search is told of", func() bool {
+		said += root.Chat()
+		return strings.Contains(said, "/usr/bin/grep")
+	})
+	testbed.Has(t, said, "nothing is stopped")
+	testbed.HasNot(t, said, "Cut")
+}

@@ -6,6 +6,7 @@
 package lookout
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -122,13 +123,15 @@ func identify(opener, warden int) (program string, byAromba bool) {
 		if byAromba, known = descends(own.parent, warden, known); known {
 			inSession, _ := descends(own.session, warden, true)
 			// A kernel thread has no program.
-			if program, _ = os.Readlink(fmt.Sprintf("/proc/%d/exe", opener)); program == "" {
-				program = own.name
-			}
-			return strings.TrimSuffix(program, " (deleted)"), byAromba || inSession || inUnitOf(opener, warden)
+			return cmp.Or(programOf(opener), own.name), byAromba || inSession || inUnitOf(opener, warden)
 		}
 	}
 	return "", false
+}
+
+func programOf(id int) string {
+	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", id))
+	return strings.TrimSuffix(program, " (deleted)")
 }
 
 // inUnitOf reports whether a process is in a unit that the Warden has systemd run. Those lie beside the
@@ -148,10 +151,13 @@ func groupsOf(id int) []string {
 }
 
 // descends reports whether a process is the Warden or comes from it, and whether that could be told.
+// What the Warden's own apt-get starts is the server's: packages' scripts and hooks search and back up /etc.
 func descends(id, warden int, known bool) (bool, bool) {
 	for known && id != 0 && id != warden {
 		var p process
-		p, known = look(id)
+		if p, known = look(id); p.parent == warden && programOf(id) == "/usr/bin/apt-get" {
+			return false, true
+		}
 		id = p.parent
 	}
 	return id == warden, known
