@@ -24,7 +24,7 @@ func (w *Warden) ownCall(ctx context.Context) *call {
 // byTheClock calls look until ctx ends. A freeze interrupts it.
 func (w *Warden) byTheClock(ctx context.Context, what string, look func(*call) error) {
 	var logged string
-	for pause := settling; ; pause = time.Until(time.Now().Truncate(lookEvery).Add(lookEvery)) {
+	for pause := settling; ; pause = untilNextLook() {
 		select {
 		case <-ctx.Done():
 			return
@@ -39,6 +39,12 @@ func (w *Warden) byTheClock(ctx context.Context, what string, look func(*call) e
 			w.resting.Reset(restAfter)
 		}
 	}
+}
+
+// untilNextLook reads the clock once, since a step back between two readings would lengthen the wait by as much.
+func untilNextLook() time.Duration {
+	now := time.Now()
+	return now.Truncate(lookEvery).Add(lookEvery).Sub(now)
 }
 
 // noteDowntime journals, at a start, for how long nothing was watched.
