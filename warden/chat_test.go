@@ -81,7 +81,9 @@ func TestTheWardenDoesNotTakeTheRelaysWord(t *testing.T) {
 	testbed.Has(t, s.tap(run), "Only this server's approvers")
 	status := d.Run("", "status")
 	testbed.Has(t, status, `Paired with "Ada"`, `names "Mal" (id 66) as the owner`)
-	testbed.HasNot(t, status, "Stopped")
+	// That was the third denial, and a stranger's /panic is no Cut.
+	testbed.Has(t, status, "1 of 4, Slow")
+	d.Run("", "resume")
 	s.Send(chat(ada))
 	run.By = ada
 	for _, data := range []string{"", "choose -1", "choose 9", "choose 0 ", "OK"} {

@@ -208,8 +208,9 @@ func TestNothingStartsSoonAfterAStart(t *testing.T) {
 	h.stop = func() {}
 	h.stop, settling = func() {}, time.Hour
 	h.makeDue("green")
-	conn := (&siege{Bed: h.Bed, t: t}).as(worker)
-	asks := func(name string, arguments any) wire.Reply { return (&siege{t: t}).ask(conn, "", name, arguments) }
+	s := &siege{Bed: h.Bed, t: t}
+	conn := s.as(worker)
+	asks := func(name string, arguments any) wire.Reply { return s.ask(conn, "", name, arguments) }
 
 	// The Worker proposes, and only a card changes anything.
 	for _, setting := range []string{"word", "folder"} {
