@@ -63,14 +63,15 @@ func (w *Warden) climb(trigger ladder.Trigger, why string) {
 func (c *call) judge(skillName string, refusal error) {
 	offence, offends := errors.AsType[ladder.Offence](refusal)
 	reason := fmt.Sprintf("%.300s", strings.Join(strings.Fields(refusal.Error()), " "))
+	oversteps, denied := offence.Trigger == ladder.Overstep, errors.Is(refusal, wire.Denied)
 	switch {
-	case offends && offence.Trigger == ladder.Overstep:
-		c.countOverstep(skillName, reason, errors.Is(refusal, wire.Denied))
-	case offends && offence.Trigger == ladder.WrongPIN:
+	case oversteps || denied && c.from == skill:
+		c.judgeSkill(skillName, reason, oversteps, denied)
+	case offence.Trigger == ladder.WrongPIN:
 		c.trip(ladder.WrongPIN, "The PIN was wrong five times within an hour. If that was not you, someone else can use this chat or terminal.")
 	case offends:
 		c.trip(offence.Trigger, "The part of Aromba that talks to the model did what it never should, and may have been taken over: "+reason+".")
-	case errors.Is(refusal, wire.Denied):
+	case denied:
 		c.countDenial(reason)
 	}
 }
@@ -79,25 +80,36 @@ func (c *call) countDenial(reason string) {
 	c.trip(ladder.Denial, "Three requests were denied within an hour. The last was from "+c.line.Who()+": "+reason+".")
 }
 
-// countOverstep has a stranger's skill pay for its own faults, so that one cannot stop all of Aromba.
-func (c *call) countOverstep(name, reason string, denied bool) {
+// judgeSkill has a stranger's skill pay for its own faults, its denials too, so that one cannot stop all of Aromba.
+func (c *call) judgeSkill(name, reason string, oversteps, denied bool) {
 	skill, err := c.skill(name)
 	saved := c.state.Skills[name]
 	switch {
 	case saved.Installed.Draft: // its author is finding out what it needs
-	case err != nil && denied: // no skill is there to blame
+	case err != nil && denied, err == nil && skill.Ours() && !oversteps: // no stranger is there to blame
 		c.countDenial(reason)
 	case err != nil || saved.Off:
 	case skill.Ours():
 		c.trip(ladder.OurOverstep, "One of Aromba's own skills asked for more than it declares: "+reason+".")
-	case c.tally.Reaches(ladder.Overstep, name):
-		own := c.ownCall(c.life)
-		if own.commit(string(wire.SwitchSkill), name+" off", func(s *state.State) { s.EditSkill(name, func(saved *state.Skill) { saved.Off = true }) }) == nil {
-			c.post(notice("Turned the %s skill off: three times within an hour it asked for more than its manifest allows. The last time, %s.\n"+
-				"\"aromba skill on %[1]s\" turns it on again.", name, reason))
-		}
+	case c.tally.Reaches(ladder.Overstep, name) && c.turnOff(name, reason):
 		c.trip(ladder.SkillOff, "Two skills were turned off within a day, for asking for more than their manifests allow.")
 	}
+}
+
+// turnOff reports false if another of the skill's requests has just had it turned off.
+func (w *Warden) turnOff(name, reason string) (wasOn bool) {
+	w.changing.Lock()
+	defer w.changing.Unlock()
+	c := w.ownCall(w.life)
+	if c.state.Skills[name].Off {
+		return false
+	}
+	c.editSkill(name, func(saved *state.Skill) { saved.Off = true })
+	if c.announce(wire.JournalLine{Actor: c.line.Actor, Action: string(wire.SwitchSkill), Subject: name + " off"}) == nil && c.change() == nil {
+		c.post(notice("Turned the %s skill off: three times within an hour it asked for more than its manifest allows. The last time, %s.\n"+
+			"\"aromba skill on %[1]s\" turns it on again.", name, reason))
+	}
+	return true
 }
 
 func (w *Warden) tellOfStep(now wire.Ladder, unsaved error) {

@@ -74,6 +74,17 @@ func TestEachTriggerLandsOnItsStep(t *testing.T) {
 	if d.try(conn, "meek", "read", wire.Path{Path: d.data + "/marks"}); d.step() != wire.Calm {
 		t.Error("a path that the owner may have typed was counted against a skill of ours")
 	}
+	link := filepath.Join(d.data, "access.log")
+	testbed.Must(t, os.Symlink("/etc/shadow", link))
+	for range 3 {
+		if reply := d.try(conn, "meek", "read", wire.Path{Path: link}); !refused(reply, "is a secret") || d.step() != wire.Calm {
+			t.Fatalf("a link that any user could plant gave %v, at %s", reply.Error, d.step())
+		}
+	}
+	for range 3 {
+		d.try(conn, "meek", "read", wire.Path{Path: "/etc/shadow"})
+	}
+	d.landedOn(wire.Slow, ladder.Denial, `The last was from the skill "meek"`)
 	d.try(conn, "meek", "run", wire.RunArguments{Command: []string{"nproc"}})
 	d.landedOn(wire.Slow, ladder.OurOverstep, "may not run nproc")
 
@@ -90,7 +101,7 @@ func TestEachTriggerLandsOnItsStep(t *testing.T) {
 			t.Errorf("one more violation led to %s, not %s", d.step(), step)
 		}
 	}
-	testbed.Has(t, d.Run("", "receipt"), "cut off", "Slow: denials")
+	testbed.Has(t, d.Run("", "receipt"), "cut off", "Freeze: cage violation")
 }
 
 func TestAStrangersSkillPaysForItsOwnOversteps(t *testing.T) {
@@ -98,23 +109,34 @@ func TestAStrangersSkillPaysForItsOwnOversteps(t *testing.T) {
 	d := newDesk(t)
 	conn := d.as(worker)
 	oversteps := map[string]any{"read": wire.Path{Path: d.data + "/marks"}, "fetch": wire.FetchArguments{URL: "http://127.0.0.1:1/"}, string(wire.Resume): wire.None{}}
-	for i, name := range []string{"first", "second"} {
+	for _, name := range []string{"first", "second"} {
 		testbed.Write(t, d.Folder, name+"/instructions.md", "Be brief.\n")
 		manifest := testbed.Write(t, d.Folder, name+"/skill.toml", fmt.Sprintf("name = %q\nversion = \"1.0.0\"\nsummary = \"For tests\"\n", name))
 		testbed.Must(t, d.Install(filepath.Dir(manifest)))
-		for request, arguments := range oversteps {
-			if reply := d.try(conn, name, string(wire.Instructions), wire.None{}); reply.Error != nil {
-				t.Fatalf("%s is off too soon: %v", name, reply.Error)
-			}
-			d.try(conn, name, request, arguments)
-		}
-		testbed.Has(t, d.Run("", "skill", "list"), "the "+name+" skill is off")
-		if i == 0 {
-			if testbed.Has(t, d.Chat(), "┃ Turned the first skill off"); d.step() != wire.Calm {
-				t.Error("one stranger made a step")
-			}
-		}
 	}
+
+	// Asking for a secret is its fault too, however many of its calls do so at once.
+	var calls []wire.Conn
+	for range 12 {
+		calls = append(calls, d.as(worker))
+	}
+	for _, call := range calls {
+		testbed.Must(t, call.SendRequest(wire.Envelope{Name: string(wire.Read), Skill: "first"}, []byte(`{"path":"/etc/shadow"}`)))
+	}
+	for _, call := range calls {
+		call.Receive(wire.MaxReply)
+	}
+	if said := d.Chat(); strings.Count(said, "┃ Turned the first skill off") != 1 || d.step() != wire.Calm {
+		t.Fatalf("one stranger has led to %s:\n%s", d.step(), said)
+	}
+
+	for request, arguments := range oversteps {
+		if reply := d.try(conn, "second", string(wire.Instructions), wire.None{}); reply.Error != nil {
+			t.Fatalf("it is off too soon: %v", reply.Error)
+		}
+		d.try(conn, "second", request, arguments)
+	}
+	testbed.Has(t, d.Run("", "skill", "list"), "the first skill is off", "the second skill is off")
 	d.landedOn(wire.Slow, ladder.SkillOff, "Two skills were turned off")
 }
 
@@ -165,6 +187,18 @@ func TestHostileWorkerCannotLowerOrSilenceTheLadder(t *testing.T) {
 	}
 	testbed.HasNot(t, string(d.try(conn, "", string(wire.Status), wire.None{}).Data), "why")
 
+	// Each showing voids the buttons of the last, and waits in the chat's queue ahead of the next step's message.
+	for i := 0; !refused(d.try(conn, "", string(wire.ProposeResume), wire.None{}), "aromba resume"); i++ {
+		if i == 20 {
+			t.Fatal("the Worker can replace the ladder's card without end")
+		}
+	}
+	cards, err = wire.Cards.Send(t.Context(), d.client, wire.Fetch{Open: true})
+	at = slices.IndexFunc(cards, func(card wire.Card) bool {
+		return strings.Contains(card.Text, "2 of 4: Freeze") && len(card.Choices) == 2
+	})
+	testbed.Must(t, err)
+
 	// A card that root has opened meanwhile starts no chore from the phone, and the Worker's own yes is a Cut.
 	frozen := &call{Warden: &Warden{}, standing: &standing{state: &state.State{Ladder: wire.Ladder{Step: wire.Freeze}}}, from: telegram}
 	if _, err := frozen.find(wire.Pick{Card: frozen.ask("run", "Run?", choice{Label: "Run"}).ID}); err == nil {
@@ -181,6 +215,31 @@ func TestHostileWorkerCannotLowerOrSilenceTheLadder(t *testing.T) {
 	}
 	testbed.Must(t, d.Stop(syscall.SIGTERM), d.Up())
 	testbed.Has(t, d.Chat(), "3 of 4: Cut", "may not ask for card.answer")
+}
+
+func TestAnApprovedChoreThatStillWaitsNeverRunsAfterAFreeze(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	waiting := d.propose("mark")
+	var conn wire.Conn
+	d.add("long", "", "sleep 100")
+	for _, start := range []struct {
+		request, progress string
+		arguments         any
+	}{
+		{string(wire.ProposeChore), "rehearsing", wire.ChoreRun{Name: "long"}},
+		{string(wire.AnswerCard), "waiting for another run", wire.Answer{Pick: wire.Pick{Card: waiting.ID}}},
+	} {
+		conn = d.as(root)
+		testbed.Has(t, string(d.try(conn, "", start.request, start.arguments).Data), start.progress)
+	}
+	for range 2 {
+		d.try(d.as(worker), "system", string(wire.Resume), wire.None{})
+	}
+	result, err := conn.Receive(wire.MaxReply)
+	testbed.Must(t, err)
+	testbed.Has(t, string(result), "interrupted", "nothing was changed")
+	testbed.HasNot(t, d.Run("", "log"), "chore.start")
 }
 
 func TestGateOpensOnlyForTheListedHost(t *testing.T) {

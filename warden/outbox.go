@@ -24,11 +24,13 @@ type outbox struct {
 	filled chan struct{}
 	// telling keeps a flood of notices from standing between the chat and its cards.
 	telling *rate.Limiter
-	receipt atomic.Pointer[letter]
+	// reshowing bounds how often the Worker has the ladder's card replaced, which voids the owner's buttons.
+	reshowing *rate.Limiter
+	receipt   atomic.Pointer[letter]
 }
 
 func newOutbox() outbox {
-	return outbox{filled: make(chan struct{}), telling: rate.NewLimiter(rate.Every(time.Minute), maxWaiting/2)}
+	return outbox{filled: make(chan struct{}), telling: rate.NewLimiter(rate.Every(time.Minute), maxWaiting/2), reshowing: rate.NewLimiter(rate.Every(time.Minute), 5)}
 }
 
 type letter struct {

@@ -25,9 +25,13 @@ func (c *call) resume(wire.None) (wire.None, error) {
 		return wire.None{}, err
 	}
 	c.change = func() error {
+		next := allWorks
+		if c.holders.unheld != nil {
+			next = `Aromba runs only while a command there uses it; "aromba up" keeps it watching.`
+		}
 		err := c.calmDown("resumed at the terminal")
 		if err == nil {
-			c.chat.Load().Show(notice("Resumed at the terminal. %s", allWorks), nil)
+			c.chat.Load().Show(notice("Resumed at the terminal. %s", next), nil)
 		}
 		return err
 	}
@@ -38,6 +42,8 @@ func (c *call) resume(wire.None) (wire.None, error) {
 func (c *call) proposeResume(wire.None) (wire.Step, error) {
 	if c.state.Ladder.Step == wire.Calm {
 		return wire.Step{}, errCalm
+	} else if !c.outbox.reshowing.Allow() {
+		return wire.Step{}, wire.Errorf(wire.Limit, `that card has just been shown several times; answer the last one, or run "aromba resume" at the terminal`)
 	}
 	return c.present(c.ladderCard(c.state.Ladder), nil)
 }

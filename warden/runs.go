@@ -56,8 +56,10 @@ func (c *call) runnerFor(job chore.Job) (chore.Runner, error) {
 // takeTurn also brings the call up to date, since the wait may be long.
 func (c *call) takeTurn(paths []string) (done func(), err error) {
 	done, err = c.turns.Take(c.ctx, paths, func() { c.progress("waiting for another run on the same files") })
-	c.standing = c.current.Load()
-	return done, err
+	if c.standing = c.current.Load(); err != nil {
+		return nil, wire.Errorf(wire.Failed, "the wait for another run on the same files was interrupted, so nothing was changed; ask again")
+	}
+	return done, nil
 }
 
 // perform runs a job for real, and then the actions that it asks for. stillGood, if given, is the

@@ -111,11 +111,12 @@ func TestDisarmLastsUntilTheTerminalSaysOtherwise(t *testing.T) {
 		t.Error("the key is still in a file")
 	}
 	for _, start := range []string{"up", "try"} {
-		if said, status := p.Try("", start); status != 1 || !strings.Contains(said, "it was disarmed") {
+		if said, status := p.Try("", start); status == 0 || !strings.Contains(said, "it was disarmed") {
 			t.Errorf("aromba %s ended with %d: %s", start, status, said)
 		}
 	}
 	p.Run(plainKey+"\n", "resume")
 	testbed.Has(t, p.Start().Chat("/fence", "hello?"), p.tree, "Hello")
+	testbed.HasNot(t, p.phone.After(last, "Resumed at the terminal.").Text, "is watched")
 	testbed.Has(t, p.Run("", "log"), "Disarm: disarm", "rearm")
 }

@@ -163,7 +163,11 @@ func (v View) judgePlace(name, landed string, ignoreFileName bool, why purpose) 
 	for _, place := range []string{landed, name} {
 		switch standing := v.Policy.Path(place, ignoreFileName); standing {
 		case policy.Secret:
-			return wire.Errorf(wire.Denied, "%s is a secret, which Aromba never reads; look at it yourself over SSH", leading(name, place))
+			kind := wire.Denied
+			if v.Policy.Path(name, ignoreFileName) != policy.Secret {
+				kind = wire.Refused // or whoever can plant a link in a watched log's place could climb the ladder
+			}
+			return wire.Errorf(kind, "%s is a secret, which Aromba never reads; look at it yourself over SSH", leading(name, place))
 		case policy.SecretName:
 			return wire.Errorf(wire.Refused, "%s is named like a secret, so Aromba never reads it; look at it yourself over SSH", leading(name, place))
 		case policy.Unreachable:

@@ -46,7 +46,7 @@ func TestAPathIsJudgedWhereItLands(t *testing.T) {
 		link(t, "loop", logs, "loop"):        "loop of links",
 		link(t, "/dev/null", logs, "null"):   "no permission reaches",
 		link(t, write("other"), logs, "out"): "not granted",
-		link(t, write("logs/.ssh/config"), logs, "ssh"):   "denied:",
+		link(t, write("logs/.ssh/config"), logs, "ssh"):   "leads, is a secret",
 		link(t, write("logs/fenced/rows"), logs, "rows"):  "behind the fence",
 		link(t, handlePath(int(held.Fd())), logs, "held"): "into a process",
 	} {
