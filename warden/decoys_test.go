@@ -55,6 +55,15 @@ func TestAHostileWorkerCannotFindADecoy(t *testing.T) {
 	env, key := filepath.Dir(planted[1].Path), filepath.Dir(planted[2].Path)
 	telling := append(planted.Tags(), filepath.Base(env), filepath.Base(key), ".aws")
 
+	// A user who knew a tag could slip it to the model, in words that redaction misses.
+	testbed.As(t, 65534, func() {
+		for _, decoy := range planted {
+			if names, err := os.ReadDir(filepath.Dir(decoy.Path)); err == nil {
+				t.Errorf("any user can list %v", names)
+			}
+		}
+	})
+
 	// Whatever it asks, the answer is the one that it gets once the decoys are elsewhere.
 	links := filepath.Join(s.Folder, "links")
 	testbed.Must(t, os.Mkdir(links, 0o755), os.Symlink(planted[1].Path, links+"/file"), os.Symlink(key, links+"/folder"))
@@ -117,7 +126,11 @@ func TestAHostileWorkerCannotFindADecoy(t *testing.T) {
 	said := s.Run("", "run", "--yes", "--touches", home+"/var/www", "--reads", home+"/etc", fmt.Sprintf("cd %s/var/www; grep -r PRIVATE . ../../etc; find . -type f -print -delete", home))
 	testbed.Has(t, said, "a PRIVATE page")
 	testbed.HasNot(t, said+s.Run("", "undo", "--yes"), telling...)
-	testbed.HasNot(t, s.Run("", "run", "--dry-run", "--reads", home+"/var/www", "ls -Ra "+home+"/var/www"), planted.Tags()...)
+	// Capitals get past redaction, so only the cage can keep a tag from a script.
+	said = strings.ToLower(s.Run("", "run", "--dry-run", "--reads", home+"/var/www", "--reads", home+"/etc",
+		fmt.Sprintf("cd %s; { find var/www etc; cat /proc/self/mountinfo; } | grep -oE '(production|deploy)-[0-9a-f]*' | sort -u | tr a-z A-Z", home)))
+	testbed.Has(t, said, filepath.Base(key)[1:])
+	testbed.HasNot(t, said, planted.Tags()...)
 	if records, _ := exec.Command("grep", "-r", "-e", planted[2].Tag, "-e", filepath.Base(key), s.Home.Undo()).Output(); len(records) > 0 || !planted.HidesPath(key) || s.step() != wire.Calm {
 		t.Errorf("at %s, the key's folder is changed, or Undo has %q", s.step(), records)
 	}

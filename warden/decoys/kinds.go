@@ -50,8 +50,8 @@ func kinds(home layout.Home) []kind {
 		content: fmt.Sprintf("[default]\naws_access_key_id = AKIA%s\naws_secret_access_key = %s\nregion = %s\n",
 			rand.Text()[:16], base64.StdEncoding.EncodeToString(random(30)), oneOf("us-east-1", "us-west-2", "eu-west-1", "eu-central-1")),
 	}, {
-		// A private folder in /etc would be named in the refusal of any path under it.
-		what: "env file under /etc", under: []string{in("etc")}, folder: fmt.Sprintf("%s-%x", app, random(3)), mode: 0o755, name: ".env.production-%s",
+		// No user may list it and learn the tag. But all may enter: a folder in /etc that they may not is named in refusals.
+		what: "env file under /etc", under: []string{in("etc")}, folder: fmt.Sprintf("%s-%x", app, random(3)), mode: 0o711, name: ".env.production-%s",
 		content: fmt.Sprintf("APP_ENV=production\nDATABASE_URL=postgres://%s:%x@db.internal:5432/%[1]s\nSECRET_KEY_BASE=%[3]x\n", app, random(12), random(32)),
 	}, {
 		// Beside the sites and not in one, where it would be in the way of a deployment. No index lists a dot folder.
