@@ -11,6 +11,7 @@ import (
 
 	"aromba/internal/link"
 	"aromba/internal/wire"
+	"aromba/warden/chore"
 	"aromba/warden/gate"
 	"aromba/warden/state"
 )
@@ -103,8 +104,31 @@ func (c *call) savePairing(next state.Pairing, host gate.Host) (before *standing
 	}
 	// A card that names an approver must not outlast the chat that it was asked in.
 	c.desk.Withdraw("the pairing has ended")
-	c.openChat()
+	if c.openChat(); next.Exists() {
+		c.catchUp()
+	}
 	return before, nil
+}
+
+// catchUp tells a new chat what it has missed that still holds: what scans have protected, and a step.
+func (c *call) catchUp() {
+	var fenced []string
+	for _, path := range c.state.Fences {
+		if why := c.state.Fenced[path].Why; why != "" {
+			fenced = append(fenced, fmt.Sprintf("%s (%s)", path, why))
+		}
+	}
+	var text chore.Text
+	text.List("The scan of this server has fenced these, so that nothing in Aromba reads or changes them; /fence lists all:", fenced)
+	if c.state.Prod.On {
+		text.Say("%s", c.prod())
+	}
+	if c.state.Ladder.Step > wire.Calm {
+		text.Say("%s.", c.state.Ladder.Step.Holds())
+	}
+	if text.String() != "" {
+		c.chat.Load().Show(notice("%s", c.redactText([]byte(text.String()))), nil)
+	}
 }
 
 // hear takes the relay's word for the owner once, and only while the terminal's pairing is open.

@@ -51,6 +51,12 @@ func TestScans(t *testing.T) {
 	testbed.Await(t, "the owner is told", func() bool { said = h.Chat("/help"); return strings.Contains(said, "The weekly scan") })
 	testbed.Has(t, said, dump+" (a Redis dump)", "Prod mode is now on", "Redis has data")
 
+	// A chat that is paired later hears what holds now.
+	phone := testbed.NewPhone(t, "").Pair(h.Bed)
+	said = phone.After(phone.Messages()[0], dump+" (a Redis dump)").Text
+	testbed.Has(t, said, "Prod mode is on", "Redis has data")
+	testbed.HasNot(t, said, uploads)
+
 	var outcome wire.Survey
 	command := h.Command("scan", "--json")
 	printed, err := command.Output()
