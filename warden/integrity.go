@@ -35,36 +35,17 @@ func (w *Warden) guardData() error {
 
 // keepIntegrity checks everything now and hourly.
 func (w *Warden) keepIntegrity(ctx context.Context) {
-	if err := w.ownCall(ctx).checkIdly(); err != nil && ctx.Err() == nil {
+	if _, err := w.ownCall(ctx).checkIntegrity(wire.None{}); err != nil && ctx.Err() == nil {
 		log.Printf("integrity: %v", err)
 	}
 	looks := 0
-	w.byTheClock(ctx, "integrity", func(c *call) error {
-		if looks++; looks%looksPerCheck != 0 {
-			return nil
+	w.byTheClock(ctx, "integrity", func(c *call) (err error) {
+		if looks++; looks%looksPerCheck == 0 {
+			defer w.resting.Reset(restAfter)
+			_, err = c.checkIntegrity(wire.None{})
 		}
-		defer w.resting.Reset(restAfter)
-		return c.checkIdly()
-	})
-}
-
-// checkIdly holds no lock while it has idle priority, so it looks again before it believes a finding.
-func (c *call) checkIdly() error {
-	edits, editsError := c.editedData()
-	rendering, policyError := c.editedPolicy()
-	var release, skills []wire.Finding
-	var releaseError, skillsError error
-	integrity.Idly(func() {
-		release, releaseError = c.changedRelease(c.ctx)
-		skills, skillsError = c.changedSkills(c.ctx)
-	})
-	if len(slices.Concat(edits, rendering, release, skills)) > 0 {
-		_, err := c.checkIntegrity(wire.None{})
 		return err
-	}
-	c.checking.Lock()
-	defer c.checking.Unlock()
-	return errors.Join(editsError, policyError, releaseError, skillsError, c.keepBaseline(nil))
+	})
 }
 
 func (c *call) checkIntegrity(wire.None) (wire.Integrity, error) {

@@ -48,16 +48,3 @@ func TestWhatDiffersInASkill(t *testing.T) {
 		}
 	}
 }
-
-func TestIdlyLowersOnlyItsOwnThread(t *testing.T) {
-	// The system call answers with 20 less the nice value.
-	priority := func(thread int) int {
-		priority, _ := unix.Getpriority(unix.PRIO_PROCESS, thread)
-		return priority
-	}
-	before, inside := priority(os.Getpid()), 0
-	Idly(func() { inside = priority(unix.Gettid()) })
-	if after := priority(os.Getpid()); inside != 1 || after != before {
-		t.Errorf("the work had priority %d, and the process went from %d to %d", inside, before, after)
-	}
-}
