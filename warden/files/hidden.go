@@ -58,8 +58,6 @@ type hiding struct {
 	unseen             map[twin]int
 	// linked holds the files that are closed under one of several names: by number, their devices.
 	linked map[uint64][]uint64
-	// listings has a buffer for each level of folders.
-	listings [][]byte
 	// secrets are those of hidden that the policy closes.
 	hidden, secrets []string
 }
@@ -118,23 +116,19 @@ func (s *hiding) folder(parent int, name, fullName string, level int) error {
 	if unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_INO|unix.STATX_MNT_ID, &stat) != nil || level > 0 && s.Trail.At(fullName, stat.Ino) {
 		return s.hideSecret(fullName)
 	}
-	if level == len(s.listings) {
-		s.listings = append(s.listings, make([]byte, 16<<10))
-	}
-	for s.ctx.Err() == nil {
-		length, err := unix.Getdents(fd, s.listings[level])
-		if length == 0 || err == unix.ENOENT {
+	for entry, err := range Entries(s.ctx, fd) {
+		if err == unix.ENOENT {
 			return nil
 		} else if err != nil {
 			return s.hide(fullName)
-		}
-		for entry := range Entries(s.listings[level][:length]) {
-			if err := s.entry(fd, stat.Mnt_id, fullName+"/"+string(entry.Name), entry.Number, entry.Kind, level); err != nil {
-				return err
-			}
+		} else if err := s.entry(fd, stat.Mnt_id, fullName+"/"+string(entry.Name), entry.Number, entry.Kind, level); err != nil {
+			return err
 		}
 	}
-	return fmt.Errorf("the search for secrets in %s did not end in time; give the chore narrower paths", fullName)
+	if s.ctx.Err() != nil {
+		return fmt.Errorf("the search for secrets in %s did not end in time; give the chore narrower paths", fullName)
+	}
+	return nil
 }
 
 func (s *hiding) entry(folder int, mount uint64, path string, number uint64, kind byte, level int) error {

@@ -157,15 +157,13 @@ func (w *walk) firstName(file fileID) bool {
 	return first
 }
 
-var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
-
 // eachBatch reads a folder in batches, so that memory does not grow with its size.
 func eachBatch(ctx context.Context, folder int, visit func(names []string)) error {
 	for ctx.Err() == nil {
-		buffer := direntBuffers.Get().(*[32 << 10]byte)
+		buffer := listings.Get().(*[32 << 10]byte)
 		length, err := unix.Getdents(folder, buffer[:])
 		_, _, names := unix.ParseDirent(buffer[:max(length, 0)], -1, make([]string, 0, max(length, 0)/32))
-		direntBuffers.Put(buffer)
+		listings.Put(buffer)
 		if length <= 0 {
 			return err
 		}

@@ -22,8 +22,6 @@ var (
 	diskTypes = strings.Fields("ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs jfs reiserfs nilfs2 vfat exfat ntfs3")
 	// A container's or a live system's top is on one of these.
 	topTypes = strings.Fields("overlay tmpfs rootfs")
-	// The owner is told of these, since they may hold data.
-	remoteTypes = strings.Fields("nfs nfs4 cifs smb3 ceph 9p virtiofs afs lustre fuse fuseblk")
 
 	likeliest = strings.Fields("/var/lib /srv /var/www /data /opt /var")
 )
@@ -116,10 +114,10 @@ func (m *machine) places() (places []string) {
 	return places
 }
 
+// elsewhere returns the mounts that are not searched though they may hold data.
 func (m *machine) elsewhere() (points []string) {
 	for _, point := range slices.Sorted(maps.Keys(m.mounted)) {
-		family, _, _ := strings.Cut(m.mounted[point], ".")
-		if _, searched := descend(m, point); searched && slices.Contains(remoteTypes, family) {
+		if _, searched := descend(m, point); searched && (mounts.Mount{Type: m.mounted[point]}).CanHang() {
 			points = append(points, m.outside(point))
 		}
 	}

@@ -178,26 +178,16 @@ func (w *walk) file(folder int, at spot, name []byte) {
 	}
 }
 
-var listings = sync.Pool{New: func() any { return new([32 << 10]byte) }}
-
 // each visits a folder's entries until time runs out, and does not touch those that it is to leave.
 func (w *walk) each(folder int, leave []string, visit func(files.Entry)) {
-	listing := listings.Get().(*[32 << 10]byte)
-	defer listings.Put(listing)
-	for w.ctx.Err() == nil {
-		length, err := unix.Getdents(folder, listing[:])
-		if !w.opened(err) || length == 0 {
-			return
+	for entry, err := range files.Entries(w.ctx, folder) {
+		if !w.opened(err) || leave != nil && slices.Contains(leave, string(entry.Name)) {
+			continue
 		}
-		for entry := range files.Entries(listing[:length]) {
-			if leave != nil && slices.Contains(leave, string(entry.Name)) {
-				continue
-			}
-			if entry.Kind == unix.DT_UNKNOWN {
-				entry.Kind = byte(statOf(folder, string(entry.Name)).Mode >> 12)
-			}
-			visit(entry)
+		if entry.Kind == unix.DT_UNKNOWN {
+			entry.Kind = byte(statOf(folder, string(entry.Name)).Mode >> 12)
 		}
+		visit(entry)
 	}
 }
 
