@@ -63,7 +63,7 @@ func (s *standing) refuseOnProbation(what, otherWays string) error {
 	if !s.state.Probation {
 		return nil
 	}
-	return wire.Errorf(wire.Refused, "%s cannot run yet: Aromba is on probation (%s), and runs only green chores until seven days have passed with no safety step.\n"+
+	return wire.Errorf(wire.Refused, "%s cannot run yet: Aromba is on probation (%s), and runs only green chores until it has been up for seven days with no safety step.\n"+
 		"%s\nTo end probation now, run \"aromba probation end\" in a terminal on the server", what, s.probation().Left(), otherWays)
 }
 
