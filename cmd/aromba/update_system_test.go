@@ -62,13 +62,10 @@ func TestSystemABadReleaseIsRefused(t *testing.T) {
 	}
 	untouched := func() {
 		t.Helper()
-		if left, _ := filepath.Glob(s.Home.Programs() + "/*/*"); !slices.ContainsFunc(left, func(path string) bool {
-			return filepath.Dir(path) == s.Home.Releases() && filepath.Base(path) != "1.0.0"
-		}) {
-			s.isSound("1.0.0")
-		} else {
-			t.Fatalf("it has left %q", left)
+		if left, _ := filepath.Glob(s.Home.Releases() + "/*"); len(left) != 1 {
+			t.Errorf("it has left %q", left)
 		}
+		s.isSound("1.0.0")
 	}
 	for _, bad := range []struct {
 		refusal string
