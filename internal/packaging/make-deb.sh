@@ -19,6 +19,7 @@ tar --extract --gzip --no-same-owner --strip-components=1 --file "$tarball" --di
 sed "s/@VERSION@/$version/g" "$debian/set-up" | install -m 755 /dev/stdin "$root/usr/lib/aromba/set-up"
 install -D -m 644 -t "$root/lib/systemd/system" "$debian/aromba-set-up.service"
 install -D -m 644 -t "$root/usr/share/doc/aromba" "$debian/copyright"
+install -D -m 644 "$debian/lintian-overrides" "$root/usr/share/lintian/overrides/aromba"
 gzip -9n <"$debian/../../../CHANGELOG.md" >"$root/usr/share/doc/aromba/changelog.gz"
 
 # du would count blocks, which differ between filesystems.
