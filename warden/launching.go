@@ -7,8 +7,7 @@ import (
 	"net"
 	"os"
 
-	"golang.org/x/sys/unix"
-
+	"aromba/internal/tether"
 	"aromba/internal/wire"
 	"aromba/warden/actions"
 )
@@ -27,23 +26,17 @@ func (w *Warden) launchCell(child child) (launch, error) {
 	if err != nil {
 		return launch{}, err
 	}
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	ours, theirs, err := tether.Pair()
 	if err != nil {
 		return launch{}, err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "tether"), os.NewFile(uintptr(pair[1]), "tether")
-	defer ours.Close()
 	defer theirs.Close()
-	tether, err := net.FileConn(ours)
-	if err != nil {
-		return launch{}, err
-	}
 	command.Stdin, command.Stdout, command.Stderr = theirs, theirs, theirs
 	if err := command.Start(); err != nil {
-		tether.Close()
+		ours.Close()
 		return launch{}, err
 	}
-	return launch{tether.(*net.UnixConn), command.Process, command.Wait}, nil
+	return launch{ours, command.Process, command.Wait}, nil
 }
 
 // launchUnit has systemd start a child. The unit names a socket as its standard input, which the new
@@ -71,15 +64,15 @@ func (w *Warden) launchUnit(child child) (launch, error) {
 		}
 		return unstarted
 	}
-	tether, err := listener.AcceptUnix()
+	ours, err := listener.AcceptUnix()
 	if err != nil {
 		return launch{}, fmt.Errorf(`%w; "aromba install" repairs its unit`, cmp.Or(wait(), err))
 	}
-	peer, err := wire.Conn{UnixConn: tether}.Peer()
+	peer, err := wire.Conn{UnixConn: ours}.Peer()
 	if err == nil && peer.Uid == 0 && peer.Pid > 0 {
 		process, _ := os.FindProcess(int(peer.Pid)) // which on Unix never fails
-		return launch{tether, process, wait}, nil
+		return launch{ours, process, wait}, nil
 	}
-	tether.Close()
+	ours.Close()
 	return launch{}, errors.Join(fmt.Errorf("what came in the place of %s was not started by systemd", child.unit), err, wait())
 }

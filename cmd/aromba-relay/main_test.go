@@ -15,6 +15,7 @@ import (
 	"aromba/internal/link"
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/faketelegram"
+	"aromba/internal/tether"
 	"aromba/internal/wire"
 )
 
@@ -116,18 +117,24 @@ func TestLocal(t *testing.T) {
 	program, err := os.ReadFile(relay.Path)
 	relay.Path = layout.Release(home).Relay()
 	testbed.Must(t, err, os.WriteFile(relay.Path, program, 0o755))
+	var sockets []*os.File
 	for _, socket := range []string{home.RelayForRoot(), home.RelayForLinks()} {
 		listener, err := wire.Listen(socket, 0)
 		testbed.Must(t, err)
 		defer listener.Close()
 		file, err := listener.File()
 		testbed.Must(t, err)
-		relay.ExtraFiles = append(relay.ExtraFiles, file)
+		sockets = append(sockets, file)
 	}
 	relay.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
-	input, err := relay.StdinPipe()
+	input, theirs, err := tether.Pair()
 	testbed.Must(t, err)
-	start(t, relay)
+	relay.Stdin, relay.Stderr = theirs, os.Stderr
+	testbed.Must(t, relay.Start(), theirs.Close())
+	awaitReady, err := tether.Send(input, tether.Serve, sockets)
+	if err != nil || !awaitReady() {
+		t.Fatalf("the relay did not get ready: %v", err)
+	}
 
 	root := wire.NewClient(home.RelayForRoot())
 	_, err = wire.SetBot.Send(t.Context(), root, wire.Bot{})

@@ -29,6 +29,22 @@ const (
 
 const mostSockets = 2
 
+// Pair makes a tether for a process that the Warden starts itself.
+func Pair() (ours *net.UnixConn, theirs *os.File, err error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	near, theirs := os.NewFile(uintptr(pair[0]), "tether"), os.NewFile(uintptr(pair[1]), "tether")
+	defer near.Close()
+	conn, err := net.FileConn(near)
+	if err != nil {
+		theirs.Close()
+		return nil, nil, err
+	}
+	return conn.(*net.UnixConn), theirs, nil
+}
+
 // Send gives a program its errand. The function returned reports whether it got ready before it ended.
 func Send(tether *net.UnixConn, errand Errand, sockets []*os.File) (awaitReady func() bool, err error) {
 	ours, theirs, err := os.Pipe()
