@@ -99,7 +99,7 @@ func stopWarden() (wasRunning bool, err error) {
 	if lock, err := os.Open(home.WardenLock()); err == nil {
 		defer lock.Close()
 		if unix.Flock(int(lock.Fd()), unix.LOCK_SH|unix.LOCK_NB) != nil {
-			return false, errors.New(`Aromba was started here by hand, with "aromba up"; stop that first`)
+			return false, errors.New(`it is running outside its unit, as after "aromba up", so nothing was changed; stop that first`)
 		}
 	}
 	return wasRunning, nil
