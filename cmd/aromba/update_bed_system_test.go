@@ -24,7 +24,7 @@ import (
 )
 
 // One Warden serves every publisher and version: it takes the first from its environment, and any
-// Warden takes the second from its folder's name.
+// Warden takes the second from its folder's name. It can also run for a release that has only stand-ins.
 var pliantWarden = sync.OnceValues(func() ([]byte, error) {
 	folder, err := os.MkdirTemp("", "aromba-")
 	if err != nil {
@@ -34,11 +34,16 @@ var pliantWarden = sync.OnceValues(func() ([]byte, error) {
 	if err := testbed.AlteredWarden(folder+"/warden", map[string]string{
 		"internal/release": `package release; import ("fmt"; "os")
 			func init() { fmt.Sscan(os.Getenv("PUBLISHER"), &host, &releaseKey, &freezeKey, &rotationKey) }`,
-		"warden": `package warden; import "os"
+		"warden": `package warden; import ("cmp"; "os")
+			func workerOr(usual string) string { return cmp.Or(os.Getenv("WORKER"), usual) }
 			func init() {
 				if os.Getenv("HASTE") != "" { settling, lookEvery, updatesEvery, trialLasts = 0, 20e6, 100e6, 0 }
 				if os.Getenv("IMPATIENT") != "" { fetchTime = 2e9 }
-			}`}); err != nil {
+			}`},
+		testbed.Swap{File: "warden/worker.go", Old: "release.Worker()", New: "workerOr(release.Worker())"},
+		testbed.Swap{File: "cmd/aromba-warden/main.go", Old: "layout.ThisRelease()", New: `layout.ThisRelease()
+			if folder := os.Getenv("RELEASE"); folder != "" { programs = layout.Release(folder) }`},
+	); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(folder + "/warden")
@@ -60,7 +65,13 @@ type subscriber struct {
 }
 
 // newSubscriber has version 1.0.0 in place under top, and not yet started.
-func newSubscriber(t *testing.T, top string) *subscriber {
+func newSubscriber(t *testing.T, top string) *subscriber { return subscribe(t, top, false) }
+
+// newLightSubscriber is for a test that updates many times. Its releases have a short script for the
+// Warden, which runs the real one and the real Worker from elsewhere, so there is little to fetch and hash.
+func newLightSubscriber(t *testing.T, top string) *subscriber { return subscribe(t, top, true) }
+
+func subscribe(t *testing.T, top string, light bool) *subscriber {
 	testbed.NeedRoot(t)
 	built, builtError := testbed.Built()
 	warden, err := pliantWarden()
@@ -70,6 +81,12 @@ func newSubscriber(t *testing.T, top string) *subscriber {
 	for _, path := range []string{built.Worker(), built.Shim()} {
 		program, err := os.ReadFile(path)
 		testbed.Must(t, err, os.WriteFile(filepath.Join(string(s.programs), filepath.Base(path)), program, 0o755))
+	}
+	if light {
+		outside := layout.Release(testbed.Folder(t))
+		script := fmt.Sprintf("#!/bin/sh\ncd -P \"${0%%/*}\" && RELEASE=$PWD WORKER=%s exec %s \"$@\"\n", outside.Worker(), outside.Warden())
+		testbed.Must(t, os.Rename(s.programs.Warden(), outside.Warden()), os.Rename(s.programs.Worker(), outside.Worker()),
+			os.WriteFile(s.programs.Warden(), []byte(script), 0o755), os.WriteFile(s.programs.Worker(), []byte("a stand-in"), 0o755))
 	}
 	testbed.Must(t, s.Settle(), versions.Put(s.Home, "1.0.0", func(folder string) error { return os.CopyFS(folder, os.DirFS(string(s.programs))) }), versions.Switch(s.Home, "1.0.0"))
 	keys := s.publisher.Settings

@@ -58,7 +58,7 @@ func atEachStepOfAnUpdate(s *subscriber, mishap func(warden int), beforeStart, a
 
 func TestSystemKilledAtEachStepOfAnUpdate(t *testing.T) {
 	if t.Parallel(); testbed.OwnMounts(t) {
-		s := newSubscriber(t, testbed.Mount(t, "tmpfs", testbed.Folder(t), "tmpfs", 0, "size=300m,mode=755"))
+		s := newLightSubscriber(t, testbed.Mount(t, "tmpfs", testbed.Folder(t), "tmpfs", 0, "size=300m,mode=755"))
 		atEachStepOfAnUpdate(s, func(warden int) { unix.Kill(warden, unix.SIGKILL) }, func() {}, func() {})
 	}
 }
@@ -70,7 +70,7 @@ func TestSystemDiskFullAtEachStepOfAnUpdate(t *testing.T) {
 	}
 	const roomy = "size=300m,nr_inodes=10000"
 	disk := testbed.Mount(t, "tmpfs", testbed.Folder(t), "tmpfs", 0, roomy+",mode=755")
-	s := newSubscriber(t, disk)
+	s := newLightSubscriber(t, disk)
 	testbed.Mount(t, "tmpfs", s.Home.Sockets(), "tmpfs", 0, "size=1m,mode=755")
 	resize := func(options string) error { return unix.Mount("", disk, "", unix.MS_REMOUNT, options) }
 	fill := func() {

@@ -3,24 +3,40 @@ package testbed
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
+
+// A Swap puts one text in the place of another in a source file.
+type Swap struct{ File, Old, New string }
 
 // AlteredWarden builds a Warden to a path, with one more Go file in each of some packages. That is
 // how a test sets what no build of a publisher's can, such as the pace of its clock.
-func AlteredWarden(path string, added map[string]string) error {
+func AlteredWarden(path string, added map[string]string, swaps ...Swap) error {
 	folder, err := os.MkdirTemp("", "aromba-overlay")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	files, overlay := map[string]string{}, filepath.Join(folder, "overlay.json")
+	sources := map[string]string{}
 	for name, source := range added {
+		sources[filepath.Join(name, "altered.go")] = source
+	}
+	for _, swap := range swaps {
+		source, err := os.ReadFile(filepath.Join(Repository(), swap.File))
+		if !strings.Contains(string(source), swap.Old) {
+			return errors.Join(err, fmt.Errorf("%s no longer has %q", swap.File, swap.Old))
+		}
+		sources[swap.File] = strings.Replace(string(source), swap.Old, swap.New, 1)
+	}
+	files, overlay := map[string]string{}, filepath.Join(folder, "overlay.json")
+	for name, source := range sources {
 		file := filepath.Join(folder, strconv.Itoa(len(files)))
-		files[filepath.Join(Repository(), name, "altered.go")], err = file, errors.Join(err, os.WriteFile(file, []byte(source), 0o600))
+		files[filepath.Join(Repository(), name)], err = file, errors.Join(err, os.WriteFile(file, []byte(source), 0o600))
 	}
 	listed, _ := json.Marshal(map[string]any{"Replace": files})
 	if err := errors.Join(err, os.WriteFile(overlay, listed, 0o600), os.RemoveAll(path)); err != nil {
