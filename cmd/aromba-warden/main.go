@@ -66,6 +66,11 @@ func main() {
 	case slices.Contains(words, "uninstall"):
 		err = install.Remove(slices.Contains(words, "purge"))
 	default:
+		if start.AsUnit {
+			if err := install.RenewUnits(); err != nil {
+				log.Printf("the units stay as they are: %v", err) // as on a full disk, which must not keep it down
+			}
+		}
 		err = warden.Run(ctx, layout.Home(os.Args[1]), programs, start, func() { fmt.Println("ready") })
 	}
 	if errors.Is(err, warden.ErrRunning) {

@@ -42,8 +42,12 @@ func TestSystemUpdateAndRollBackUnderSystemd(t *testing.T) {
 		})
 	}
 	running := next(good)
+	// The units stand in for an older release's.
+	host.Shell("cd " + layout.UnitFolder + "; sed -i 's/^Description=/&Older /' " + unit + " " + layout.WorkerUnit + "; systemctl daemon-reload")
 	testbed.Has(t, host.Shell("aromba update"), "Aromba "+running+" is running")
 	testbed.Has(t, host.Chat("/disk"), "updated from 1.0.0 to "+running, "% full")
+	testbed.HasNot(t, host.Shell("systemctl show -P Description "+layout.WorkerUnit), "Older")
+	testbed.Has(t, host.Shell("systemctl show -P Description "+unit), "Older")
 
 	// None of this is a failure.
 	host.Shell("for i in 1 2 3; do systemctl restart " + unit + "; done")
