@@ -2,11 +2,14 @@ package warden
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"aromba/internal/layout"
@@ -23,6 +26,8 @@ var ErrRestart = errors.New("it stops so that another version can start")
 const (
 	// unpackedSize is how many times its tarball's size a release is taken to need.
 	unpackedSize = 4
+	// compileTime is the longest that an update waits for its skills to be compiled.
+	compileTime = 2 * time.Minute
 	// lastReplies is the time for results to reach the owner before a restart.
 	lastReplies = 250 * time.Millisecond
 )
@@ -44,6 +49,7 @@ func (c *call) install(wanted release.Release) (wire.Card, error) {
 		return err
 	})
 	if err == nil {
+		c.compileAhead(c.home.Release(wanted.Version))
 		err = c.restartAfter(func() error {
 			// Each release has a baseline of its own, so whichever starts next passes its check.
 			if err := c.commit(string(wire.Update), wanted.Version, func(s *state.State) { keepHashes(s, c.home, c.home.Release(wanted.Version), hashes) }); err != nil {
@@ -79,6 +85,21 @@ func (c *call) unpack(tarball release.Tarball, folder string) error {
 	return tarball.Unpack(bufio.NewReaderSize(io.NewSectionReader(copied, 0, tarball.Size), 256<<10), folder)
 }
 
+// compileAhead has the running Worker compile a release's modules, which would otherwise keep the first
+// answers after the restart waiting for seconds. What fails here, the next Worker does.
+func (c *call) compileAhead(next layout.Release) {
+	ctx, stop := context.WithTimeout(c.ctx, compileTime)
+	defer stop()
+	paths, _ := filepath.Glob(filepath.Join(next.Skills(), "*", layout.SkillModule))
+	for _, path := range paths {
+		if module, err := os.ReadFile(path); err == nil {
+			name := filepath.Base(filepath.Dir(path))
+			c.progress("compiling the " + name + " skill")
+			wire.Examine.Send(ctx, c.worker, wire.Candidate{Skill: name, Module: module, Compile: true})
+		}
+	}
+}
+
 // restartAfter waits for a lull, and ends the Warden if a change of version is then made.
 func (c *call) restartAfter(change func() error) error {
 	c.progress("waiting for running chores to end")
@@ -90,8 +111,22 @@ func (c *call) restartAfter(change func() error) error {
 		c.lull.callOff()
 		return err
 	}
+	c.endCards()
 	c.endFor(ErrRestart)
 	return nil
+}
+
+// endCards leaves word of the cards that will not outlast the restart.
+func (w *Warden) endCards() {
+	var unanswered []string
+	for _, open := range w.desk.Open() {
+		first, _, _ := strings.Cut(open.Text, "\n")
+		unanswered = append(unanswered, fmt.Sprintf("%.100s", first))
+	}
+	w.desk.Withdraw("Aromba has restarted as another version")
+	if unanswered != nil {
+		w.remember(func(s *state.State) { s.Updates.Unanswered = unanswered })
+	}
 }
 
 func (w *Warden) endFor(why error) {

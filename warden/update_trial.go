@@ -29,7 +29,7 @@ func (w *Warden) onTrial() bool {
 // countFall hears why the Worker or the relay has gone down. systemd sees only the Warden fail, so on
 // trial the Warden fails for them.
 func (w *Warden) countFall(fault error) {
-	if errors.Is(fault, errStopped) || !w.onTrial() || w.updates.falls.Add(1) != fallsPerFailure {
+	if errors.Is(fault, errStopped) || !w.onTrial() || w.updates.falls.Add(1) < fallsPerFailure {
 		return
 	}
 	w.working.Go(func() {
@@ -80,11 +80,16 @@ func (c *call) tellOfVersion() {
 	if told.Running != running {
 		c.sayWhatDiffers(&text)
 	}
+	if told.Unanswered != nil {
+		text.Say("The restart ended these cards unanswered, so ask again for any that you want:\n%s", strings.Join(told.Unanswered, "\n"))
+	}
 	if text.String() != "" {
 		c.post(notice("%s", &text))
 	}
-	if told.Running != running || !slices.Equal(told.RolledBack, rolledBack) {
-		c.remember(func(s *state.State) { s.Updates.Running, s.Updates.RolledBack = running, rolledBack })
+	if told.Running != running || !slices.Equal(told.RolledBack, rolledBack) || told.Unanswered != nil {
+		c.remember(func(s *state.State) {
+			s.Updates.Running, s.Updates.RolledBack, s.Updates.Unanswered = running, rolledBack, nil
+		})
 	}
 	if c.updates.busy.TryLock() {
 		defer c.updates.busy.Unlock()

@@ -165,12 +165,18 @@ func TestSystemUpdatesByThemselves(t *testing.T) {
 	testbed.Has(t, s.try("", "skill", "list"), "brief 1.0.0")
 
 	// A minor version asks once, even across a restart, and again for /update.
+	testbed.Must(t, os.CopyFS(s.programs.Skills()+"/logs", os.DirFS(s.Release.Skills()+"/logs")))
 	p.Release(string(s.programs), "1.1.0")
 	s.awaitLooks(2)
 	testbed.Has(t, s.try("", "chat"), "Update Aromba from 1.0.1 to 1.1.0?")
 	s.start("HASTE=1").awaitLooks(2)
 	testbed.HasNot(t, s.try("", "chat"), "1.1.0", "updated from")
+	compiled := func() bool { found, _ := filepath.Glob(s.Home.ModuleCache() + "/*/*"); return found != nil }
+	before := compiled()
 	testbed.Has(t, s.start().try("/update\nyes\n", "chat"), "from 1.0.1 to 1.1.0?", "1.1.0 is in place")
+	if before || !compiled() {
+		t.Error("the update has not compiled its new module before the restart")
+	}
 	s.restartsAs("1.1.0")
 	if kept, _ := filepath.Glob(s.Home.Releases() + "/*"); len(kept) != 2 || versions.Previous(s.Home) != "1.0.1" {
 		t.Errorf("it keeps %q", kept)
@@ -178,10 +184,11 @@ func TestSystemUpdatesByThemselves(t *testing.T) {
 
 	// What the owner does meanwhile outlasts a rollback, and the release is not taken again.
 	s.try("", "fence", files+"/later")
+	waiting, cardError := outcome(s, wire.ProposeChore, wire.ChoreRun{Name: "slow"})
 	_, err := outcome(s, wire.GoBack, wire.None{})
-	testbed.Must(t, err)
+	testbed.Must(t, cardError, err)
 	s.restartsAs("1.0.1")
-	testbed.Has(t, s.try("", "chat")+s.try("", "fence"), "back at 1.0.1", "/later")
+	testbed.Has(t, s.try("", "chat")+s.try("", "fence"), "back at 1.0.1", "/later", "ended these cards", strings.Split(waiting.Text, "\n")[0])
 	testbed.Has(t, s.try("", "update")+s.try("", "update", "--rollback"), "1.0.1 is the newest", "no version before")
 
 	// A patch that has not reached this server waits, and one that cannot be had is told of once.

@@ -19,4 +19,6 @@ type Updates struct {
 	Offered    string   `json:"offered,omitempty"`
 	// Stuck is the version that could not be installed, or the host that could not be read.
 	Stuck string `json:"stuck,omitempty"`
+	// Unanswered has the first line of each card that a change of version has ended, until the next start names them.
+	Unanswered []string `json:"unanswered,omitempty"`
 }
