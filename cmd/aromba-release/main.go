@@ -26,6 +26,16 @@ func main() {
 	root := &cli.Command{
 		Name:  "aromba-release",
 		Usage: "builds, signs and serves releases of Aromba",
+		Description: `A first release, from the top of Aromba's source:
+
+  export AROMBA_KEYS=~/aromba-keys AROMBA_SITE=/srv/releases
+  aromba-release keygen --host https://example.com/aromba
+  aromba-release build 1.0.0
+  aromba-release publish 1.0.0
+  aromba-release serve
+
+Any web server can take the place of serve, but then no rollout halts by itself.
+Run renew every few weeks: servers refuse a manifest that has expired.`,
 		Commands: []*cli.Command{keygenCommand(), buildCommand(), publishCommand(), renewCommand(), withdrawCommand(),
 			rolloutCommand(), freezeCommand(), rotateCommand(), serveCommand()},
 		Action:         func(_ context.Context, command *cli.Command) error { return cli.ShowRootCommandHelp(command) },
