@@ -117,6 +117,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.DialReleases, worker, cut, reads, (*call).dialReleases),
 
 		request(wire.AddLine, worker, cut, reads, (*call).addLine),
+		request(wire.NoteBackup, root, cut, reads, (*call).noteBackup),
 		request(wire.Journal, root|dashboard, cut, tells, (*call).journalLines),
 		request(wire.Verify, root|dashboard, cut, tells, (*call).verify),
 	)

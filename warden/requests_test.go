@@ -21,6 +21,7 @@ const admitted = `
 	addresses            -    1      -     -         -
 	approvers            -    -      -     -         1
 	asset                -    -      2     -         -
+	backup               3    -      -     -         -
 	cap                  -    3      -     -         -
 	cap.propose          3    1      -     -         -
 	card.answer          3    -      -     -         2

@@ -9,10 +9,27 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/warden/backup"
-	"aromba/warden/journal"
+	"aromba/warden/state"
 )
 
-// Restore replaces what is set up in a home with a backup, which [backup.Pack] has made of any other.
+// BackUp writes a backup of a home, whether or not it is running. A journal that cannot be written
+// does not stop it, since that may be why the owner is leaving.
+func BackUp(ctx context.Context, home layout.Home, to io.Writer) error {
+	if err := backup.Pack(ctx, home, to); err != nil {
+		return err
+	}
+	ctx, stop := context.WithTimeout(ctx, usualTime)
+	defer stop()
+	if _, err := wire.NoteBackup.Send(ctx, wire.NewClient(home.WardenForRoot()), wire.None{}); errors.Is(err, wire.ErrDown) {
+		whileStopped(home, func(*state.State) error { return recordWhileStopped(home, string(wire.NoteBackup), "") })
+	}
+	return nil
+}
+
+// noteBackup is asked only for its line in the journal.
+func (c *call) noteBackup(none wire.None) (wire.None, error) { return none, nil }
+
+// Restore replaces what is set up in a home with a backup, which [BackUp] has made of any other.
 // The home's Warden must not be running.
 func Restore(ctx context.Context, home layout.Home, from io.Reader, withChat bool) (wire.Restored, error) {
 	users, lock, err := claimHome(home)
@@ -22,14 +39,7 @@ func Restore(ctx context.Context, home layout.Home, from io.Reader, withChat boo
 		return wire.Restored{}, err
 	}
 	defer lock.Close()
-	announce := func() error {
-		book, err := journal.Open(home.Journal(), home.JournalAnchor(), users.worker.gid)
-		if err != nil {
-			return err
-		}
-		defer book.Close()
-		return book.Add(wire.JournalLine{Actor: root.String(), Action: "restore", Result: "ok"})
-	}
+	announce := func() error { return recordWhileStopped(home, "restore", "") }
 	return backup.Restore{Home: home, WithChat: withChat, Announce: announce,
 		Worker: backup.Owner{UID: users.worker.uid, GID: users.worker.gid}, Relay: backup.Owner{UID: users.relay.uid, GID: users.relay.gid}}.Run(ctx, from)
 }

@@ -9,6 +9,7 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/tether"
 	"aromba/internal/wire"
+	"aromba/warden/backup"
 )
 
 // WorkerCell is all that the Worker has of the machine.
@@ -56,6 +57,9 @@ func (w *Warden) keepWorker(ctx context.Context, ready func()) (err error) {
 func (w *Warden) removeKeys(worker child) error {
 	if !w.keysMustGo.Swap(false) {
 		return nil
+	}
+	if err := backup.ForgetKeys(w.home); err != nil {
+		w.tell("What a restore has kept may still hold the model's key (%v). Remove it, and revoke the key with its provider.", err)
 	}
 	// What the last Worker left in its folder could make this one wait for ever.
 	ctx, stop := context.WithTimeout(context.Background(), usualTime)

@@ -16,7 +16,7 @@ import (
 // errands is what the terminal has done on a home that need not be running. A backup travels on
 // standard input or output, and an answer is JSON.
 var errands = map[string]func(context.Context, layout.Home) error{
-	"backup":  func(ctx context.Context, home layout.Home) error { return backup.Pack(ctx, home, os.Stdout) },
+	"backup":  func(ctx context.Context, home layout.Home) error { return warden.BackUp(ctx, home, os.Stdout) },
 	"doctor":  examine,
 	"inspect": func(context.Context, layout.Home) error { return answer(backup.Inspect(os.Stdin)) },
 	"restore": func(ctx context.Context, home layout.Home) error {

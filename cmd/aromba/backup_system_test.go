@@ -104,6 +104,7 @@ func TestSystemARestoreKeepsWhatItReplaces(t *testing.T) {
 	testbed.Must(t, os.Chmod(user.Folder, 0o777))
 	file := user.Folder + "/plain.tar.gz"
 	testbed.Has(t, user.Run("", "backup", "--plain", file), "not encrypted")
+	testbed.Has(t, user.Run("", "log"), "backup")
 
 	// Root reads a user's home with that user's rights.
 	used := testbed.New(t).Start()
@@ -116,9 +117,10 @@ func TestSystemARestoreKeepsWhatItReplaces(t *testing.T) {
 
 	used.Run("", "timezone", "Europe/Oslo")
 	testbed.Must(t, used.Stop(syscall.SIGTERM))
+	used.Run("", "backup", "--plain", user.Folder+"/while-stopped")
 	fails(t, used, "", []string{"restore", file}, "has been used here", "add --yes")
 	_, back, _ := strings.Cut(used.Run("", "restore", file, "--yes"), "To go back: aromba ")
-	testbed.Has(t, startUnscanned(t, used).Run("", "timezone"), "Asia/Tokyo")
+	testbed.Has(t, startUnscanned(t, used).Run("", "timezone")+used.Run("", "log"), "Asia/Tokyo", "backup")
 	testbed.Must(t, used.Stop(syscall.SIGTERM))
 	used.Run("", append(strings.Fields(back), "--yes")...)
 
@@ -130,4 +132,11 @@ func TestSystemARestoreKeepsWhatItReplaces(t *testing.T) {
 	if _, err := os.Stat(work); err == nil || testbed.Owner(t, used.Home.WorkerDatabase()) != worker {
 		t.Error("the restore has not been ended")
 	}
+
+	key := testbed.Write(t, used.Home.WardenConfig(), "replaced-damaged/worker/secrets.toml", "sk-quince")
+	used.Chat("/panic")
+	testbed.Await(t, "a Cut has removed the key that a restore kept", func() bool {
+		_, gone := os.Stat(key)
+		return gone != nil
+	})
 }

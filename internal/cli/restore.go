@@ -108,7 +108,7 @@ func describeRestored(restored wire.Restored) string {
 		lines = append(lines, fmt.Sprintf("- A restore ends no safety step. %s.", restored.Step.Holds()))
 	}
 	if strings.HasSuffix(restored.Kept, ".tar.gz") {
-		lines = append(lines, fmt.Sprintf("What was set up here is kept, with its keys. To go back: aromba restore %s", restored.Kept))
+		lines = append(lines, fmt.Sprintf("What was set up here is kept, though a Cut takes the model, notes and history out of it. To go back: aromba restore %s", restored.Kept))
 	} else if restored.Kept != "" {
 		lines = append(lines, fmt.Sprintf("No backup could be made of what was here. Its files are kept in %s, and under that name in the Warden's folder of etc/aromba.", restored.Kept))
 	}

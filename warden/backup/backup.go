@@ -4,6 +4,7 @@
 //   - pack.go: taking it from a home that may be running
 //   - read.go: what an archive may hold
 //   - stage.go and swap.go: putting it in place, all or nothing
+//   - kept.go: what that replaces
 //
 // The Worker and the relay may have been taken over. So their files are only copied, never parsed
 // or reached through a link, and root fills new folders for them before it gives those away.

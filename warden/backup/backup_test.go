@@ -187,6 +187,28 @@ func TestADamagedHomeIsRestoredAndItsFilesKept(t *testing.T) {
 	}
 }
 
+func TestACutTakesTheKeysOutOfWhatWasReplaced(t *testing.T) {
+	backup := packed(t, newHome(t, "old", nil))
+	for _, damaged := range []bool{false, true} {
+		home := newHome(t, "new", nil)
+		testbed.Write(t, "/", home.SecretsFile(), "sk-quince")
+		testbed.Write(t, "/", home.WorkerDatabase(), "pasted sk-quince")
+		if damaged {
+			testbed.Must(t, os.RemoveAll(home.Skills()))
+		}
+		restored, err := into(home).Run(t.Context(), bytes.NewReader(backup))
+		testbed.Write(t, home.WardenData(), keptPrefix+"torn"+keptAsBackup, "sk-quince")
+		if testbed.Must(t, err, ForgetKeys(home)); !damaged {
+			kept, unread := os.ReadFile(restored.Kept)
+			_, err = into(home).Run(t.Context(), bytes.NewReader(kept))
+			testbed.Must(t, unread, err)
+		}
+		all := fmt.Sprint(files(t, home))
+		testbed.Has(t, all, "new.sh")
+		testbed.HasNot(t, all, "sk-quince")
+	}
+}
+
 func TestNoLinkOfTheWorkersIsFollowed(t *testing.T) {
 	testbed.NeedRoot(t)
 	roots := testbed.Write(t, t.TempDir(), "shadow", "root's own")

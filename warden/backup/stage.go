@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
@@ -118,20 +117,4 @@ func handOver(folder string, owner Owner) error {
 	return filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 		return cmp.Or(err, os.Lchown(path, owner.UID, owner.GID))
 	})
-}
-
-// keep returns where what is replaced will be. That is a backup, unless none can be made of it.
-func (r Restore) keep(ctx context.Context) (string, error) {
-	if !r.Home.IsUsed() {
-		return "", nil
-	}
-	kept := filepath.Join(r.Home.WardenData(), time.Now().UTC().Format("replaced-20060102-150405.000"))
-	file, err := os.OpenFile(kept+keptAsBackup, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return "", err
-	}
-	if errors.Join(Pack(ctx, r.Home, file), file.Sync(), file.Close()) != nil {
-		return kept, errors.Join(ctx.Err(), os.Remove(file.Name()))
-	}
-	return file.Name(), nil
 }
