@@ -35,7 +35,9 @@ type step struct {
 
 func (g guide) skips(name string) bool { return slices.Contains(g.command.StringSlice("skip"), name) }
 
-func (g guide) mayAsk() bool { return g.screen.interactive() && !g.command.Bool("yes") }
+func (g guide) mayAsk() bool {
+	return g.screen.interactive() && !g.screen.left && !g.command.Bool("yes")
+}
 
 // passOn returns those of some flags that were given.
 func (g guide) passOn(names ...string) (words []string) {
@@ -89,6 +91,9 @@ func (g guide) steps(status wire.WardenStatus, model wire.Model) []step {
 
 func (g guide) chooseModel() (words []string) {
 	ask := func(question string) string {
+		if !g.mayAsk() {
+			return ""
+		}
 		fmt.Fprintln(g.screen, question)
 		line, _ := g.screen.readLine()
 		return strings.TrimSpace(line)
@@ -145,7 +150,7 @@ func (g guide) take(step step) bool {
 		if step.choose != nil {
 			more = step.choose()
 		}
-		if run(more...) {
+		if g.mayAsk() && run(more...) {
 			return true
 		}
 	}

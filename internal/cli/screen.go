@@ -2,10 +2,13 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -21,6 +24,8 @@ type screen struct {
 	drafted string
 	// reported is when progress was last printed as a line.
 	reported time.Time
+	// left is set once Ctrl-C or Ctrl-D has answered a prompt.
+	left bool
 }
 
 func openScreen() *screen {
@@ -74,6 +79,7 @@ func (s *screen) readLine() (string, error) {
 	}
 	line, err := s.terminal.ReadLine()
 	if err == io.EOF {
+		s.left = true
 		fmt.Print("\r\n")
 	}
 	return line, err
@@ -168,6 +174,23 @@ func (s *screen) readPassword(prompt string) (string, error) {
 	}
 	fmt.Fprint(os.Stderr, prompt)
 	defer fmt.Fprintln(os.Stderr)
+	defer echoAtInterrupt()()
 	secret, err := term.ReadPassword(int(os.Stdin.Fd()))
 	return string(secret), err
+}
+
+// echoAtInterrupt keeps Ctrl-C from ending the program with the terminal's echo still off.
+func echoAtInterrupt() (stop func()) {
+	shown, err := term.GetState(int(os.Stdin.Fd()))
+	if err != nil {
+		return func() {}
+	}
+	interrupted, stopListening := signal.NotifyContext(context.Background(), os.Interrupt)
+	keepOn := context.AfterFunc(interrupted, func() {
+		term.Restore(int(os.Stdin.Fd()), shown)
+		fmt.Fprintln(os.Stderr)
+		signal.Reset(os.Interrupt)
+		syscall.Kill(os.Getpid(), syscall.SIGINT)
+	})
+	return func() { keepOn(); stopListening() }
 }
