@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"aromba/internal/layout"
 	"aromba/internal/testbed"
 )
@@ -42,6 +44,10 @@ func TestSystemInstallAndUninstall(t *testing.T) {
 	refuses(t, root, installer+" install --home /tmp/elsewhere", "no --home")
 	refuses(t, root, installer+" install --skip scna", `no step "scna"`)
 	refuses(t, root, "useradd aromba; trap 'userdel aromba' EXIT; "+installer+" install --yes", "a user aromba that Aromba did not make")
+	refuses(t, root, "groupadd --users daemon aromba; trap 'groupdel aromba' EXIT; "+installer+" install --yes", "a group aromba that Aromba did not make")
+	root.Write("/opt/aromba/Makefile", "")
+	refuses(t, root, installer+" install --yes", "/opt/aromba holds files of your own")
+	root.Shell(installer + " uninstall --purge --yes; rm /opt/aromba/Makefile; rmdir /opt/aromba")
 	isAsBefore(t, root, before)
 
 	testbed.Has(t, root.Install(""), "/srv/shop/uploads (a folder named uploads)", "Decoys are planted", `"aromba probation end"`,
@@ -59,6 +65,7 @@ func TestSystemInstallAndUninstall(t *testing.T) {
 	if strays := root.Shell(`find /etc /var/lib /root /opt -nouser -o -nogroup -o -name '*production-*' -o -name 'credentials-*'`); strays != "" {
 		t.Errorf("these are left:\n%s", strays)
 	}
+	refuses(t, root, installer+" doctor", "There is no user aromba.", "skipped files")
 	root.Shell("useradd --system --uid " + strings.TrimSpace(first) + " newcomer")
 	testbed.HasNot(t, root.Install(""), "There is no PIN", "probation")
 	testbed.Has(t, root.Chat("/disk", "/fence"), "% full", "/srv/shop/uploads")
@@ -172,6 +179,22 @@ echo 'deb [trusted=yes] file:/srv/packages ./' > /etc/apt/sources.list`)
 
 	console := consoleOf(t, root.Installer())
 	testbed.HasNot(t, console.shows("Adding the package ca-certificates", "is installed and running"), "is missing")
+	console.shows("Set one now?", "> ")
+	console.keys.WriteString("\x03")
+	testbed.HasNot(t, console.shows("There is no PIN", "Try /disk"), "now?")
+
+	pin := root.Installer()
+	pin.Args[len(pin.Args)-1] = "pin"
+	console = consoleOf(t, pin)
+	echoes := func() bool {
+		modes, err := unix.IoctlGetTermios(int(console.keys.Fd()), unix.TCGETS)
+		return err == nil && modes.Lflag&unix.ECHO != 0
+	}
+	testbed.Await(t, "the PIN is hidden", func() bool { return !echoes() })
+	console.keys.WriteString("\x03")
+	testbed.Await(t, "the echo is back", echoes)
+
+	console = consoleOf(t, root.Installer())
 	for _, turn := range [][2]string{{"Set one now?", ""}, {"New PIN", "12"}, {"Again", "12"}, {"Try again?", "y"}, {"New PIN", "1234"}, {"Again", "1234"},
 		{"Pair with one now?", "No"}, {"Set one now?", "yes"}, {"Which provider", url}, {"Which model?", "small"}, {"Key (it is not shown", "sk-quince"}} {
 		console.shows(turn[0])

@@ -60,7 +60,9 @@ func (p *Patient) users(context.Context) (faults findings) {
 }
 
 func (p *Patient) files(context.Context) (faults findings) {
-	if p.Exposed {
+	if _, absent := user.Lookup(layout.WorkerUser); absent != nil && p.installed() {
+		return skipped("The Worker has no user to own its files.")
+	} else if p.Exposed {
 		faults = wrong("Another user can change the home, or a folder above it, so Aromba will not start there.",
 			fmt.Sprintf("chown 0 %s && chmod go-w %[1]s", p.shown(string(p.Home))), "namei -l "+p.shown(string(p.Home)))
 	}

@@ -36,7 +36,7 @@ func Run(ctx context.Context, source layout.Release, addPackages bool) error {
 	if installed := versions.Current(home); release.Compare(wire.Version, installed) < 0 {
 		return fmt.Errorf("version %s is installed, and this is the older %s, so nothing was changed; use the \"aromba install\" of %[1]s or later", installed, wire.Version)
 	}
-	if err := errors.Join(checkWhole(source), checkUsers(), checkCommand()); err != nil {
+	if err := errors.Join(checkWhole(source), checkPrograms(), checkUsers(), checkCommand()); err != nil {
 		return err
 	}
 	providePackages(addPackages)

@@ -23,6 +23,14 @@ func checkWhole(source layout.Release) error {
 	return nil
 }
 
+// checkPrograms fails if the programs' folder is in other use, as when the repository was cloned there.
+func checkPrograms() error {
+	if entries, _ := os.ReadDir(home.Programs()); len(entries) > 0 && !exists(home.Releases()) && !exists(string(home.Current())) && !exists(madeList) {
+		return fmt.Errorf("%s holds files of your own, where the programs belong, so nothing was changed; move it away", home.Programs())
+	}
+	return nil
+}
+
 func commandOf(release layout.Release) string { return filepath.Join(string(release), "aromba") }
 
 // placeRelease copies the source unless it is the installed release itself.

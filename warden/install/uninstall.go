@@ -30,5 +30,8 @@ func Remove(purge bool) error {
 	if err = errors.Join(err, disownFolders(), removeUsers(), os.RemoveAll(home.Sockets())); err != nil {
 		return fmt.Errorf("%w; see to that, and run this again", err)
 	}
+	if checkPrograms() != nil {
+		return nil
+	}
 	return errors.Join(removeLinks(), os.RemoveAll(home.Programs()))
 }

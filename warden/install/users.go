@@ -1,10 +1,12 @@
 package install
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strconv"
@@ -24,11 +26,19 @@ var users = []struct {
 
 func checkUsers() error {
 	for _, wanted := range users {
-		if found, err := user.Lookup(wanted.name); err == nil && (found.Name != wanted.comment || found.Uid == "0") {
+		if found, absent := user.Lookup(wanted.name); absent != nil && hasMembers(wanted.name) {
+			return fmt.Errorf("there is a group %s that Aromba did not make, so nothing was changed; rename it with \"groupmod --new-name\"", wanted.name)
+		} else if absent == nil && (found.Name != wanted.comment || found.Uid == "0") {
 			return fmt.Errorf("there is a user %s that Aromba did not make, so nothing was changed; rename it with \"usermod --login\" and \"groupmod --new-name\"", wanted.name)
 		}
 	}
 	return nil
+}
+
+// hasMembers tells a group that people use from one that an install left when it was cut short.
+func hasMembers(group string) bool {
+	line, _ := exec.Command("/usr/bin/getent", "group", group).Output()
+	return len(line) > 0 && !bytes.HasSuffix(line, []byte(":\n"))
 }
 
 func addUsers() error {
