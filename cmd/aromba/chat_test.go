@@ -132,6 +132,7 @@ func TestRogueSkill(t *testing.T) {
 	ask := func(name, arguments string) string {
 		input, _ := json.Marshal(map[string]string{"name": name, "arguments": arguments})
 		output, _ := bed.Try("", "skill", "call", "rogue", "ask", string(input))
+		bed.Try("", "resume") // it lies in the release, so each overstep is a step
 		return output
 	}
 	works := func() {
