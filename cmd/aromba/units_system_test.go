@@ -104,6 +104,13 @@ func TestSystemUnits(t *testing.T) {
 	}
 	phone.Ask("/disk", "% full")
 	testbed.HasNot(t, root.Shell("aromba status; aromba pair --off; systemctl --failed; ps -e"), "Step ", "aromba-relay")
+
+	root.Write("/run/systemd/system/"+layout.WardenUnit+".d/broken.conf", "[Service]\nExecStart=\nExecStart=/bin/false\nRestartSec=0\n")
+	root.Shell("systemctl daemon-reload; systemctl restart --no-block " + layout.WardenUnit)
+	testbed.Await(t, "a Warden that always fails is given a pause", func() bool {
+		return strings.Contains(root.Shell("systemctl status "+layout.WardenUnit+" || true"), "(sleep)")
+	})
+	refuses(t, root, "aromba doctor", "It fails as it starts")
 }
 
 func TestSystemAnUpgradeOutlivesTheWarden(t *testing.T) {

@@ -100,7 +100,7 @@ func (p *Patient) warden(context.Context) findings {
 		return skipped("It is disarmed.")
 	case p.isTry():
 		return note("It is not running, as is usual between tries.", "aromba try")
-	case p.installed() && (p.property(layout.WardenUnit, "SubState") == "auto-restart" || p.property(layout.WardenUnit, "ActiveState") == "failed"):
+	case p.installed() && slices.Contains([]string{"stop-post", "auto-restart", "failed"}, p.property(layout.WardenUnit, "SubState")):
 		return wrong("It fails as it starts. Unless a finding above is why, its log says.", "journalctl --lines=20 --no-pager --unit="+layout.WardenUnit, reinstall)
 	}
 	return wrong("It is not running.", p.start())
