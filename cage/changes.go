@@ -317,7 +317,13 @@ func (c *call) setAttribute(n name, flags, how int) error {
 		return unix.E2BIG
 	}
 	attribute, value := c.text(1), c.bytes(2, c.arguments[3])
-	return c.adjust(n, flags, plainAttribute(attribute), func(path string) error { return unix.Setxattr(path, attribute, value, how) })
+	return c.adjust(n, flags, plainAttribute(attribute), func(path string) error {
+		// A rehearsal writes to a tmpfs, which before Linux 6.6 has no such attributes. The real run's disk has.
+		if err := unix.Setxattr(path, attribute, value, how); err != unix.EOPNOTSUPP || !c.Rehearsal {
+			return err
+		}
+		return nil
+	})
 }
 
 func (c *call) removeAttribute(n name, flags int) error {

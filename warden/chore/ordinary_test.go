@@ -17,7 +17,7 @@ var ordinaryWork = map[string]string{
 	"mktemp":   `echo > "$(mktemp)"; rmdir "$(mktemp -d)"; rm "$(mktemp -p .)"; echo > ~/own; echo > /dev/shm/own`,
 	"sort":     `seq 30000 | sort -rn -S 64k -o sorted; test "$(head -1 sorted)" = 30000`,
 	"sed":      `sed -i.old s/plain/edited/ file; grep -q edited file; grep -q plain file.old`,
-	"cp":       `echo > one; ln one twin; ln -s file link; setfattr -n user.a -v b file; touch -d 2001-01-01 file; cp -a . /tmp/a; cp -a /tmp/a b; test b/one -ef b/twin -a -L b/link -a ! b/file -nt file; getfattr -n user.a b/file`,
+	"cp":       `echo > one; ln one twin; ln -s file link; setfattr -n user.a -v b file; touch -d 2001-01-01 file; cp -a . /tmp/a; cp -a /tmp/a b; test b/one -ef b/twin -a -L b/link -a ! b/file -nt file; if printf '%s\n' 6.6 $(uname -r) | sort -VC; then getfattr -n user.a b/file; fi`,
 	"mv":       `mv file empty /tmp; mv /tmp/file /tmp/empty .; mv file empty/; grep -q plain empty/file`,
 	"tar":      `ln -s /nowhere link; tar czf /tmp/a.tgz .; mkdir b; tar xpf /tmp/a.tgz -C b; cmp file b/file; test -L b/link`,
 	"gzip":     `gzip file; test ! -e file; gunzip file.gz; grep -q plain file`,
