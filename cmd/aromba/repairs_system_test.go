@@ -158,9 +158,10 @@ func TestSystemDockerAndCertbot(t *testing.T) {
 		root.Shell("cp " + log + " " + log + ".1")
 		testbed.Has(t, repair(t, root, "", "container-logs"), "It changed no file.")
 		testbed.Has(t, repair(t, root, "", "container-logs", "megabytes=1"), "It removed 1 file, edited 1 file")
+		say("echo afresh", "afresh")
 		testbed.Has(t, root.Shell("aromba undo; wc -l "+log+".1"), "the original is", "50000 "+log)
 		root.Shell("rm " + log + ".1")
-		if say("echo afresh", "afresh"); root.Shell("docker logs web") != "afresh\n" {
+		if root.Shell("docker logs web") != "afresh\n" {
 			t.Error("Docker shows more than the new line")
 		}
 	})
