@@ -301,10 +301,9 @@ func TestSystemWithoutAPublisherNobodyIsContacted(t *testing.T) {
 			t.Errorf("it asked for %q", s.publisher.Requests())
 		}
 	}
-	publishers := s.environment
 	s.environment = nil
 	silent("has no publisher")
-	s.environment = publishers
+	s = newSubscriber(t, testbed.Folder(t))
 	testbed.Must(t, os.Remove(string(s.Home.Current())), os.Symlink(string(s.programs), string(s.Home.Current())))
 	silent("private home")
 }
