@@ -43,7 +43,6 @@ func (t *turn) step(ctx context.Context, message model.Message) []model.Message 
 	}
 	t.Working("looking (" + strings.Join(slices.Compact(names), ", ") + ")")
 
-	// Otherwise a turn that brings the Worker down would be free and leave no trace, again and again.
 	t.log(wire.Unfinished, "")
 
 	calls := t.calls[len(t.calls)-len(message.ToolCalls):]

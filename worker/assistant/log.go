@@ -47,7 +47,10 @@ func (t *turn) log(end, answer string) {
 		t.line.Tools = append(t.line.Tools, line)
 	}
 	t.Store.LogTurn(t.line.Time, float64(t.line.Cost), encode(t.line))
-	go t.Store.Save()
+	// Otherwise a turn that brings the Worker down would be free, again and again.
+	if end != wire.Unfinished || t.line.Cost > 0 {
+		go t.Store.Save()
+	}
 }
 
 func (t *turn) installed(name string) bool {
