@@ -87,5 +87,5 @@ func (p *Patient) space(context.Context) findings {
 	case len(reserve) < p.ReserveFiles:
 		return note(fmt.Sprintf("The reserve for a full disk has %d of its %d files. A start fills it.", len(reserve), p.ReserveFiles), p.restart()...)
 	}
-	return sound("%d MiB are free, and the reserve for a full disk is whole.", bytes>>20)
+	return sound("%d MiB are free to root, and the reserve for a full disk is whole.", bytes>>20)
 }
