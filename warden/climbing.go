@@ -34,7 +34,7 @@ func (w *Warden) climb(trigger ladder.Trigger, why string) {
 	// The Worker reads the journal, so the line has the kind of trigger and not its details.
 	w.record(wire.JournalLine{Actor: "warden", Action: "ladder", Subject: fmt.Sprintf("%s: %s", to.Step, trigger)}, nil)
 	// A second /panic stops what root has begun since the first.
-	if from.Step >= to.Step && trigger != ladder.Panic {
+	if from.Step >= wire.Cut && to.Step == from.Step && trigger != ladder.Panic {
 		w.tell("Aromba stays at %s. %s", from.Step, why)
 		return
 	}

@@ -247,6 +247,11 @@ func TestSystemThePublishersFreeze(t *testing.T) {
 	p.FreezeAll()
 	testbed.Await(t, "it is frozen", func() bool { return s.step() == wire.Freeze })
 	testbed.Has(t, s.try("", "chat"), "2 of 4: Freeze", "publisher has sent")
+	// A second one is a step of its own, whose 24 hours begin anew.
+	p.FreezeAll()
+	var again string
+	testbed.Await(t, "the second is told", func() bool { again += s.try("", "chat"); return strings.Contains(again, "publisher has sent") })
+	testbed.Has(t, again, "2 of 4: Freeze")
 	if s.stop(); len(p.Reports()) > 0 {
 		t.Errorf("with reports off, it sent %q", p.Reports())
 	}
