@@ -8,7 +8,6 @@ package warden
 import (
 	"context"
 	"os"
-	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,7 +16,6 @@ import (
 
 	"aromba/cage"
 	"aromba/internal/layout"
-	"aromba/internal/redact"
 	"aromba/internal/release"
 	"aromba/internal/resident"
 	"aromba/internal/watchdog"
@@ -27,14 +25,10 @@ import (
 	"aromba/warden/chore"
 	"aromba/warden/fetch"
 	"aromba/warden/gate"
-	"aromba/warden/heartbeat"
 	"aromba/warden/journal"
 	"aromba/warden/ladder"
-	"aromba/warden/policy"
-	"aromba/warden/schedule"
 	"aromba/warden/skills"
 	"aromba/warden/state"
-	"aromba/warden/trail"
 	"aromba/warden/undo"
 )
 
@@ -107,30 +101,6 @@ type Warden struct {
 	// changing is held from a change's checks until current shows it.
 	changing sync.Mutex
 	current  atomic.Pointer[standing]
-}
-
-// A standing is what the owner has decided, at one moment. A request sees one from start to end.
-type standing struct {
-	state    *state.State
-	policy   *policy.Policy
-	trail    *trail.Trail
-	redactor *redact.Redactor
-	hosts    gate.List
-	zone     *time.Location
-	// edition changes with the state and the hosts.
-	edition uint64
-	// calm ends, by alarm, at the next freeze.
-	calm  context.Context
-	alarm context.CancelFunc
-}
-
-var editions atomic.Uint64
-
-// with returns the standing for another state.
-func (s standing) with(saved *state.State) *standing {
-	s.state, s.policy, s.redactor, s.edition = saved, policy.New(saved.Fences), redact.New(saved.Secrets()...), editions.Add(1)
-	s.zone, s.trail = schedule.Zone(saved.Zone), s.trail.With(saved.Marks())
-	return &s
 }
 
 // A Start says how the terminal has started the Warden.
@@ -255,53 +225,4 @@ func (w *Warden) load() error {
 	w.openChat()
 	w.tellOfRuns(interrupted)
 	return nil
-}
-
-// save changes the saved state. Its caller holds c.changing.
-func (c *call) save(edit func(*state.State)) error {
-	c.balanceReserve()
-	now := c.current.Load()
-	saved, err := now.state.Edit(c.home.WardenState(), edit)
-	if err != nil {
-		return err
-	}
-	c.standing = now.with(saved)
-	c.current.Store(c.standing)
-	if saved.Pairing.WorkerToken != now.state.Pairing.WorkerToken || saved.Zone != now.state.Zone || !reflect.DeepEqual(saved.Skills, now.state.Skills) {
-		select {
-		case c.news <- struct{}{}:
-		default:
-		}
-	}
-	return nil
-}
-
-// edit makes a change of the saved state this call's change.
-func (c *call) edit(edit func(*state.State)) {
-	c.change = func() error { return c.save(edit) }
-}
-
-// commit is how a request that acts journals and makes one change of the saved state.
-func (c *call) commit(action, subject string, edit func(*state.State)) error {
-	c.changing.Lock()
-	defer c.changing.Unlock()
-	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: action, Subject: subject}); err != nil {
-		return err
-	}
-	return c.save(edit)
-}
-
-func (c *call) profile(wire.None) (string, error) { return c.state.Survey.Profile, nil }
-
-func (c *call) status(wire.None) (wire.WardenStatus, error) {
-	fault, _ := c.heartbeatFault.Load().(string)
-	decoysFault, _ := c.decoysFault.Load().(string)
-	ladder := c.state.Ladder
-	if c.from == worker {
-		ladder.Why = ""
-	}
-	return wire.WardenStatus{Version: wire.Version, Since: c.since, Root: c.users.root.uid == 0, Isolated: c.isolated, Fences: len(c.state.Fences),
-		PIN: c.state.Guard.HasPIN(), Code: c.state.Guard.HasCode(), SkillsOn: c.shelf.CountOn(c.state.Skills), Panicked: ladder.Step >= cut, Ladder: ladder,
-		Prod: c.prod(), Probation: c.probation(),
-		Pairing: c.describePairing(), Heartbeat: heartbeat.Host(c.state.Heartbeat), HeartbeatFault: fault, DecoysFault: decoysFault}, nil
 }
