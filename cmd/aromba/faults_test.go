@@ -46,7 +46,9 @@ func bootWebHost(t testing.TB, bed *testbed.Bed, more ...string) webHost {
 	host.Write("/etc/nginx/sites-enabled/shop", shopSite)
 	host.serveCertificate(shopDomain, 60)
 	host.Write("/etc/fail2ban/jail.d/test.local", "[sshd]\nbanaction = dummy\nignoreself = false\n")
-	host.Shell(`touch /var/log/auth.log
+	// In an image that has just been made, its own packages would be among the latest changes.
+	host.Shell(`: > /var/log/dpkg.log
+touch /var/log/auth.log
 systemctl restart fail2ban
 ssh-keygen -q -N '' -t ed25519 -f /root/key
 install -D /root/key.pub /root/.ssh/authorized_keys`)
