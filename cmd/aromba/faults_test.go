@@ -81,13 +81,20 @@ func (h webHost) openBlog() (breakIt func() (mend func())) {
 	}
 }
 
-// visit asks the shop for a page, so many times.
+// visit asks the shop for a page, so many times. Like a browser, it asks again if a reload has closed its connection.
 func (h webHost) visit(path string, times int) {
 	h.Run(fmt.Sprintf(`import http.client, ssl
 shop = http.client.HTTPSConnection("127.0.0.1", context=ssl._create_unverified_context())
 for _ in range(%d):
-    shop.request("GET", %q)
-    shop.getresponse().read()`, times, path), "python3")
+    for tries in range(3, 0, -1):
+        try:
+            shop.request("GET", %q)
+            shop.getresponse().read()
+            break
+        except OSError:
+            shop.close()
+            if tries == 1:
+                raise`, times, path), "python3")
 }
 
 // failService leaves a service failed, but so that a restart would mend it.
