@@ -9,7 +9,7 @@ RUN_NEEDS = ps:procps ss:iproute2 bwrap:bubblewrap
 TEST_NEEDS = $(RUN_NEEDS) wat2wasm:wabt setpriv:util-linux oathtool:oathtool setfattr:attr python3:python3 \
 	mkfs.ext4:e2fsprogs setcap:libcap2-bin mount:mount git:git minisign:minisign curl:curl wget:wget openssl:openssl
 C_NEEDS = clang:clang wasm-ld:lld wasi-libc libclang-rt-dev-wasm32
-SYSTEM_NEEDS = debootstrap:debootstrap qemu-system-x86_64:qemu-system-x86 nsenter:util-linux findmnt:util-linux node:nodejs npm:npm man:man-db zsh:zsh fish:fish
+SYSTEM_NEEDS = debootstrap:debootstrap qemu-system-x86_64:qemu-system-x86 nsenter:util-linux findmnt:util-linux node:nodejs npm:npm man:man-db zsh:zsh fish:fish chromium:chromium
 
 # Cargo builds outside the checkout. It goes by file times, so each checkout has its own folder.
 CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/aromba
