@@ -46,8 +46,15 @@ func StopOwn(unit string) error {
 
 func systemctl(args ...string) (string, error) {
 	command := policy.Command{Name: "systemctl " + args[0], Programs: []string{"/usr/bin/systemctl", "/bin/systemctl"}, Args: args, MergeErrors: true}
-	exit, said, err := execute(context.Background(), command, ownLimit, wire.Filter{Tail: goodLines}, redact.New())
-	if err == nil && (exit.Status != 0 || exit.Partial) {
+	return Own(context.Background(), command, ownLimit, goodLines, redact.New())
+}
+
+// Own runs a command that the Warden itself has put together, and returns its last lines, redacted.
+func Own(ctx context.Context, command policy.Command, limit time.Duration, lines int, redactor *redact.Redactor) (string, error) {
+	exit, said, err := execute(ctx, command, limit, wire.Filter{Tail: lines}, redactor)
+	if err == nil && exit.Partial {
+		err = withLines(fmt.Errorf("%s was stopped before its end", command.Name), said)
+	} else if err == nil && exit.Status != 0 {
 		err = withLines(fmt.Errorf("%s failed with status %d", command.Name, exit.Status), said)
 	}
 	return said, err

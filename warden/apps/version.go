@@ -6,6 +6,12 @@ package apps
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -20,8 +26,10 @@ const home = layout.Installed
 type Version struct {
 	Number int       `json:"number"`
 	Time   time.Time `json:"time"`
-	// App is stored as its text.
-	App manifests.App `json:"-"`
+	// App is stored as parsed, so that it still opens under a stricter parser.
+	App manifests.App `json:"app"`
+	// AtTerminal is set if root wrote the manifest, and applied it at the terminal.
+	AtTerminal bool `json:"at_terminal,omitempty"`
 	// Run is in the names of its units. A version that leaves the processes alone keeps the run before.
 	Run   int            `json:"run,omitempty"`
 	Ports map[string]int `json:"ports,omitempty"`
@@ -61,5 +69,39 @@ func UnitPrefix(app string) string { return "aromba-app-" + app + "." }
 
 // Unit returns the name of a process's unit. systemd loads a new name by itself, with no reload of all the others.
 func (v Version) Unit(process string) string {
-	return UnitPrefix(v.App.Name) + process + "." + strconv.Itoa(v.Run) + ".service"
+	return unitName(v.App.Name, process, v.Run)
+}
+
+func unitName(app, process string, run int) string {
+	return UnitPrefix(app) + process + "." + strconv.Itoa(run) + ".service"
+}
+
+// EnvFile holds the secrets of one run. systemd reads it as root, where no app can reach.
+func EnvFile(app string, run int) string {
+	return filepath.Join(home.AppRecord(app), "env."+strconv.Itoa(run))
+}
+
+// RecordFile holds all that the Warden knows of an app, with the applied version as "current".
+func RecordFile(app string) string { return filepath.Join(home.AppRecord(app), "record.json") }
+
+// ReadApplied returns every applied app. Only root can read them.
+func ReadApplied() (map[string]Version, error) {
+	applied := map[string]Version{}
+	folders, err := os.ReadDir(home.AppRecords())
+	for _, folder := range folders {
+		var record struct{ Current Version }
+		content, err := os.ReadFile(RecordFile(folder.Name()))
+		if err == nil {
+			err = json.Unmarshal(content, &record)
+		}
+		if record.Current.Number != 0 {
+			applied[folder.Name()] = record.Current
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the record of %s cannot be read: %w", folder.Name(), err)
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return applied, err
 }

@@ -1,0 +1,82 @@
+package apps
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"aromba/manifests"
+	"aromba/warden/nginx"
+)
+
+var say = nginx.Say
+
+// SiteFile is where an app's nginx file lies. Its name sorts last, since nginx makes the first
+// server of a port the default one.
+func SiteFile(app string) string {
+	folder := "/etc/nginx/sites-enabled"
+	if _, absent := os.Stat(folder); absent != nil { // nginx's own packages have none
+		folder = "/etc/nginx/conf.d"
+	}
+	return filepath.Join(folder, "zz-aromba-"+app+".conf")
+}
+
+// Logs returns the files that nginx writes for an app. Debian rotates all with such names.
+func (v Version) Logs() (requests, errors string) {
+	start := "/var/log/nginx/aromba-" + v.App.Name
+	return start + ".access.log", start + ".error.log"
+}
+
+// ChallengePath is where every site serves the folder of challenges, without HTTPS.
+const ChallengePath = "/.well-known/acme-challenge/"
+
+// IsCertified reports whether a domain is served with HTTPS.
+func (v Version) IsCertified(domain string) bool {
+	return slices.Contains(v.Certificate.Domains, domain)
+}
+
+// Site renders a version's nginx file, which is empty if it needs none. A router takes its apps from applied.
+func Site(v Version, applied map[string]Version) (string, error) {
+	own, statements, err := raw(v)
+	if err != nil {
+		return "", err
+	}
+	served, err := v.serve(own, applied)
+	if err != nil {
+		return "", err
+	}
+	toHTTPS := []nginx.Statement{say("location", "/").With(say("return", "308", "https://$host$request_uri"))}
+	plain := slices.DeleteFunc(slices.Clone(v.App.Domains), v.IsCertified)
+	secure := slices.DeleteFunc(slices.Clone(v.App.Domains), func(domain string) bool { return !v.IsCertified(domain) })
+	if len(plain) > 0 && v.App.Name == manifests.Dashboard {
+		statements = append(statements, v.plainServer(plain, toHTTPS))
+	} else if len(plain) > 0 {
+		statements = append(statements, v.plainServer(plain, served))
+	}
+	if len(secure) > 0 {
+		statements = append(statements, v.plainServer(secure, toHTTPS), v.server(secure, []string{"443", "ssl"}, append([]nginx.Statement{
+			say("ssl_certificate", v.Certificate.Chain), say("ssl_certificate_key", v.Certificate.Key), say("ssl_protocols", "TLSv1.2", "TLSv1.3"),
+		}, served...)))
+	}
+	if len(statements) == 0 {
+		return "", nil
+	}
+	return heading(v.App.Name) + "\n" + nginx.Format(statements), nil
+}
+
+func (v Version) plainServer(domains []string, body []nginx.Statement) nginx.Statement {
+	return v.server(domains, []string{"80"}, append(slices.Clip(body),
+		say("location", "^~", ChallengePath).With(say("root", home.Challenges()), say("allow", "all"), say("auth_basic", "off"))))
+}
+
+func (v Version) server(domains, listen []string, body []nginx.Statement) nginx.Statement {
+	head := []nginx.Statement{say(append([]string{"listen"}, listen...)...)}
+	if _, noIPv6 := os.Stat("/proc/net/if_inet6"); noIPv6 == nil {
+		head = append(head, say(append([]string{"listen", "[::]:" + listen[0]}, listen[1:]...)...))
+	}
+	requests, errors := v.Logs()
+	head = append(head, say(append([]string{"server_name"}, domains...)...), say("access_log", requests), say("error_log", errors),
+		// The app can plant a link at any time, and nginx may read more than the app.
+		say("disable_symlinks", "on"))
+	return say("server").With(append(head, body...)...)
+}
