@@ -74,6 +74,15 @@ func (s *Size) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MarshalText uses the largest unit that loses nothing.
+func (s Size) MarshalText() ([]byte, error) {
+	count, units := s.Bytes, []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	for count >= 1024 && count%1024 == 0 && len(units) > 1 {
+		count, units = count/1024, units[1:]
+	}
+	return fmt.Append(nil, count, units[0]), nil
+}
+
 var (
 	namePattern      = lazyPattern(`^[a-z][a-z0-9-]{0,29}$`)
 	skillNamePattern = lazyPattern(`^[a-z0-9]+(-[a-z0-9]+)*$`)

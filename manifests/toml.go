@@ -59,6 +59,14 @@ func decodeTOML(content []byte, into any) error {
 	return err
 }
 
+// A literal is text, a number or a boolean, kept as it was typed so that 3.10 does not become 3.1.
+type literal struct{ text string }
+
+func (l *literal) UnmarshalText(text []byte) error {
+	l.text = string(text)
+	return nil
+}
+
 func withoutMark(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\ufeff")) }
 
 // faultAt says where in content a value is at fault. For one that is absent, it names its table's line.
@@ -108,12 +116,19 @@ func entriesOf(content []byte) (entries []entry) {
 		}
 	}
 	var table []string
+	lengths := map[string]int{}
 	for parser.Reset(withoutMark(content)); parser.NextExpression() && len(table) < maxDepth; {
 		if node := parser.Expression(); node.Kind == unstable.KeyValue {
 			add(table, node, 0)
 		} else {
 			add(nil, node, 0)
-			table = entries[len(entries)-1].place
+			header := entries[len(entries)-1]
+			if table = header.place; header.kind == unstable.ArrayTable {
+				list := strings.Join(table, ".")
+				table = append(slices.Clip(table), strconv.Itoa(lengths[list]))
+				entries = append(entries, entry{table, unstable.Table, header.line})
+				lengths[list]++
+			}
 		}
 	}
 	return entries
@@ -164,6 +179,8 @@ func fieldOf(model reflect.Type, key string) (reflect.Type, error) {
 // kindsOf returns the kinds of value that fill a field, and how to write one.
 func kindsOf(field reflect.Type) (kinds []unstable.Kind, how string) {
 	switch field = pointee(field); {
+	case field == reflect.TypeFor[literal]():
+		return []unstable.Kind{unstable.String, unstable.Integer, unstable.Float, unstable.Bool}, "text in quotes"
 	case reflect.PointerTo(field).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return []unstable.Kind{unstable.String}, "text in quotes, with its unit"
 	case field.Kind() == reflect.String:
