@@ -156,6 +156,8 @@ func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) w
 		c.line.Routine = envelope.Routine && row.effect == reads
 	} else if from == telegram {
 		c.line.Actor = actorOf(c.by)
+	} else if from == dashboard && wire.IsUserName(envelope.User) {
+		c.line.Actor += ":" + envelope.User
 	}
 	var err error
 	defer func() { // once changing is free again

@@ -4,6 +4,7 @@ import (
 	"os"
 	"time"
 
+	"aromba/internal/credential"
 	"aromba/internal/wire"
 	"aromba/warden/approval"
 	"aromba/warden/chore"
@@ -93,7 +94,7 @@ func (c *call) beginCode() wire.Card {
 	if c.state.Guard.Name() == "" {
 		text.Say("No PIN is set, so this code will be the only guard.")
 	}
-	return c.desk.Add(&card{About: aboutNewCode, Text: text.String(), Choices: []choice{cancel}, CodeKey: approval.NewCodeKey(), Unlisted: true, AtTerminal: c.from == root})
+	return c.desk.Add(&card{About: aboutNewCode, Text: text.String(), Choices: []choice{cancel}, CodeKey: credential.NewCodeKey(), Unlisted: true, AtTerminal: c.from == root})
 }
 
 func (c *call) newCodeKey(pick wire.Pick) (string, error) {
@@ -110,7 +111,7 @@ func (c *call) newCodeKey(pick wire.Pick) (string, error) {
 func (c *call) codeKey(ask wire.Pick) (none wire.None, err error) {
 	key, err := c.newCodeKey(ask)
 	server, _ := os.Hostname()
-	c.text = []byte(approval.CodeAddress(key, server))
+	c.text = []byte(credential.CodeAddress(key, server))
 	return none, err
 }
 
@@ -119,7 +120,7 @@ func (c *call) saveCode(ask wire.Digits) (wire.Step, error) {
 	if err != nil {
 		return wire.Step{}, err
 	}
-	step, right := approval.CodeStep(key, ask.Digits, time.Now())
+	step, right := credential.CodeStep(key, ask.Digits, time.Now())
 	if !right {
 		return wire.Step{}, wire.Errorf(wire.Invalid, "that is not the app's code; try the one that it shows now, and check that both clocks are right")
 	}

@@ -26,7 +26,7 @@ var importRules = map[string]struct {
 }{
 	"":          {nil, "the top package only carries the SDKs' source"},
 	"cmd":       {[]string{"."}, "a main only joins parts"},
-	"warden":    {[]string{"cage", "manifests", "internal/tether", "internal/watchdog", "internal/archive", "internal/link", "internal/wire", "internal/redact", "internal/layout", "internal/resident", "internal/release", "internal/versions"}, "all that it links runs as root"},
+	"warden":    {[]string{"cage", "manifests", "internal/credential", "internal/tether", "internal/watchdog", "internal/archive", "internal/link", "internal/wire", "internal/redact", "internal/layout", "internal/resident", "internal/release", "internal/versions"}, "all that it links runs as root"},
 	"worker":    {[]string{"host", "manifests", "internal/watchdog", "internal/database", "internal/link", "internal/wire", "internal/redact", "internal/layout", "internal/providers", "internal/release"}, "it holds no power, and can only ask"},
 	"host":      {[]string{"manifests", "sdk/abi", "internal/resident"}, "it knows nothing of chat or policy"},
 	"cage":      {nil, "it knows nothing of what it holds"},

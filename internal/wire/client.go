@@ -127,6 +127,7 @@ func (c *Client) exchange(ctx context.Context, envelope Envelope, arguments []by
 		envelope.Within = max(time.Until(deadline), 1)
 	}
 	envelope.Cause, _ = ctx.Value(causeKey{}).(int64)
+	envelope.User, _ = ctx.Value(userKey{}).(string)
 	conn, err := c.send(envelope, arguments)
 	if err != nil {
 		return conn, err

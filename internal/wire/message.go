@@ -51,6 +51,8 @@ type Envelope struct {
 	Command uint64 `json:"command,omitempty"`
 	// Mark is the Worker's name for the card that it asks for, if it would hear the card's [Fate].
 	Mark string `json:"mark,omitempty"`
+	// User is the dashboard's word for who is logged in.
+	User string `json:"user,omitempty"`
 }
 
 // A Conn carries messages. It reads no further than a message's end, so that a request

@@ -118,7 +118,7 @@ type Last struct {
 type JournalLine struct {
 	Number int64     `json:"number"`
 	Time   time.Time `json:"time"`
-	// Actor is "root", "warden", "worker", "dashboard", "skill:NAME", "chore:NAME" or "telegram:ID".
+	// Actor is "root", "warden", "worker", "dashboard", "dashboard:USER", "skill:NAME", "chore:NAME" or "telegram:ID".
 	Actor  string `json:"actor"`
 	Action string `json:"action"`
 	// Subject is the command, path, tool or address acted on.
@@ -148,6 +148,10 @@ func (l JournalLine) Who() string {
 		return "the terminal"
 	case "telegram":
 		return fmt.Sprintf("Telegram user %.20s", name)
+	case "dashboard":
+		if name != "" {
+			return fmt.Sprintf("the dashboard, which names %.40q", name)
+		}
 	case "skill", "chore":
 		return fmt.Sprintf("the %s %.50q", kind, name)
 	}

@@ -3,17 +3,12 @@
 package approval
 
 import (
-	"crypto/rand"
 	"crypto/subtle"
-	"encoding/base32"
 	"errors"
-	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
-	"github.com/pquerna/otp/hotp"
-	"golang.org/x/crypto/argon2"
+	"aromba/internal/credential"
 )
 
 // A Guard is the PIN, the code and the lockout, as they are saved.
@@ -33,7 +28,6 @@ const (
 	freeMisses  = 3
 	firstWait   = 30 * time.Second
 	longestWait = time.Hour
-	codeSeconds = 30
 )
 
 func (g Guard) HasPIN() bool  { return g.PINHash != nil }
@@ -62,15 +56,13 @@ func CheckDigits(digits string) error {
 
 // WithPIN returns the guard with a new PIN and no lockout.
 func (g Guard) WithPIN(pin string) Guard {
-	g.Salt = make([]byte, 16)
-	rand.Read(g.Salt)
+	g.Salt = credential.Random(16)
 	g.PINHash, g.Misses = g.hash(pin), 0
 	return g
 }
 
-// The cost is the least that OWASP advises. A million PINs fall to any cost, so what protects
-// them is the lockout, and that only root can read the hash.
-func (g Guard) hash(pin string) []byte { return argon2.IDKey([]byte(pin), g.Salt, 2, 19<<10, 1, 32) }
+// A million PINs fall to any cost, so what protects them is the lockout, and that only root can read the hash.
+func (g Guard) hash(pin string) []byte { return credential.Hash(pin, g.Salt) }
 
 // Wait returns how long the next try must wait. A clock that was set back cannot make it longer.
 func (g Guard) Wait(now time.Time) time.Duration {
@@ -94,7 +86,7 @@ func (g Guard) WithMiss(now time.Time) Guard {
 // with that code spent and the misses forgotten.
 func (g Guard) Try(digits string, now time.Time) (_ Guard, right bool) {
 	if !g.HasPIN() || subtle.ConstantTimeCompare(g.hash(digits), g.PINHash) != 1 {
-		step, ok := CodeStep(g.CodeKey, digits, now)
+		step, ok := credential.CodeStep(g.CodeKey, digits, now)
 		if !ok || step <= g.SpentStep {
 			return g, false
 		}
@@ -102,27 +94,4 @@ func (g Guard) Try(digits string, now time.Time) (_ Guard, right bool) {
 	}
 	g.Misses = 0
 	return g, true
-}
-
-// CodeStep returns the half minute, of the present one and its neighbours, whose code the digits are.
-func CodeStep(key, digits string, now time.Time) (step int64, ok bool) {
-	present := now.Unix() / codeSeconds
-	for step = present + 1; key != "" && step >= present-1; step-- {
-		if hotp.Validate(digits, uint64(step), key) {
-			return step, true
-		}
-	}
-	return 0, false
-}
-
-// NewCodeKey returns a key for an authenticator.
-func NewCodeKey() string {
-	key := make([]byte, 20)
-	rand.Read(key)
-	return base32.StdEncoding.EncodeToString(key)
-}
-
-// CodeAddress returns the line that an authenticator reads from a QR code.
-func CodeAddress(key, server string) string {
-	return fmt.Sprintf("otpauth://totp/Aromba:%s?secret=%s&issuer=Aromba", url.PathEscape(server), key)
 }
