@@ -34,6 +34,16 @@ require (
 )
 
 require (
+	github.com/arran4/golang-ical v0.3.8 // indirect
+	github.com/chromedp/cdproto v0.162.7 // indirect
+	github.com/chromedp/chromedp v0.25.0 // indirect
+	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
+	github.com/pion/opus v0.2.0 // indirect
+	github.com/teambition/rrule-go v1.8.2 // indirect
+	go.starlark.net v0.0.0-20260908191801-89a6a09411d5 // indirect
+)
+
+require (
 	filippo.io/hpke v0.4.0 // indirect
 	github.com/coreos/go-systemd/v22 v22.8.0
 	github.com/google/uuid v1.6.0 // indirect
