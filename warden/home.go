@@ -79,7 +79,17 @@ func (users accounts) folders(home layout.Home) []homeFolder {
 		{home.WorkerConfig(), users.worker, 0o700},
 		{home.WorkerData(), users.worker, 0o700},
 		{home.DashboardData(), users.dashboard, 0o700},
+		{home.AppManifests(), account{users.root.uid, users.appsGroup(home)}, os.ModeSetgid | 0o770},
 	}
+}
+
+// appsGroup shares the apps' manifests with the dashboard. A private home adds no group to the machine.
+func (users accounts) appsGroup(home layout.Home) int {
+	if group, err := user.LookupGroup(layout.AppsGroup); err == nil && home == layout.Installed {
+		gid, _ := strconv.Atoi(group.Gid)
+		return gid
+	}
+	return users.dashboard.gid
 }
 
 // relaysFolders are there only while the relay is wanted.

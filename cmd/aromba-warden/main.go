@@ -3,6 +3,7 @@
 // With "rearm" it starts even though it was disarmed. With "as-unit" it has systemd start its Worker and relay.
 // With "stopped" it only counts a failed run of the release after it, which systemd has just seen end.
 // With "install" or "uninstall" it does the part of those commands that changes the machine.
+// With "add-packages" it installs those that follow, which an app needs.
 // With one of the words in errands.go it does only that.
 // The Warden also starts this program for each scan of the server.
 package main
@@ -61,6 +62,8 @@ func main() {
 	case err != nil:
 	case len(words) == 1 && errands[words[0]] != nil:
 		err = errands[words[0]](ctx, layout.Home(os.Args[1]))
+	case len(words) > 1 && words[0] == "add-packages":
+		err = install.AddPackages(words[1:])
 	case slices.Contains(words, "install"):
 		err = install.Run(ctx, programs, !slices.Contains(words, "no-packages"))
 	case slices.Contains(words, "uninstall"):
@@ -69,6 +72,9 @@ func main() {
 		if start.AsUnit {
 			if err := install.RenewUnits(); err != nil {
 				log.Printf("the units stay as they are: %v", err) // as on a full disk, which must not keep it down
+			}
+			if err := install.AddAppsGroup(); err != nil {
+				log.Printf("the apps' manifests are not shared with the dashboard: %v", err)
 			}
 		}
 		err = warden.Run(ctx, layout.Home(os.Args[1]), programs, start, func() { fmt.Println("ready") })

@@ -9,6 +9,9 @@ import (
 func (h Home) AppManifests() string          { return h.join("etc/aromba/apps") }
 func (h Home) AppManifest(app string) string { return filepath.Join(h.AppManifests(), app+".toml") }
 
+// AppLock is held by a command that has put a manifest in the shared folder, and may yet take it back.
+func (h Home) AppLock(app string) string { return filepath.Join(h.Sockets(), "app-"+app+".lock") }
+
 const AppsGroup = "aromba-apps"
 
 // RootAllow has lines of an app and the user that it may run as. LegacyAllow has units that may be adopted.

@@ -34,7 +34,7 @@ var importRules = map[string]struct {
 	"sdk":       {nil, "authors take a copy of it"},
 	"skills":    {[]string{"sdk"}, "bundled skills get no more than a stranger's"},
 	"examples":  {[]string{"sdk"}, "examples get no more than a stranger's skill"},
-	"internal":  {[]string{"", "manifests", "sdk/abi", "warden/policy", "warden/packages"}, "of the Warden, only its pure checkers are shared"},
+	"internal":  {[]string{"", "manifests", "sdk/abi", "warden/policy", "warden/packages", "warden/apps", "warden/nginx"}, "of the Warden, only its pure checkers are shared"},
 }
 
 // standardOnly lists the folders that a skill's author builds, offline.

@@ -49,7 +49,11 @@ func (p *Patient) users(context.Context) (faults findings) {
 			faults = append(faults, wrong("There is no user "+name+".", reinstall)...)
 			continue
 		}
-		if groups, _ := found.GroupIds(); found.Uid == "0" || slices.Contains(taken, found.Uid) {
+		groups, _ := found.GroupIds()
+		if apps, err := user.LookupGroup(layout.AppsGroup); err == nil && name == layout.DashboardUser {
+			groups = slices.DeleteFunc(groups, func(gid string) bool { return gid == apps.Gid })
+		}
+		if found.Uid == "0" || slices.Contains(taken, found.Uid) {
 			faults = append(faults, wrong("The user "+name+" shares its number with root, or with another of Aromba's.", "userdel --force "+name, reinstall)...)
 		} else if len(groups) > 1 || found.Gid == "0" {
 			faults = append(faults, wrong("The user "+name+" is in a group that is not its own.", reinstall)...)
@@ -84,15 +88,26 @@ func (p *Patient) folder(want Place) findings {
 		return wrong(path+" is a link or a file, where a folder belongs.", fmt.Sprintf("mv %s %[1]s.stray", path))
 	}
 	faults := p.contents(want)
-	if uid, gid := ownerOf(info); uid != want.UID || gid != want.GID || info.Mode().Perm() != want.Mode {
-		faults = append(wrong(fmt.Sprintf("%s is %d:%d with mode %o, and should be %d:%d with mode %o.", path, uid, gid, info.Mode().Perm(), want.UID, want.GID, want.Mode),
-			fmt.Sprintf("chown %d:%d %s && chmod %o %[3]s", want.UID, want.GID, path, want.Mode)), faults...)
+	has, wanted := octal(info.Mode()&(fs.ModePerm|want.Mode)), octal(want.Mode)
+	if uid, gid := ownerOf(info); uid != want.UID || gid != want.GID || has != wanted {
+		faults = append(wrong(fmt.Sprintf("%s is %d:%d with mode %s, and should be %d:%d with mode %s.", path, uid, gid, has, want.UID, want.GID, wanted),
+			fmt.Sprintf("chown %d:%d %s && chmod %s %[3]s", want.UID, want.GID, path, wanted)), faults...)
 	}
 	return faults
 }
 
+func octal(mode fs.FileMode) string {
+	if mode&fs.ModeSetgid != 0 {
+		return fmt.Sprintf("2%03o", mode.Perm())
+	}
+	return fmt.Sprintf("%o", mode.Perm())
+}
+
 // contents names no file, since a Worker could spell anything in a name.
 func (p *Patient) contents(want Place) (faults findings) {
+	if want.Path == p.Home.AppManifests() {
+		return nil // its files are the dashboard's as well as root's, and are judged as they are applied
+	}
 	folder, err := os.Open(want.Path)
 	if err != nil {
 		return nil

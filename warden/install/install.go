@@ -46,7 +46,7 @@ func Run(ctx context.Context, source layout.Release, addPackages bool) error {
 	}
 	if err := inTurn(
 		func() error { return placeRelease(source) },
-		addUsers, ownFolders,
+		addUsers, AddAppsGroup, ownFolders,
 		func() error { return prepareHome(ctx, source) },
 		addLinks, addProfile, addUnits,
 	); err != nil {

@@ -25,20 +25,27 @@ func lacking() []need {
 
 // providePackages stops no install, since Aromba refuses whatever needs a package that it lacks.
 func providePackages(add bool) {
-	words := []string{"install", "--yes", "--no-remove", "--no-install-recommends", "--option=DPkg::Lock::Timeout=120"}
 	// In a package's own script, dpkg holds the lock that apt would wait for.
 	if missing := lacking(); len(missing) > 0 && add && os.Getenv("DPKG_MAINTSCRIPT_PACKAGE") == "" {
+		var names []string
 		for _, each := range missing {
-			fmt.Printf("Adding the package %s.\n", each.name)
-			words = append(words, each.name)
+			names = append(names, each.name)
 		}
-		// One source that is down need not matter.
-		run("apt-get", "update")
-		if err := run("apt-get", words...); err != nil {
+		if err := AddPackages(names); err != nil {
 			fmt.Println(err)
 		}
 	}
 	for _, each := range lacking() {
 		fmt.Printf("The package %s is missing, so %s. To add it: apt-get install %[1]s && aromba install\n", each.name, each.without)
 	}
+}
+
+// AddPackages installs from the machine's own sources, and removes nothing.
+func AddPackages(names []string) error {
+	for _, name := range names {
+		fmt.Printf("Adding the package %s.\n", name)
+	}
+	// One source that is down need not matter.
+	run("apt-get", "update")
+	return run("apt-get", append([]string{"install", "--yes", "--no-remove", "--no-install-recommends", "--option=DPkg::Lock::Timeout=120"}, names...)...)
 }

@@ -27,7 +27,7 @@ func Remove(purge bool) error {
 		err = inTurn(func() error { return warden.FreeRuns(home) },
 			func() error { return errors.Join(os.RemoveAll(home.Config()), os.RemoveAll(home.Data())) })
 	}
-	if err = errors.Join(err, disownFolders(), removeUsers(), os.RemoveAll(home.Sockets())); err != nil {
+	if err = errors.Join(err, disownFolders(), removeUsers(), removeAppsGroup(), os.RemoveAll(home.Sockets())); err != nil {
 		return fmt.Errorf("%w; see to that, and run this again", err)
 	}
 	if checkPrograms() != nil {
