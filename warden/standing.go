@@ -22,7 +22,9 @@ type standing struct {
 	trail    *trail.Trail
 	redactor *redact.Redactor
 	hosts    gate.List
-	zone     *time.Location
+	// appSecrets are kept with the apps, apart from the state.
+	appSecrets []string
+	zone       *time.Location
 	// edition changes with the state and the hosts.
 	edition uint64
 	// calm ends, by alarm, at the next freeze.
@@ -34,7 +36,7 @@ var editions atomic.Uint64
 
 // with returns the standing for another state.
 func (s standing) with(saved *state.State) *standing {
-	s.state, s.policy, s.redactor, s.edition = saved, policy.New(saved.Fences), redact.New(saved.Secrets()...), editions.Add(1)
+	s.state, s.policy, s.redactor, s.edition = saved, policy.New(saved.Fences), redact.New(append(saved.Secrets(), s.appSecrets...)...), editions.Add(1)
 	s.zone, s.trail = schedule.Zone(saved.Zone), s.trail.With(saved.Marks())
 	return &s
 }

@@ -1,0 +1,91 @@
+package warden
+
+import (
+	"strings"
+
+	"aromba/internal/wire"
+	"aromba/warden/hosting"
+)
+
+// openApps must come before the first standing, whose redactor knows their secrets.
+func (w *Warden) openApps() (err error) {
+	if w.apps, err = hosting.Open(w.home); err != nil {
+		return err
+	}
+	w.apps.SecretsChanged = func() {
+		w.changing.Lock()
+		defer w.changing.Unlock()
+		now := *w.current.Load()
+		now.appSecrets = w.apps.Hidden()
+		w.current.Store(now.with(now.state))
+	}
+	return nil
+}
+
+// recoverApps must come before any request. It returns the work, which may take a while.
+func (w *Warden) recoverApps() func() {
+	return w.apps.Recover(w.life, func(app string, err error) {
+		if w.record(wire.JournalLine{Actor: "warden", Action: "app.recover", Subject: app}, err); err != nil {
+			w.tell("A change of the app %s was cut short, and could not be put right: %s", app, hosting.Cause(err))
+		}
+	})
+}
+
+func (c *call) job() hosting.Job {
+	return hosting.Job{Context: c.ctx, By: c.line.Actor, AtTerminal: c.from == root, Progress: c.progress}
+}
+
+// changeApp journals a change before it is made, and then how it ended.
+func (c *call) changeApp(change func(hosting.Job) (wire.AppStep, error), subject ...string) (wire.AppStep, error) {
+	c.line.Subject = strings.TrimSpace(strings.Join(subject, " "))
+	begun := c.line
+	begun.Action += ".begin"
+	if err := c.announce(begun); err != nil {
+		return wire.AppStep{}, err
+	}
+	step, err := change(c.job())
+	if c.standing, c.announced = c.current.Load(), false; err != nil {
+		// An app's log is no part of the journal.
+		c.line.Reason = hosting.Cause(err)
+	}
+	return step, err
+}
+
+// onApp is the handler of a command that takes only an app's name.
+func onApp(command func(*hosting.Host, hosting.Job, string) (wire.AppStep, error)) func(*call, wire.AppName) (wire.AppStep, error) {
+	return func(c *call, ask wire.AppName) (wire.AppStep, error) {
+		return c.changeApp(func(job hosting.Job) (wire.AppStep, error) { return command(c.apps, job, ask.Name) }, ask.Name)
+	}
+}
+
+var (
+	rollBackApp = onApp((*hosting.Host).RollBack)
+	startApp    = onApp((*hosting.Host).Start)
+	stopApp     = onApp((*hosting.Host).Stop)
+	restartApp  = onApp((*hosting.Host).Restart)
+	certifyApp  = onApp((*hosting.Host).Certify)
+	removeApp   = onApp((*hosting.Host).Remove)
+)
+
+func (c *call) applyApp(ask wire.AppChange) (wire.AppStep, error) {
+	return c.changeApp(func(job hosting.Job) (wire.AppStep, error) { return c.apps.Apply(job, ask) }, ask.Name)
+}
+
+func (c *call) deployApp(ask wire.AppChange) (wire.AppStep, error) {
+	return c.changeApp(func(job hosting.Job) (wire.AppStep, error) { return c.apps.Deploy(job, ask) }, ask.Name, ask.Ref)
+}
+
+func (c *call) setAppSecret(ask wire.AppSecretWish) (wire.AppStep, error) {
+	return c.changeApp(func(job hosting.Job) (wire.AppStep, error) { return c.apps.SetSecret(job, ask) }, ask.Name)
+}
+
+func (c *call) listApps(wire.None) ([]wire.App, error) { return c.apps.List(), nil }
+
+func (c *call) showApp(ask wire.AppName) (wire.AppDetail, error) { return c.apps.Show(c.ctx, ask.Name) }
+
+func (c *call) appLogs(ask wire.AppLogWish) (wire.AppLog, error) { return c.apps.Logs(c.ctx, ask) }
+
+func (c *call) planApp(ask wire.AppName) (wire.AppPlan, error) {
+	c.line.Subject = ask.Name
+	return c.apps.Plan(c.job(), ask.Name)
+}

@@ -1,0 +1,107 @@
+package hosting
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/apps"
+)
+
+// Plan tells what applying an app's manifest would change. It keeps today's unit names and ports, so that only real differences show.
+func (h *Host) Plan(job Job, name string) (plan wire.AppPlan, err error) {
+	if err := checkName(name); err != nil {
+		return plan, err
+	}
+	known := h.recordOf(name)
+	next, err := h.proposed(job, wire.AppChange{Name: name}, known)
+	if err != nil {
+		return plan, err
+	}
+	variables, _, err := h.variables(next, known.Secrets)
+	if err != nil {
+		return plan, err
+	}
+	if _, needed := known.needsRelease(next); needed {
+		next.Release = known.Count + 1
+		plan.Effects = append(plan.Effects, fmt.Sprintf("A release is fetched from %s.", next.App.Source))
+	}
+	ports, err := h.choosePorts(next)
+	for process := range ports {
+		if kept := known.Current.Ports[process]; kept != 0 && next.App.Processes[process].Port == known.Current.App.Processes[process].Port {
+			ports[process] = kept
+		}
+	}
+	if next.Ports, next.Run = ports, max(next.Run, 1); err != nil {
+		return plan, err
+	}
+	files, err := h.filesOf(known.Current, next)
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		changes := string(diff.Diff(path, []byte(contentOf(path)), path, []byte(files[path])))
+		_, changes, _ = strings.Cut(changes, "\n")
+		plan.Difference += changes
+	}
+	if len(next.App.Processes) > 0 && h.needsRun(next, apps.EnvText(variables)) {
+		plan.Effects = append(plan.Effects, restartOf(known.Current, next))
+	} else if plan.Difference == "" {
+		plan.Effects = append(plan.Effects, "Nothing would change.")
+	}
+	plan.Digest, plan.Effects = digestOf(next.App.Text), append(plan.Effects, advice(next)...)
+	plan.Difference, _ = known.redactor().String(plan.Difference)
+	return plan, err
+}
+
+// filesOf returns the text that each file would have, which is empty for one that would go.
+func (h *Host) filesOf(current, next apps.Version) (map[string]string, error) {
+	files := map[string]string{}
+	for process := range current.App.Processes {
+		files[unitFile(current.Unit(process))] = ""
+	}
+	units, err := apps.Units(next)
+	if err != nil {
+		return nil, err
+	}
+	for _, unit := range units {
+		files[unitFile(unit.Name)] = unit.Text
+	}
+	sites, err := h.changedSites(next.App.Name, next)
+	for _, site := range sites {
+		files[site.path] = site.text
+	}
+	return files, err
+}
+
+func restartOf(current, next apps.Version) string {
+	switch name := next.App.Name; {
+	case current.Number == 0 || current.Stopped:
+		return fmt.Sprintf("%s starts, as the user %s.", name, next.App.User)
+	case slices.ContainsFunc(slices.Collect(maps.Values(current.Ports)), func(port int) bool { return slices.Contains(fixedPorts(next), port) }):
+		return fmt.Sprintf("%s restarts. It has a fixed port, so it is away until it is healthy again.", name)
+	default:
+		return fmt.Sprintf("%s starts anew, and takes over once it is healthy.", name)
+	}
+}
+
+// advice is what an owner should know of a version, though it is allowed.
+func advice(v apps.Version) (notes []string) {
+	if v.App.IsRouter() {
+		notes = append(notes, "The apps under a router share one origin: in a browser, each can read the others' pages and cookies.")
+	}
+	if v.App.Sandbox.Level == manifests.NoSandbox && len(v.App.Processes) > 0 && v.Kept.Unit == "" {
+		notes = append(notes, "It has no sandbox, so it sees all that any user of this machine may.")
+	}
+	owner, _ := lookUp(v.App.User)
+	for _, path := range v.App.Sandbox.RWPaths {
+		if file, err := os.Lstat(path); err == nil && owner.uid != 0 && int(file.Sys().(*syscall.Stat_t).Uid) != owner.uid && file.Mode()&0o002 == 0 {
+			notes = append(notes, fmt.Sprintf("%s belongs to another user. For the app to write there, run: chown -R %s %[1]q", path, v.App.User))
+		}
+	}
+	return notes
+}

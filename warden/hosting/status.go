@@ -1,0 +1,141 @@
+package hosting
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/apps"
+)
+
+// List returns every app that is applied or has a manifest. It starts no program.
+func (h *Host) List() []wire.App {
+	applied := h.applied()
+	names := slices.Collect(maps.Keys(applied))
+	if folder, err := os.Open(h.home.AppManifests()); err == nil {
+		files, _ := folder.Readdirnames(2 * maxApps)
+		folder.Close()
+		for _, file := range files {
+			if name, isManifest := strings.CutSuffix(file, ".toml"); isManifest && manifests.CheckAppName(name) == nil {
+				names = append(names, name)
+			}
+		}
+	}
+	list := []wire.App{}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		list = append(list, h.summary(name, applied))
+	}
+	return list
+}
+
+func (h *Host) summary(name string, applied map[string]apps.Version) wire.App {
+	h.mutex.Lock()
+	doing := h.doing[name]
+	h.mutex.Unlock()
+	v, isApplied := applied[name]
+	if !isApplied {
+		return wire.App{Name: name, State: wire.AppDraft, Doing: doing}
+	}
+	text, _, unread := h.readManifest(name)
+	app := wire.App{Name: name, State: wire.AppRunning, Domains: v.App.Domains, Addresses: addressesOf(v, applied), User: v.App.User, Sandbox: v.App.Sandbox.Level,
+		Version: v.Number, Applied: v.Time, Source: v.App.Source, Commit: v.Commit, Certified: h.certifiedUntil(v), Doing: doing,
+		Edited: unread == nil && string(text) != v.App.Text, AtTerminal: isForTerminal(v.App), Adopted: v.Kept.Unit+v.Kept.Site != ""}
+	for _, route := range v.App.Routes {
+		if v.App.IsRouter() && !slices.Contains(app.Routed, route.To) {
+			app.Routed = append(app.Routed, route.To)
+		}
+	}
+	if v.Stopped {
+		app.State = wire.AppStopped
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.App.Processes)) {
+		process := wire.AppProcess{Name: name, Unit: v.Unit(name), State: wire.AppRunning}
+		if v.App.Listens(name) {
+			process.Port = v.Ports[name]
+		}
+		switch {
+		case v.Stopped:
+			process.State = wire.AppStopped
+		case isUp(process.Unit):
+		case doing != "":
+			process.State, app.State = wire.AppStarting, wire.AppStarting
+		default:
+			process.State, app.State = wire.AppFailing, wire.AppFailing
+		}
+		app.Processes = append(app.Processes, process)
+	}
+	return app
+}
+
+// addressesOf returns where an app is served.
+func addressesOf(v apps.Version, applied map[string]apps.Version) (addresses []string) {
+	add := func(site apps.Version, path string) {
+		for _, domain := range site.App.Domains {
+			addresses = append(addresses, map[bool]string{true: "https://", false: "http://"}[site.IsCertified(domain)]+domain+path)
+		}
+	}
+	add(v, "")
+	for _, router := range routersOf(v.App.Name, applied) {
+		for _, route := range router.App.Routes {
+			if route.To == v.App.Name {
+				add(router, strings.TrimSuffix(route.Path, "/")+"/")
+			}
+		}
+	}
+	return addresses
+}
+
+// Show tells all of one app, and tries its health checks.
+func (h *Host) Show(ctx context.Context, name string) (wire.AppDetail, error) {
+	if err := checkName(name); err != nil {
+		return wire.AppDetail{}, err
+	}
+	known := h.recordOf(name)
+	if _, _, err := h.readManifest(name); err != nil && known.History == nil {
+		return wire.AppDetail{}, err
+	}
+	detail := wire.AppDetail{App: h.summary(name, h.applied()), Names: slices.Sorted(maps.Keys(known.Secrets)), History: slices.Clone(known.History)}
+	if slices.Reverse(detail.History); len(known.Earlier) > 0 && name != manifests.Dashboard {
+		detail.Back = known.Earlier[len(known.Earlier)-1].Number
+	}
+	if detail.Version != known.Current.Number || known.Current.Stopped || detail.Doing != "" {
+		return detail, nil
+	}
+	var units []string
+	for _, process := range detail.Processes {
+		units = append(units, process.Unit)
+	}
+	states, err := statesOf(ctx, units)
+	for i, state := range states {
+		process := &detail.Processes[i]
+		process.Restarts, _ = strconv.Atoi(state["NRestarts"])
+		process.Memory, _ = strconv.ParseInt(state["MemoryCurrent"], 10, 64)
+		process.Since, _ = time.Parse("Mon 2006-01-02 15:04:05 MST", state["ExecMainStartTimestamp"])
+		if process.Fault = faultOf(ctx, known.Current, process.Name, state); process.Fault != "" {
+			process.State, detail.State = wire.AppFailing, wire.AppFailing
+		}
+	}
+	return detail, err
+}
+
+// faultOf says what is wrong with a process, in words that follow its name.
+func faultOf(ctx context.Context, v apps.Version, process string, state unitState) string {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if state["ActiveState"] == "inactive" {
+		return "was stopped, and not by Aromba; start the app"
+	} else if !state.isRunning() {
+		return state.ending()
+	} else if !v.App.Listens(process) {
+		return ""
+	} else if _, fault := examine(ctx, v, process); fault != nil {
+		return fault.Error()
+	}
+	return ""
+}
