@@ -2,6 +2,7 @@ package nginx
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -13,9 +14,15 @@ func Parse(text string) ([]Statement, error) {
 	return (&parser{rest: strings.TrimPrefix(text, "\ufeff"), line: 1}).block(0)
 }
 
+// Skim is [Parse] for a reader who writes nothing back: it leaves blocks of Lua empty, which are not nginx's syntax.
+func Skim(text string) ([]Statement, error) {
+	return (&parser{rest: strings.TrimPrefix(text, "\ufeff"), line: 1, skipsLua: true}).block(0)
+}
+
 type parser struct {
-	rest string
-	line int
+	rest     string
+	line     int
+	skipsLua bool
 }
 
 func (p *parser) fault(what string) error { return fmt.Errorf("line %d %s", p.line, what) }
@@ -45,8 +52,10 @@ func (p *parser) block(depth int) (statements []Statement, err error) {
 		case first == '{' && depth == MaxDepth:
 			err = p.fault(fmt.Sprintf("nests blocks over %d deep", MaxDepth))
 		case first == ';' || first == '{':
-			if p.take(1); first == '{' {
-				next.IsBlock = true
+			p.take(1)
+			if next.IsBlock = first == '{'; next.IsBlock && p.skipsLua && strings.HasSuffix(next.Name(), "_by_lua_block") {
+				err = p.skipLua()
+			} else if next.IsBlock {
 				next.Block, err = p.block(depth + 1)
 			}
 			statements, next = append(statements, next), Statement{}
@@ -65,6 +74,25 @@ func (p *parser) block(depth int) (statements []Statement, err error) {
 		err = p.fault(`lacks a "}"`)
 	}
 	return statements, err
+}
+
+// luaPiece matches a brace, or a string or comment in which braces do not count.
+var luaPiece = regexp.MustCompile(`(?s)[{}]|(--)?\[=*\[.*?\]=*\]|--[^\n]*|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`)
+
+func (p *parser) skipLua() error {
+	for open := 1; open > 0; {
+		piece := luaPiece.FindStringIndex(p.rest)
+		if piece == nil {
+			return p.fault(`lacks a "}"`)
+		}
+		switch p.take(piece[1])[piece[0]] {
+		case '{':
+			open++
+		case '}':
+			open--
+		}
+	}
+	return nil
 }
 
 const spaces = " \t\r\n"

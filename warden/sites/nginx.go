@@ -2,6 +2,7 @@ package sites
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"net/url"
 	"path/filepath"
@@ -10,110 +11,125 @@ import (
 	"strings"
 
 	"aromba/manifests"
-	"aromba/warden/files"
+	"aromba/warden/nginx"
 )
 
 // A reading is one pass over the configuration.
 type reading struct {
-	view   files.View
+	read   func(name string, most int64) ([]byte, error)
 	folder string
 	// stamps has one for each include, taken before its files were read.
 	stamps                 map[string]string
 	includes, files, bytes int
 
-	// blocks are those that are open, outermost first.
-	blocks  []string
-	servers []server
+	servers []*server
 	logs    []string
-	partial bool
+	roots   []Claim
+	// fault is the first reason that something was left unread.
+	fault error
 }
 
 type server struct {
-	names   []string
+	names   []Claim
 	listens [][]string
 	// secure is the "ssl on" of before nginx 1.25.
 	secure bool
 }
 
-func (r *reading) include(pattern string, depth int) {
+// A place is where in the configuration a statement stands.
+type place struct {
+	file string
+	// blocks are those that are open, as in "/http/server".
+	blocks string
+	server *server
+	// depth counts includes.
+	depth int
+}
+
+const inServer = "/http/server"
+
+func (r *reading) include(pattern string, at place) {
 	if !filepath.IsAbs(pattern) {
 		pattern = filepath.Join(r.folder, pattern)
 	}
-	if r.includes++; !r.hasRoom(r.includes, maxFiles) || !r.hasRoom(depth, maxNesting) {
+	if r.includes++; !r.hasRoom(r.includes, maxFiles, "includes") || !r.hasRoom(at.depth, maxNesting, "includes within each other") {
 		return
 	}
-	names, stamp := matching(pattern)
-	r.stamps[pattern] = cmp.Or(r.stamps[pattern], stamp)
+	names, stamp, err := matching(pattern)
+	r.stamps[pattern], r.fault = cmp.Or(r.stamps[pattern], stamp), cmp.Or(r.fault, err)
+	at.depth++
 	for _, name := range names {
-		if r.files++; !r.hasRoom(r.files, maxFiles) {
+		if r.files++; !r.hasRoom(r.files, maxFiles, "files") {
 			return
 		}
-		text, err := r.view.Whole(filepath.Clean(name), int64(maxBytes-r.bytes))
-		r.bytes += len(text)
-		r.partial = !r.file(string(text), depth) || err != nil || r.partial
+		at.file = filepath.Clean(name)
+		text, err := r.read(at.file, int64(maxBytes-r.bytes))
+		r.bytes, r.fault = r.bytes+len(text), cmp.Or(r.fault, err)
+		r.file(string(text), at)
 	}
 }
 
-// file reports whether the text was well formed. One that is not spoils no other.
-func (r *reading) file(text string, depth int) (whole bool) {
-	outer := len(r.blocks)
-	defer func() { r.blocks = r.blocks[:outer] }()
-	for words, end := range statements(text) {
-		switch {
-		case end == '{' && len(words) > 0:
-			if r.blocks = append(r.blocks, words[0]); r.inServer() {
-				r.servers = append(r.servers, server{})
+// file takes what it can from a text. One that is malformed spoils no other.
+func (r *reading) file(text string, at place) {
+	statements, err := nginx.Skim(text)
+	if err != nil {
+		r.fault = cmp.Or(r.fault, fmt.Errorf("%s: %w", at.file, err))
+	}
+	r.block(statements, at)
+}
+
+func (r *reading) block(statements []nginx.Statement, at place) {
+	for _, statement := range statements {
+		if inner := at; statement.IsBlock {
+			if inner.blocks += "/" + statement.Name(); inner.blocks == inServer {
+				inner.server = &server{}
+				r.servers = append(r.servers, inner.server)
 			}
-		case end == '{':
-			r.blocks = append(r.blocks, "")
-		case end == '}' && len(r.blocks) > outer:
-			r.blocks = r.blocks[:len(r.blocks)-1]
-		case end != ';':
-			return false
-		case len(words) > 1:
-			r.directive(words[0], words[1:], depth)
+			r.block(statement.Block, inner)
+		} else if len(statement.Words) > 1 {
+			r.directive(statement.Name(), statement.Words[1:], at)
 		}
 	}
-	return len(r.blocks) == outer
 }
 
-func (r *reading) inServer() bool { return slices.Equal(r.blocks, []string{"http", "server"}) }
-
-func (r *reading) directive(name string, values []string, depth int) {
+func (r *reading) directive(name string, values []string, at place) {
 	switch {
 	case name == "include":
-		r.include(values[0], depth+1)
-	case name == "access_log" && len(r.blocks) > 0 && r.blocks[0] == "http":
-		if log := values[0]; filepath.IsAbs(log) && !strings.Contains(log, "$") && !manifests.Within(log, "/dev") && !slices.Contains(r.logs, log) && r.hasRoom(len(r.logs), maxLogs) {
+		r.include(values[0], at)
+	case !manifests.Within(at.blocks, "/http"):
+	case name == "access_log":
+		if log := values[0]; filepath.IsAbs(log) && !strings.Contains(log, "$") && !manifests.Within(log, "/dev") {
 			r.logs = append(r.logs, log)
 		}
-	case r.inServer():
-		switch server := &r.servers[len(r.servers)-1]; name {
-		case "server_name":
-			server.names = append(server.names, values...)
-		case "listen":
-			if r.hasRoom(len(server.listens), maxListens) {
-				server.listens = append(server.listens, values)
-			}
-		case "ssl":
-			server.secure = values[0] == "on"
+	case name == "root" || name == "alias":
+		r.roots = append(r.roots, Claim{values[0], at.file})
+	case at.blocks != inServer:
+	case name == "server_name":
+		for _, value := range values {
+			at.server.names = append(at.server.names, Claim{value, at.file})
 		}
+	case name == "listen" && r.hasRoom(len(at.server.listens), maxListens, "listens in one server"):
+		at.server.listens = append(at.server.listens, values)
+	case name == "ssl":
+		at.server.secure = values[0] == "on"
 	}
 }
 
-func (r *reading) hasRoom(count, most int) bool {
-	r.partial = r.partial || count >= most
+func (r *reading) hasRoom(count, most int, what string) bool {
+	if count >= most && r.fault == nil {
+		r.fault = fmt.Errorf("it is over the limit of %d %s", most, what)
+	}
 	return count < most
 }
 
 func (r *reading) served() Served {
 	named, secure := map[netip.AddrPort]bool{}, map[netip.AddrPort]bool{}
-	for i, server := range r.servers {
+	for _, server := range r.servers {
 		if server.listens == nil {
-			r.servers[i].listens = [][]string{{"80"}}
+			server.listens = [][]string{{"80"}}
 		}
 		// What one server says of a socket holds for all that share it.
-		for _, listen := range r.servers[i].listens {
+		for _, listen := range server.listens {
 			socket := socketOf(listen)
 			named[socket], secure[socket] = true, secure[socket] || server.secure || slices.Contains(listen, "ssl")
 		}
@@ -127,20 +143,26 @@ func (r *reading) served() Served {
 				origin := Origin(&url.URL{Scheme: scheme, Host: name + ":" + strconv.Itoa(int(socket.Port()))})
 				// IPv4 is preferred, since a machine may have IPv6 turned off.
 				known, isKnown := listeners[origin]
-				if socket.Port() != 0 && (isKnown && known.Addr().Is6() || !isKnown && r.hasRoom(len(listeners), maxSites)) {
+				if socket.Port() != 0 && (isKnown && known.Addr().Is6() || !isKnown && r.hasRoom(len(listeners), maxSites, "sites")) {
 					listeners[origin] = wayTo(socket, named)
 				}
 			}
 		}
 	}
-	return Served{listeners, r.logs, r.partial}
+	var logs []string
+	for _, log := range r.logs {
+		if !slices.Contains(logs, log) && r.hasRoom(len(logs), maxLogs, "logs") {
+			logs = append(logs, log)
+		}
+	}
+	return Served{listeners, logs, r.fault != nil}
 }
 
 // domainsAmong leaves out wildcards, patterns, and such stand-ins as _ and localhost.
-func domainsAmong(names []string) (domains []string) {
-	for _, name := range names {
+func domainsAmong(names []Claim) (domains []string) {
+	for _, claim := range names {
 		// ".example.com" includes example.com itself.
-		name = strings.Trim(name, ".")
+		name := strings.Trim(claim.Text, ".")
 		if strings.Contains(name, ".") && !strings.Contains(name, ":") && !strings.HasPrefix(name, "localhost.") && manifests.Endpoint(name) != "" {
 			domains = append(domains, name)
 		}

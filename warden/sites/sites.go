@@ -2,7 +2,9 @@
 package sites
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/netip"
 	"net/url"
@@ -62,8 +64,8 @@ func (c *Cache) Served(top string, view files.View) Served {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if _, known := c.stamps[top]; !known || c.policy != view.Policy || c.stale() {
-		r := reading{view: view, folder: filepath.Dir(top), stamps: map[string]string{}}
-		r.include(top, 0)
+		r := reading{read: view.Whole, folder: filepath.Dir(top), stamps: map[string]string{}}
+		r.include(top, place{})
 		c.policy, c.stamps, c.served = view.Policy, r.stamps, r.served()
 	}
 	return c.served
@@ -71,7 +73,7 @@ func (c *Cache) Served(top string, view files.View) Served {
 
 func (c *Cache) stale() bool {
 	for pattern, stamp := range c.stamps {
-		if _, now := matching(pattern); now != stamp {
+		if _, now, _ := matching(pattern); now != stamp {
 			return true
 		}
 	}
@@ -79,19 +81,27 @@ func (c *Cache) stale() bool {
 }
 
 // matching returns the files that an include names, and a text that changes when any of them does.
-func matching(pattern string) (names []string, stamp string) {
+func matching(pattern string) (names []string, stamp string, fault error) {
 	// A wildcard over folders could have root walk the whole disk.
 	if strings.Count(filepath.Dir(pattern), "*") > 1 {
-		return nil, ""
+		return nil, "", fmt.Errorf("the include %s has more than one wildcard among its folders", pattern)
 	}
-	found, _ := filepath.Glob(pattern)
+	// Glob says nothing of a folder that it may not list.
+	if err := unix.Access(filepath.Dir(pattern), unix.R_OK|unix.X_OK); errors.Is(err, fs.ErrPermission) {
+		return nil, "", fmt.Errorf("%s: %w", filepath.Dir(pattern), err)
+	}
+	found, fault := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
 	var stamps []byte
 	for _, name := range found {
 		var stat unix.Stat_t
 		// As in nginx, a wildcard passes over dot files.
-		if hidden := filepath.Base(name)[0] == '.' && filepath.Base(pattern)[0] != '.'; !hidden && unix.Stat(name, &stat) == nil {
+		if filepath.Base(name)[0] == '.' && filepath.Base(pattern)[0] != '.' {
+			continue
+		} else if err := unix.Stat(name, &stat); err == nil {
 			names, stamps = append(names, name), fmt.Appendln(stamps, name, stat.Ino, stat.Size, stat.Ctim)
+		} else if errors.Is(err, fs.ErrPermission) {
+			fault = fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return names, string(stamps)
+	return names, string(stamps), fault
 }

@@ -120,8 +120,8 @@ func TestChangesAreSeen(t *testing.T) {
 func FuzzConfiguration(f *testing.F) {
 	f.Add(`server { listen [::]:443 ssl; server_name "a.test" .b.test; set $a ${b}\;; } # c`)
 	f.Fuzz(func(t *testing.T, text string) {
-		r := reading{blocks: []string{"http"}}
-		r.file(text, maxNesting) // too deep to include anything
+		var r reading
+		r.file(text, place{blocks: "/http", depth: maxNesting}) // too deep to include anything
 		for origin, listener := range r.served().Listeners {
 			if _, host, _ := strings.Cut(origin, "://"); host == "" || strings.ContainsAny(host, "/@*$ \n") || listener.Port() == 0 {
 				t.Errorf("%q at %s", origin, listener)
