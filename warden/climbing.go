@@ -68,7 +68,7 @@ func (c *call) judge(skillName string, refusal error) {
 	case oversteps || denied && c.from == skill:
 		c.judgeSkill(skillName, reason, oversteps, denied)
 	case offence.Trigger == ladder.WrongPIN:
-		c.trip(ladder.WrongPIN, "The PIN was wrong five times within an hour. If that was not you, someone else can use this chat or terminal.")
+		c.trip(ladder.WrongPIN, "The PIN was wrong five times within an hour. If that was not you, someone else can use this chat, the terminal or the dashboard.")
 	case offends:
 		c.trip(offence.Trigger, "The part of Aromba that talks to the model did what it never should, and may have been taken over: "+reason+".")
 	case denied:

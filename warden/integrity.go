@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
@@ -56,7 +57,11 @@ func (c *call) checkIntegrity(wire.None) (wire.Integrity, error) {
 	if unkept := c.keepBaseline(findings); unkept != nil && c.ctx.Err() == nil {
 		log.Printf("integrity: %v", unkept) // a full disk must not keep the findings from the owner
 	}
-	return wire.Integrity{Findings: append([]wire.Finding{}, findings...), Release: checksRelease(c.home, c.release)}, err
+	result := wire.Integrity{Findings: append([]wire.Finding{}, findings...), Release: checksRelease(c.home, c.release)}
+	if err == nil {
+		c.lastCheck.Store(wire.Integrity{Findings: result.Findings, Release: result.Release, Checked: time.Now()})
+	}
+	return result, err
 }
 
 // integrityFailure returns the refusal for as long as anything differs. Its caller may hold w.changing.

@@ -11,7 +11,7 @@ import (
 	"aromba/internal/wire"
 )
 
-const maxJournalLines = 10_000
+const maxJournalLines, maxJournalFilter = 10_000, 500
 
 // record journals an action with its outcome, and tells the owner if it was denied. A reason that the
 // line has already stands for an error whose own words must not be journaled.
@@ -68,6 +68,16 @@ func (c *call) journalLines(ask wire.Last) ([]wire.JournalLine, error) {
 		return c.journal.Last(ask.Lines)
 	}
 	return c.journal.Notable(c.ctx, ask.Lines)
+}
+
+func (c *call) browseJournal(ask wire.JournalWish) (wire.JournalPage, error) {
+	if len(ask.Actor)+len(ask.Action)+len(ask.Words) > maxJournalFilter {
+		return wire.JournalPage{}, wire.Errorf(wire.Limit, "a search is at most %d bytes; shorten it", maxJournalFilter)
+	}
+	return c.journal.Browse(c.ctx, ask, func(text string) string {
+		text, _ = c.redactor.String(text)
+		return text
+	})
 }
 
 func (c *call) verify(wire.None) (wire.JournalVerdict, error) { return c.journal.Verify() }

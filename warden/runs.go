@@ -142,6 +142,7 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 	}
 	result.Text, result.Failed, result.Report = text.String(), !succeeded, report(outcome)
 	result.Report.Run, result.Report.Freed, result.Report.Held = number, freed, kept.Held
+	c.keepReport(job, line, result)
 	c.balanceReserve()
 	return result, nil
 }

@@ -24,45 +24,71 @@ func (c *call) setPIN(ask wire.NewPIN) (none wire.None, err error) {
 	return none, nil
 }
 
-// tryPIN counts a try as a miss, on disk, before it looks at the digits. So no crash and no full
-// disk gives a free one.
 func (c *call) tryPIN(ask wire.Digits) (ticket wire.Ticket, err error) {
 	card, err := c.find(ask.Pick)
 	if err != nil {
 		return ticket, err
 	}
 	c.line.Subject = card.About
+	if err := c.checkDigits(ask.Digits); err != nil {
+		return ticket, err
+	}
+	return wire.Ticket{Ticket: c.desk.Ticket(ask.Pick)}, nil
+}
+
+// turnCodeOff makes no ticket, so the digits that the dashboard was given are good for nothing else.
+func (c *call) turnCodeOff(ask wire.Digits) (none wire.None, err error) {
+	if !c.state.Guard.HasCode() {
+		return none, wire.Errorf(wire.Missing, "no authenticator code is set; /security in the chat sets one up")
+	}
+	// The receipt lists this prompt and its miss as it does any other.
+	asked := c.line
+	c.line.Action, c.line.Subject = string(wire.TryPIN), "turning the code off, at the dashboard"
+	c.record(wire.JournalLine{Actor: asked.Actor, Action: string(wire.PromptPIN), Subject: c.line.Subject}, nil)
+	if err := c.checkDigits(ask.Digits); err != nil {
+		return none, err
+	}
+	c.line, c.change = asked, func() (err error) {
+		c.desk.Withdraw("the code was turned off", aboutSecurity)
+		if err = c.save(withoutCode); err == nil {
+			c.tell("The authenticator code was turned off at the dashboard. /security sets up a new one.")
+		}
+		return err
+	}
+	return none, nil
+}
+
+// checkDigits counts a try as a miss, on disk, before it looks at the digits. So no crash and no full
+// disk gives a free one.
+func (c *call) checkDigits(digits string) error {
 	guard, now := c.state.Guard, time.Now()
 	keep := func(guard approval.Guard) error { return c.save(func(s *state.State) { s.Guard = guard }) }
 	if guard.Name() == "" {
-		return ticket, wire.Errorf(wire.Refused, setAPIN)
+		return wire.Errorf(wire.Refused, setAPIN)
 	}
-	if err := approval.CheckDigits(ask.Digits); err != nil {
-		return ticket, wire.Errorf(wire.Invalid, "%v; try again", err)
+	if err := approval.CheckDigits(digits); err != nil {
+		return wire.Errorf(wire.Invalid, "%v; try again", err)
 	}
 	if wait := guard.Wait(now); wait > 0 {
 		if guard.Missed.After(now) { // the clock was set back
 			guard.Missed = now
 			keep(guard)
 		}
-		return ticket, wire.Errorf(wire.Limit, "too many wrong tries; try again in %s", (wait + time.Second - 1).Truncate(time.Second))
+		return wire.Errorf(wire.Limit, "too many wrong tries; try again in %s", (wait + time.Second - 1).Truncate(time.Second))
 	}
 	missed := guard.WithMiss(now)
 	if err := keep(missed); err != nil {
-		return ticket, err
+		return err
 	}
-	guard, right := guard.Try(ask.Digits, now)
+	guard, right := guard.Try(digits, now)
 	if !right {
 		err := wire.Errorf(wire.Invalid, "that is not the %s; try again", guard.Name())
 		if wait := missed.Wait(now); wait > 0 {
 			err = wire.Errorf(wire.Limit, "that is not the %s; after %d wrong tries, the next must wait %s", guard.Name(), missed.Misses, wait)
 		}
-		return ticket, ladder.Offence{Trigger: ladder.WrongPIN, Err: err}
+		return ladder.Offence{Trigger: ladder.WrongPIN, Err: err}
 	}
-	if err := keep(guard); err != nil {
-		return ticket, err
-	}
-	return wire.Ticket{Ticket: c.desk.Ticket(ask.Pick)}, nil
+	return keep(guard)
 }
 
 func (c *call) security(wire.None) (wire.Step, error) {

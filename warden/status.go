@@ -3,9 +3,20 @@ package warden
 import (
 	"aromba/internal/wire"
 	"aromba/warden/heartbeat"
+	"aromba/warden/policy"
 )
 
 func (c *call) profile(wire.None) (string, error) { return c.state.Survey.Profile, nil }
+
+func (c *call) lastIntegrity(wire.None) (wire.Integrity, error) {
+	last, _ := c.lastCheck.Load().(wire.Integrity)
+	return last, nil
+}
+
+func (c *call) policyText(wire.None) (wire.None, error) {
+	c.text = []byte(policy.Render())
+	return wire.None{}, nil
+}
 
 func (c *call) status(wire.None) (wire.WardenStatus, error) {
 	fault, _ := c.heartbeatFault.Load().(string)

@@ -78,13 +78,16 @@ var ErrDown = errors.New("no answer")
 
 // A Client sends requests to one socket. It is safe for concurrent use.
 type Client struct {
+	// MaxReply may be lowered before the first request.
+	MaxReply int
+
 	socket string
 	idle   chan Conn
 }
 
 // NewClient returns a client that connects when first used.
 func NewClient(socket string) *Client {
-	return &Client{socket, make(chan Conn, 4)}
+	return &Client{MaxReply, socket, make(chan Conn, 4)}
 }
 
 // Forward sends a module's request under its skill's name, and returns the reply undecoded.
@@ -135,7 +138,7 @@ func (c *Client) exchange(ctx context.Context, envelope Envelope, arguments []by
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
 	for more := true; more && err == nil; {
 		var message []byte
-		if message, err = conn.Receive(MaxReply); err != nil {
+		if message, err = conn.Receive(c.MaxReply); err != nil {
 			err = fmt.Errorf("%w: %w", ErrDown, err)
 		} else {
 			more, err = each(message)

@@ -1,5 +1,7 @@
 package wire
 
+import "time"
+
 // Each of these answers with what then still differs.
 const (
 	CheckIntegrity Request[None, Integrity] = "integrity"
@@ -13,6 +15,8 @@ type Integrity struct {
 	Findings []Finding `json:"findings"`
 	// Release is false in a private home, whose programs are not compared.
 	Release bool `json:"release"`
+	// Checked is set only by [LastIntegrity], once there has been a whole check.
+	Checked time.Time `json:"checked,omitzero"`
 }
 
 // A Finding is one file or folder that is not as it should be.

@@ -43,6 +43,7 @@ const (
 type Journal struct {
 	folder string
 	group  int
+	index  index
 
 	mutex    sync.Mutex
 	file     *os.File // the newest day

@@ -6,7 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"slices"
+	"sync"
 
 	"aromba/internal/wire"
 )
@@ -14,38 +16,68 @@ import (
 // routineMark cannot be inside a field, where a quote is escaped.
 var routineMark = []byte(`,"routine":true`)
 
-// Notable is Last without the routine lines. They are nearly all of the journal, so it may read every day's file.
+// Notable is Last without the routine lines.
 func (j *Journal) Notable(ctx context.Context, count int) (found []wire.JournalLine, err error) {
-	j.mutex.Lock()
-	all, err := j.pages()
-	j.mutex.Unlock()
-	defer all.close()
-	for i := len(all) - 1; i >= 0 && len(found) < count && err == nil; i-- {
-		var earlier []wire.JournalLine
-		if earlier, err = all[i].notable(count - len(found)); ctx.Err() != nil {
-			err = wire.Errorf(wire.Limit, "the journal was not read in time; ask for fewer lines")
+	err = j.backward(ctx, place{}, false, func(b block) bool {
+		for _, text := range b.lines() {
+			var line wire.JournalLine
+			if len(found) < count && !bytes.Contains(text, routineMark) && json.Unmarshal(text, &line) == nil {
+				found = append(found, line)
+			}
 		}
-		found = slices.Concat(earlier, found)
-	}
+		return len(found) < count
+	})
+	slices.Reverse(found)
 	return found, err
 }
 
-func (p page) notable(count int) (found []wire.JournalLine, err error) {
-	var texts [][]byte
-	for lines := bufio.NewReader(io.NewSectionReader(p, 0, p.size)); err == nil; {
-		var text []byte
-		if text, err = lines.ReadBytes('\n'); err == nil && !bytes.Contains(text, routineMark) {
-			texts = append(texts[max(0, len(texts)+1-count):], text)
+// A stretch is some whole lines of a page.
+type stretch struct{ from, to int64 }
+
+// nearby lines share a stretch, so that an index is at most a 256th of its page.
+const nearby = 4 << 10
+
+// An index knows where the lines are that are not routine. They are few, so finding them anew would take reading all.
+type index struct {
+	mutex sync.Mutex
+	pages map[string]indexed
+}
+
+type indexed struct {
+	notable []stretch
+	upTo    int64
+}
+
+// of reads only what has been added to a page since it was last asked.
+func (x *index) of(p page, all pages) ([]stretch, error) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if x.pages == nil {
+		x.pages = map[string]indexed{}
+	}
+	known := x.pages[p.Name()]
+	if known.upTo == p.size {
+		return known.notable, nil
+	} else if known.upTo > p.size {
+		known = indexed{}
+	}
+	known.notable = slices.Clone(known.notable)
+	lines := bufio.NewReaderSize(io.NewSectionReader(p, known.upTo, p.size-known.upTo), blockSize)
+	for known.upTo < p.size {
+		text, err := lines.ReadSlice('\n')
+		if len(text) == 0 {
+			return nil, err
+		}
+		line, last := stretch{known.upTo, known.upTo + int64(len(text))}, len(known.notable)-1
+		switch known.upTo = line.to; {
+		case bytes.Contains(text, routineMark):
+		case last >= 0 && line.from-known.notable[last].to < nearby:
+			known.notable[last].to = line.to
+		default:
+			known.notable = append(known.notable, line)
 		}
 	}
-	for _, text := range texts {
-		var line wire.JournalLine
-		if json.Unmarshal(text, &line) == nil {
-			found = append(found, line)
-		}
-	}
-	if err == io.EOF {
-		err = nil
-	}
-	return found, err
+	maps.DeleteFunc(x.pages, func(name string, _ indexed) bool { return name < all[0].Name() })
+	x.pages[p.Name()] = known
+	return known.notable, nil
 }

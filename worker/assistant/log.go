@@ -116,13 +116,32 @@ func (a *Assistant) settle() {
 
 // Log answers [wire.TurnLog].
 func (a *Assistant) Log(ctx context.Context) (wire.TurnWeek, error) {
+	return a.logged(ctx, maxListed, 0)
+}
+
+// LogPage answers [wire.ShowTurns].
+func (a *Assistant) LogPage(ctx context.Context, skip int) (wire.TurnPage, error) {
+	week, err := a.logged(ctx, wire.TurnsPerPage, skip)
+	spending, failure := a.Spending(ctx)
+	for _, turn := range week.Turns {
+		for i := range turn.Tools {
+			turn.Tools[i].Arguments = nil
+		}
+	}
+	slices.Reverse(week.Turns)
+	return wire.TurnPage{Turns: week.Turns, Count: week.Earlier + len(week.Turns), Spending: spending}, errors.Join(err, failure)
+}
+
+// logged counts as Earlier all that it does not list.
+func (a *Assistant) logged(ctx context.Context, most, skip int) (wire.TurnWeek, error) {
 	a.settle()
 	count, cost, err := a.Store.LoggedTurns(ctx, time.Time{})
-	lines, failure := a.Store.TurnLines(ctx, maxListed)
-	week := wire.TurnWeek{Earlier: max(count-maxListed, 0), Total: wire.Dollars(cost)}
+	lines, failure := a.Store.TurnLines(ctx, most, skip)
+	week := wire.TurnWeek{Total: wire.Dollars(cost)}
 	if err := errors.Join(err, failure); err != nil {
 		return week, err
 	}
 	err = json.Unmarshal(lines, &week.Turns)
+	week.Earlier = max(count-len(week.Turns), 0)
 	return week, err
 }

@@ -90,7 +90,7 @@ func TestAYearIsThinnedAndKeepsItsPeaks(t *testing.T) {
 		return map[bool]float64{true: 99, false: math.Round(40 + 10*math.Sin(float64(n)/500))}[n == hours/2+1]
 	}, "")
 	testbed.Has(t, chart.Summary(), "30 to 99%")
-	if all, err := b.store.Points(t.Context(), 1, time.Time{}, b.time); err != nil || len(all) > 368*4+32*24+2 || len(chart.stretches(chart.lines[0], 300)) != 1 {
+	if all, err := b.store.Points(t.Context(), time.Time{}, b.time, 1); err != nil || len(all) > 368*4+32*24+2 || len(chart.stretches(chart.lines[0], 300)) != 1 {
 		t.Errorf("want few points and no gap; got %d, %v", len(all), err)
 	}
 }

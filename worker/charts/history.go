@@ -46,6 +46,8 @@ type History struct {
 	store *store.Store
 	now   func() time.Time
 
+	trends trends
+
 	mutex   sync.Mutex
 	shelves map[string]*shelf
 	// lastID only rises, so the points of a series that is gone belong to no other, and age away.
@@ -55,7 +57,7 @@ type History struct {
 
 // Open returns the history in a store. now gives the time in the owner's zone.
 func Open(ctx context.Context, database *store.Store, now func() time.Time) (h *History, err error) {
-	h = &History{store: database, now: now}
+	h = &History{store: database, now: now, trends: trends{ranges: map[wire.Range]*columns{}}}
 	if h.shelves, err = store.RecallAll[*shelf](ctx, database, store.Series); err != nil {
 		return nil, err
 	}
@@ -167,7 +169,7 @@ func (h *History) Chart(ctx context.Context, metric string, subjects []string, p
 	}
 	h.mutex.Unlock()
 	for _, s := range wanted {
-		points, err := h.store.Points(ctx, s.ID, chart.Until.Add(-period), chart.Until)
+		points, err := h.store.Points(ctx, chart.Until.Add(-period), chart.Until, s.ID)
 		if err != nil {
 			return chart, err
 		} else if len(points) > 0 {

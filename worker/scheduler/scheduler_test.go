@@ -174,7 +174,7 @@ func TestAFullDiskStopsNothing(t *testing.T) {
 		b.rings(time.Hour, "It is full")
 		measured := func() {
 			t.Helper()
-			points, err := b.store.Points(b.Context(), 1, b.wall().Add(-day), b.wall())
+			points, err := b.store.Points(b.Context(), b.wall().Add(-day), b.wall(), 1)
 			b.is(fmt.Sprint(len(points) >= 60, err), "true <nil>")
 		}
 		measured()

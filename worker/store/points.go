@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -43,20 +44,24 @@ func writePoints(tx *sql.Tx, points []Point) error {
 	return err
 }
 
-// Points returns those of a series from one time to another, oldest first.
-func (s *Store) Points(ctx context.Context, series int64, from, until time.Time) (points []Point, err error) {
+// Points returns those of some series from one time to another, oldest first.
+func (s *Store) Points(ctx context.Context, from, until time.Time, series ...int64) (points []Point, err error) {
+	arguments := []any{ages[0].span, ages[1].span, ages[2].span, from.Unix(), until.Unix()}
+	for _, one := range series {
+		arguments = append(arguments, one)
+	}
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	// Naming the spans lets SQLite go straight to the time in each.
-	rows, err := s.db.QueryContext(ctx, "SELECT time, span, value FROM points WHERE span IN (?, ?, ?) AND time BETWEEN ? AND ? AND series = ?",
-		ages[0].span, ages[1].span, ages[2].span, from.Unix(), until.Unix(), series)
+	rows, err := s.db.QueryContext(ctx, "SELECT series, time, span, value FROM points WHERE span IN (?, ?, ?) AND time BETWEEN ? AND ? AND series IN (0"+
+		strings.Repeat(", ?", len(series))+")", arguments...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		point := Point{Series: series}
-		if err := rows.Scan(&point.Time, &point.Span, &point.Value); err != nil {
+		var point Point
+		if err := rows.Scan(&point.Series, &point.Time, &point.Span, &point.Value); err != nil {
 			return nil, err
 		}
 		points = append(points, point)
@@ -64,7 +69,7 @@ func (s *Store) Points(ctx context.Context, series int64, from, until time.Time)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, point := range s.points {
-		if point.Series == series && point.Time >= from.Unix() && point.Time <= until.Unix() {
+		if slices.Contains(series, point.Series) && point.Time >= from.Unix() && point.Time <= until.Unix() {
 			points = append(points, point)
 		}
 	}

@@ -51,7 +51,7 @@ func TestTheLogHoldsAWeek(t *testing.T) {
 	store.Save()
 	count, week, weekError := store.LoggedTurns(t.Context(), time.Time{})
 	_, lately, latelyError := store.LoggedTurns(t.Context(), daysAgo(4))
-	lines, linesError := store.TurnLines(t.Context(), 2)
+	lines, linesError := store.TurnLines(t.Context(), 2, 0)
 	var rows int
 	testbed.Must(t, weekError, latelyError, linesError, store.db.QueryRow("SELECT count(*) FROM turn_log").Scan(&rows))
 	if got := fmt.Sprint(count, week, lately, rows, " ", string(lines)); got != "3 10 4 3 [3,1]" {

@@ -55,10 +55,10 @@ func (s *Store) LoggedTurns(ctx context.Context, since time.Time) (count int, co
 	return count, cost, err
 }
 
-// TurnLines returns the newest saved lines as a JSON list, oldest first.
-func (s *Store) TurnLines(ctx context.Context, most int) (list []byte, err error) {
+// TurnLines returns the newest saved lines but for the first few, as a JSON list, oldest first.
+func (s *Store) TurnLines(ctx context.Context, most, skip int) (list []byte, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT json_group_array(json(line) ORDER BY time)
-		FROM (SELECT time, line FROM turn_log WHERE time >= ? ORDER BY time DESC LIMIT ?)`, logBegins(), most).Scan(&list)
+		FROM (SELECT time, line FROM turn_log WHERE time >= ? ORDER BY time DESC LIMIT ? OFFSET ?)`, logBegins(), most, skip).Scan(&list)
 	return list, err
 }
 
