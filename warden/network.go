@@ -39,7 +39,7 @@ func (w *Warden) listHost(purpose string, host gate.Host) (err error) {
 }
 
 func (c *call) dial(ask wire.HostPort) (none wire.None, err error) {
-	c.line.Subject = ask.Address
+	c.line.Subject, c.line.Routine = ask.Address, c.isPolled(ask.Address)
 	remote, err := c.connect(ask.Address)
 	if err == nil {
 		c.pipeWhile(c.calm, remote)

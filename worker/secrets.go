@@ -21,14 +21,15 @@ type secrets struct {
 	mutex sync.Mutex
 	saved wire.Models
 	// token has a file of its own, so that wiping the model's key leaves the chat.
-	token wire.RelayToken
+	token    wire.RelayToken
+	products []wire.ProductKey
 	// These are made once for each key, since every request of a skill needs them.
 	redactor    *redact.Redactor
 	fingerprint *redact.Fingerprint
 }
 
 func loadSecrets(home layout.Home) (*secrets, error) {
-	s := &secrets{home: home}
+	s := &secrets{home: home, products: readProducts(home)}
 	models, err := readModels(home)
 	if err != nil {
 		return nil, err
@@ -62,7 +63,11 @@ func saveModels(home layout.Home, models wire.Models) error {
 }
 
 func (s *secrets) hold(models wire.Models) {
-	s.saved, s.redactor = models, redact.New(models.First.Key, models.Second.Key, s.token.Token)
+	values := []string{models.First.Key, models.Second.Key, s.token.Token}
+	for _, product := range s.products {
+		values = append(values, product.Key)
+	}
+	s.saved, s.redactor = models, redact.New(values...)
 	s.fingerprint = redact.FingerprintOf(models.First.Key).And(redact.FingerprintOf(models.Second.Key))
 }
 

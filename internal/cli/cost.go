@@ -60,6 +60,9 @@ func showTurns(ctx context.Context, command *cli.Command, instance *instance) er
 		if turn.Estimated {
 			price = "about " + price
 		}
+		if turn.Product != "" {
+			turn.End += ", for " + turn.Product
+		}
 		fmt.Fprintf(&text, "%s  %s  steps: %d  %s  (%s)\n", turn.Time.Local().Format(time.DateTime),
 			oneLine(strings.Join(turn.Models, ", ")), turn.Steps, price, oneLine(turn.End))
 		for _, tool := range turn.Tools {

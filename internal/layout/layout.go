@@ -58,6 +58,7 @@ func (h Home) Mine() string         { return h.join("etc/aromba/warden/mine") }
 
 func (h Home) WorkerConfig() string { return h.join("etc/aromba/worker") }
 func (h Home) SecretsFile() string  { return h.join("etc/aromba/worker/secrets.toml") }
+func (h Home) IntakeFile() string   { return h.join("etc/aromba/worker/intake.toml") }
 func (h Home) RelayFile() string    { return h.join("etc/aromba/worker/relay.toml") }
 
 func (h Home) Data() string    { return h.join("var/lib/aromba") }
@@ -69,7 +70,9 @@ func (h Home) WardenState() string   { return h.join("var/lib/aromba/warden/stat
 func (h Home) Unsent() string        { return h.join("var/lib/aromba/warden/unsent.json") }
 func (h Home) JournalAnchor() string { return h.join("var/lib/aromba/warden/journal-anchor") }
 func (h Home) Reserve() string       { return h.join("var/lib/aromba/warden/reserve") }
+func (h Home) Assets() string        { return h.join("var/lib/aromba/warden/assets") }
 func (h Home) Skills() string        { return h.join("var/lib/aromba/warden/skills") }
+func (h Home) RunReports() string    { return h.join("var/lib/aromba/warden/reports") }
 func (h Home) Undo() string          { return h.join("var/lib/aromba/warden/undo") }
 
 // VaultName is the folder for saved originals at the top of any filesystem but the home's.
@@ -86,7 +89,8 @@ func (h Home) JoinKeyFile() string   { return h.join("etc/aromba/relay/join-key.
 func (h Home) RelayData() string     { return h.join("var/lib/aromba/relay") }
 func (h Home) RelayDatabase() string { return h.join("var/lib/aromba/relay/relay.db") }
 
-func (h Home) DashboardData() string { return h.join("var/lib/aromba/dashboard") }
+func (h Home) DashboardData() string    { return h.join("var/lib/aromba/dashboard") }
+func (h Home) DashboardHistory() string { return h.join("var/lib/aromba/dashboard/history.jsonl") }
 
 func (h Home) Sockets() string { return h.join("run/aromba") }
 
@@ -122,6 +126,8 @@ func (r Release) Shim() string    { return filepath.Join(string(r), "aromba-cage
 func (r Release) Lookout() string { return filepath.Join(string(r), "aromba-lookout") }
 func (r Release) Skills() string  { return filepath.Join(string(r), "skills") }
 
+func (r Release) Dashboard() string { return filepath.Join(string(r), "aromba-dashboard") }
+
 // The files of a built skill.
 const (
 	SkillManifest     = "skill.toml"
@@ -138,12 +144,13 @@ const (
 )
 
 // PublicData is all that the Worker sees of the machine: whom to trust for TLS, and the time zone.
-var PublicData = []string{Authorities, "/etc/localtime", TimeZones}
+var PublicData = []string{Authorities, LocalTime, TimeZones}
 
 // NameData is what a program with the network needs to look names up.
 var NameData = []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"}
 
 const (
 	Authorities = "/etc/ssl/certs/ca-certificates.crt"
+	LocalTime   = "/etc/localtime"
 	TimeZones   = "/usr/share/zoneinfo"
 )

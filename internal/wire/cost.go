@@ -79,6 +79,8 @@ type TurnLine struct {
 	Models []string   `json:"models"`
 	Steps  int        `json:"steps"`
 	Tools  []ToolLine `json:"tools"`
+	// Product is set if the turn was for a job of that product's.
+	Product string `json:"product,omitempty"`
 	// End is "answered", "stopped", "failed", "test call" or [Unfinished].
 	End string `json:"end"`
 

@@ -118,6 +118,18 @@ func (d *Desk[Act]) Open() (cards []wire.Card) {
 	return cards
 }
 
+// Abouts names what the cards that can still be answered are about.
+func (d *Desk[Act]) Abouts() (abouts []string) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	for _, card := range d.cards {
+		if !older(card.written, CardLife) {
+			abouts = append(abouts, card.About)
+		}
+	}
+	return abouts
+}
+
 // Shown returns what the owner sees of a card.
 func (c *Card[Act]) Shown() wire.Card {
 	shown := wire.Card{ID: c.ID, Time: cmp.Or(c.written, time.Now()), Text: c.Text, SetsUpCode: c.CodeKey != "", AtTerminal: c.AtTerminal}

@@ -37,8 +37,9 @@ type Assistant struct {
 	Hooks
 	Parts
 	history history
-	ledger  ledger
-	stop    atomic.Pointer[context.CancelCauseFunc]
+	// ledger has all that is spent, and products the part of it that errands have.
+	ledger, products ledger
+	stop             atomic.Pointer[context.CancelCauseFunc]
 
 	// floor is held for a turn, and guards the rest.
 	floor    chan struct{}
@@ -58,7 +59,8 @@ type standing struct {
 
 // New returns an assistant that goes on with the conversation in its store.
 func New(parts Parts) *Assistant {
-	return &Assistant{Parts: parts, history: history{store: parts.Store}, ledger: ledger{store: parts.Store}, floor: make(chan struct{}, 1), likely: "system"}
+	return &Assistant{Parts: parts, history: history{store: parts.Store}, floor: make(chan struct{}, 1), likely: "system",
+		ledger: ledger{store: parts.Store, record: "day"}, products: ledger{store: parts.Store, record: "products"}}
 }
 
 // Close waits until the store has the last turn. No other can begin.

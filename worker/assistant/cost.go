@@ -24,11 +24,10 @@ type day struct {
 // A ledger has the latest day at hand, so that a question waits for no database.
 type ledger struct {
 	store  *store.Store
+	record string
 	mutex  sync.Mutex
 	latest *day
 }
-
-const spentRecord = "day"
 
 // add returns what has been spent on now's date, with cost. Adding nothing writes nothing.
 func (l *ledger) add(ctx context.Context, now time.Time, cost wire.Dollars) (wire.Dollars, error) {
@@ -36,7 +35,7 @@ func (l *ledger) add(ctx context.Context, now time.Time, cost wire.Dollars) (wir
 	defer l.mutex.Unlock()
 	if l.latest == nil {
 		var saved day
-		if err := l.store.Recall(ctx, store.Costs, spentRecord, &saved); err != nil {
+		if err := l.store.Recall(ctx, store.Costs, l.record, &saved); err != nil {
 			return 0, err
 		}
 		l.latest = &saved
@@ -46,7 +45,7 @@ func (l *ledger) add(ctx context.Context, now time.Time, cost wire.Dollars) (wir
 	}
 	if cost > 0 {
 		l.latest.Spent += cost
-		l.store.Keep(store.Costs, spentRecord, l.latest)
+		l.store.Keep(store.Costs, l.record, l.latest)
 	}
 	return l.latest.Spent, nil
 }
@@ -57,13 +56,20 @@ func (t *turn) withinCap(ctx context.Context) (wire.Models, error) {
 	if err != nil || spent < t.cap {
 		return t.models, err
 	}
-	for _, key := range []wire.ModelKey{t.models.First, t.models.Second} {
-		if providers.IsFree(key.Model) {
-			return wire.Models{First: key}, nil
-		}
+	if free, exists := freeAmong(t.models); exists {
+		return free, nil
 	}
 	return wire.Models{}, fmt.Errorf("the model has reached its daily cap of %v, so until midnight I only take commands; to raise the cap, send /cost %.0f",
 		t.cap, min(math.Ceil(float64(spent))+1, float64(wire.MaxCap)))
+}
+
+func freeAmong(models wire.Models) (free wire.Models, exists bool) {
+	for _, key := range []wire.ModelKey{models.First, models.Second} {
+		if providers.IsFree(key.Model) {
+			return wire.Models{First: key}, true
+		}
+	}
+	return free, false
 }
 
 // count takes what a request has spent, whether or not it has failed.
