@@ -16,9 +16,7 @@ type appHost struct {
 
 func bootAppHost(t testing.TB) appHost {
 	t.Helper()
-	// One list for every test, since each list costs an image.
-	root := testbed.Boot(t, testbed.New(t).Release, "ca-certificates", "certbot", "curl", "ddclient", "git", "nginx", "pebble",
-		"python3-certbot-nginx", "python3-cffi-backend", "python3-websockets").Bare()
+	root := testbed.Boot(t, testbed.New(t).Release, testbed.HostingPackages...).Bare()
 	root.Install("")
 	return appHost{root, t}
 }

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -30,24 +31,37 @@ func (b *Booted) Serve(handler http.Handler) string {
 // ServeAt is Serve for another address on loopback.
 func (b *Booted) ServeAt(address string, handler http.Handler) string {
 	b.t.Helper()
-	network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", b.systemd))
-	Must(b.t, err)
-	defer network.Close()
-	var listener net.Listener
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread() // never unlocked, so the thread ends with this
-		if err = unix.Setns(int(network.Fd()), unix.CLONE_NEWNET); err == nil {
-			listener, err = net.Listen("tcp4", address)
-		}
-	}()
-	<-done
+	listener, err := onNetwork(b, func() (net.Listener, error) { return net.Listen("tcp4", address) })
 	Must(b.t, err)
 	server := &http.Server{Handler: handler}
 	go server.Serve(listener)
 	b.t.Cleanup(func() { server.Close() })
 	return "http://" + address
+}
+
+// Dial connects to the root's own loopback, at an address's port, whatever its host.
+func (b *Booted) Dial(_ context.Context, _, address string) (net.Conn, error) {
+	_, port, _ := net.SplitHostPort(address)
+	return onNetwork(b, func() (net.Conn, error) { return net.Dial("tcp4", "127.0.0.1:"+port) })
+}
+
+// onNetwork makes a socket in the root's network.
+func onNetwork[Socket any](b *Booted, open func() (Socket, error)) (socket Socket, err error) {
+	network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", b.systemd))
+	if err != nil {
+		return socket, err
+	}
+	defer network.Close()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread() // never unlocked, so the thread ends with this
+		if err = unix.Setns(int(network.Fd()), unix.CLONE_NEWNET); err == nil {
+			socket, err = open()
+		}
+	}()
+	<-done
+	return socket, err
 }
 
 // MountDisk mounts a new ext4 filesystem at a new folder inside.
