@@ -31,7 +31,7 @@ func (w *Warden) recoverApps() func() {
 	})
 }
 
-func (c *call) job() hosting.Job {
+func (c *call) appJob() hosting.Job {
 	return hosting.Job{Context: c.ctx, By: c.line.Actor, AtTerminal: c.from == root, Progress: c.progress}
 }
 
@@ -43,7 +43,7 @@ func (c *call) changeApp(change func(hosting.Job) (wire.AppStep, error), subject
 	if err := c.announce(begun); err != nil {
 		return wire.AppStep{}, err
 	}
-	step, err := change(c.job())
+	step, err := change(c.appJob())
 	if c.standing, c.announced = c.current.Load(), false; err != nil {
 		// An app's log is no part of the journal.
 		c.line.Reason = hosting.Cause(err)
@@ -87,5 +87,5 @@ func (c *call) appLogs(ask wire.AppLogWish) (wire.AppLog, error) { return c.apps
 
 func (c *call) planApp(ask wire.AppName) (wire.AppPlan, error) {
 	c.line.Subject = ask.Name
-	return c.apps.Plan(c.job(), ask.Name)
+	return c.apps.Plan(c.appJob(), ask.Name)
 }
