@@ -26,7 +26,7 @@ func AsPatient(home layout.Home, release layout.Release) *doctor.Patient {
 	if unix.Lstat(home.Journal(), &journal); home != layout.Installed && users.root.uid == 0 && !isSpare(own.Uid) && isSpare(journal.Gid) {
 		users.worker = account{int(journal.Gid), int(journal.Gid)}
 	}
-	patient := &doctor.Patient{Home: home, Release: release, Worker: users.worker.uid, Relay: users.relay.uid, Exposed: checkRootsOwn(string(home)) != nil,
+	patient := &doctor.Patient{Home: home, Release: release, Worker: users.worker.uid, Relay: users.relay.uid, Dashboard: users.dashboard.uid, Exposed: checkRootsOwn(string(home)) != nil,
 		ReserveFiles: reserveFiles, Room: 2 * reserveFiles * reserveFileSize}
 	tops := []homeFolder{{home.Config(), users.root, 0o755}, {home.Data(), users.root, 0o755}}
 	for _, folder := range slices.Concat(tops, users.folders(home), users.relaysFolders(home)) {

@@ -29,8 +29,8 @@ const grace = 3 * time.Second
 // errStopped is the end of a child that did not fail, as when systemd stops its unit.
 var errStopped = errors.New("it stopped unasked")
 
-// A child is a program that the Warden keeps running on a tether: the Worker, or the relay. It is
-// given its home and root's uid.
+// A child is a program that the Warden keeps running on a tether: the Worker, the relay or the
+// dashboard. It is given its home and root's uid.
 type child struct {
 	name string
 	cell cage.Cell
@@ -38,6 +38,8 @@ type child struct {
 	unit string
 	// sockets are root's, so that it cannot put a link in the place of one for root to follow.
 	sockets []string
+	// port, if set, is a TCP socket that listens already.
+	port *os.File
 	// before, if set, must succeed ahead of each start, and started is given each process.
 	before  func() error
 	started func(*os.Process)
@@ -77,6 +79,9 @@ func (w *Warden) keep(ctx context.Context, child child, changed func(error)) {
 		defer socket.Close()
 		sockets = append(sockets, socket)
 	}
+	if child.port != nil {
+		sockets = append(sockets, child.port)
+	}
 	for pause := time.Duration(0); ; pause = min(max(2*pause, 50*time.Millisecond), 30*time.Second) {
 		select {
 		case <-ctx.Done():
@@ -92,6 +97,28 @@ func (w *Warden) keep(ctx context.Context, child child, changed func(error)) {
 			pause = 0
 		}
 	}
+}
+
+// keepUntilStopped runs keep in the background. It returns how the first start went, and a function
+// that returns once keep has.
+func (w *Warden) keepUntilStopped(keep func(ctx context.Context, changed func(error))) (stop func(), err error) {
+	ctx, cancel := context.WithCancel(w.life)
+	first, ended := make(chan error, 1), make(chan struct{})
+	w.working.Go(func() {
+		defer close(ended)
+		keep(ctx, func(fault error) {
+			select {
+			case first <- fault:
+			default:
+			}
+		})
+	})
+	select {
+	case err = <-first:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	return func() { cancel(); <-ended }, err
 }
 
 func (w *Warden) listenForRoot(path string) (*net.UnixListener, error) {

@@ -67,33 +67,21 @@ func (w *Warden) settleRelay(holders int) error {
 }
 
 // startRelay returns how the first start went. Later ones follow whatever came of that.
-func (w *Warden) startRelay() error {
+func (w *Warden) startRelay() (err error) {
 	if err := makeFolders(w.home, w.users.relaysFolders(w.home)); err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(w.life)
-	first, ended := make(chan error, 1), make(chan struct{})
-	w.relay.stop = func() { stop(); <-ended }
-	w.working.Go(func() {
-		defer close(ended)
+	w.relay.stop, err = w.keepUntilStopped(func(ctx context.Context, changed func(error)) {
 		w.keepRelay(ctx, func(fault error) {
 			if fault != nil {
 				w.record(wire.JournalLine{Actor: "warden", Action: "relay.restart"}, fault)
 				w.countFall(fault)
 				fault = fmt.Errorf("the relay did not start (%w); the Warden's own output says why", fault)
 			}
-			select {
-			case first <- fault:
-			default:
-			}
+			changed(fault)
 		})
 	})
-	select {
-	case err := <-first:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return err
 }
 
 // keepRelay starts the relay anew when a file of the machine's that it sees is replaced, as DHCP does to

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"os"
 
 	"github.com/urfave/cli/v3"
 
@@ -21,15 +19,9 @@ func pinCommand() *cli.Command {
 }
 
 func setPIN(ctx context.Context, command *cli.Command, instance *instance) error {
-	screen := openScreen()
-	pin, err := screen.readSecret("New PIN (4 to 6 digits): ")
+	pin, err := openScreen().readNewSecret("New PIN (4 to 6 digits): ")
 	if err != nil {
 		return err
-	}
-	if isTerminal(os.Stdin) {
-		if again, err := screen.readSecret("Again: "); err != nil || again != pin {
-			return errors.Join(err, errors.New("the two differ, so nothing was changed; try again"))
-		}
 	}
 	if _, err := wire.SetPIN.Send(ctx, instance.warden, wire.NewPIN{PIN: pin}); err != nil {
 		return err

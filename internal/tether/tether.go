@@ -71,6 +71,8 @@ func Send(tether *net.UnixConn, errand Errand, sockets []*os.File) (awaitReady f
 type End struct {
 	Errand  Errand
 	Sockets []*net.UnixListener
+	// Port is a TCP socket, if one came.
+	Port net.Listener
 	// Life ends when the Warden lets go, or is gone.
 	Life  context.Context
 	ready *os.File
@@ -102,7 +104,11 @@ func Take() (*End, error) {
 		if file.Close(); err != nil {
 			return nil, err
 		}
-		end.Sockets = append(end.Sockets, listener.(*net.UnixListener))
+		if socket, isUnix := listener.(*net.UnixListener); isUnix {
+			end.Sockets = append(end.Sockets, socket)
+		} else {
+			end.Port = listener
+		}
 	}
 	return end, nil
 }

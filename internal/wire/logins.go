@@ -77,6 +77,9 @@ type LoginChange struct {
 	CodeOff bool   `json:"code_off,omitempty"`
 }
 
+// UserNames says what [IsUserName] takes.
+const UserNames = "a user's name is up to 40 lower-case letters and digits, with . _ - or @ among them"
+
 // IsUserName reports whether a user could have the name.
 func IsUserName(name string) bool {
 	const signs = "._@-"

@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -26,7 +27,41 @@ func DisableAromba() error {
 // StartOwn returns once a new process of the unit is ready. It does not wait its turn among systemd's
 // jobs, one of which may be the stop of the Warden that asks.
 func StartOwn(unit string) error {
-	_, err := systemctl("restart", "--job-mode=ignore-dependencies", unit)
+	verb := "restart"
+	if unit == layout.DashboardUnit {
+		verb = "start" // since a caller at its port may just have done so
+	}
+	_, err := systemctl(verb, "--job-mode=ignore-dependencies", unit)
+	return err
+}
+
+// HoldDashboardPort has systemd listen for the dashboard, now and from each boot. It ends any process
+// that is left of the dashboard.
+func HoldDashboardPort() (err error) {
+	if StopOwn(layout.DashboardUnit); !HoldsDashboardPort() {
+		_, err = systemctl("enable", "--no-reload", layout.DashboardSocket)
+	}
+	if err == nil {
+		_, err = systemctl("start", "--job-mode=ignore-dependencies", layout.DashboardSocket)
+	}
+	if err != nil {
+		systemctl("reset-failed", layout.DashboardSocket)
+		return fmt.Errorf("systemd cannot hold port %d, which another program may have: %w", layout.DashboardPort, err)
+	}
+	return nil
+}
+
+func HoldsDashboardPort() bool {
+	_, err := os.Lstat(layout.UnitFolder + "/sockets.target.wants/" + layout.DashboardSocket)
+	return err == nil
+}
+
+func ReleaseDashboardPort() (err error) {
+	if HoldsDashboardPort() {
+		if err = StopOwn(layout.DashboardSocket); err == nil {
+			_, err = systemctl("disable", "--no-reload", layout.DashboardSocket)
+		}
+	}
 	return err
 }
 

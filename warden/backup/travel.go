@@ -20,7 +20,8 @@ func leaving(old *state.State) state.State {
 	for _, path := range old.Fences {
 		s.SetFence(path, state.Fence{Why: old.Fenced[path].Why})
 	}
-	s.Lifted = old.Lifted
+	s.Lifted, s.Occasions = old.Lifted, old.Occasions
+	s.Dashboard.Users = old.Dashboard.Users
 	for name, chore := range old.Chores {
 		// A rehearsal showed what it would do to another server's files.
 		chore.Seen, chore.Rehearsed, chore.Asked, chore.Failing = "", state.Rehearsal{}, time.Time{}, false
@@ -41,11 +42,14 @@ func (h head) arrive(s *state.State) {
 	if came.Guard.Name() != "" {
 		s.Guard = came.Guard
 	}
+	if len(came.Dashboard.Users) > 0 {
+		s.Dashboard.Users = came.Dashboard.Users
+	}
 	if came.Pairing.Exists() {
 		s.Pairing = came.Pairing
 	}
 	s.Heartbeat = cmp.Or(came.Heartbeat, s.Heartbeat)
-	s.Lifted = slices.Clone(came.Lifted)
+	s.Lifted, s.Occasions = slices.Clone(came.Lifted), came.Occasions
 	fenced := map[string]state.Fence{}
 	maps.Copy(fenced, came.Fenced)
 	for _, path := range s.Fences {
@@ -64,7 +68,7 @@ func (h head) arrive(s *state.State) {
 
 // travels reports whether the owner chose the host of a purpose.
 func travels(purpose string, withChat bool) bool {
-	return purpose == wire.ForModel || purpose == wire.ForSecondModel || strings.HasPrefix(purpose, gate.ForDocs) || purpose == gate.ForRelay && withChat
+	return purpose == wire.ForModel || purpose == wire.ForSecondModel || strings.HasPrefix(purpose, gate.ForDocs) || strings.HasPrefix(purpose, wire.ForProduct) || purpose == gate.ForRelay && withChat
 }
 
 // mergeHosts takes the hosts that travel from one list, and the rest from another.

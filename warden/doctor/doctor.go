@@ -28,8 +28,8 @@ type Patient struct {
 	// Wait is how long a process may take over an answer.
 	Wait time.Duration
 
-	Worker, Relay    int // their users
-	Folders, Sockets []Place
+	Worker, Relay, Dashboard int // their users
+	Folders, Sockets         []Place
 	// Exposed is set if another user could swap the home for their own.
 	Exposed bool
 	// Units has the text of an install's, by name.
@@ -73,6 +73,7 @@ var checks = []struct {
 	{"worker", (*Patient).worker, false},
 	{"isolation", (*Patient).isolation, true},
 	{"ports", (*Patient).ports, false},
+	{"dashboard", (*Patient).dashboard, false},
 	{"integrity", (*Patient).integrity, true},
 	{"ladder", (*Patient).ladder, false},
 	{"clock", (*Patient).clock, false},

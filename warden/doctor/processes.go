@@ -13,12 +13,13 @@ import (
 	"strings"
 
 	"aromba/internal/layout"
+	"aromba/warden/state"
 )
 
 // A process is known by its id, and is zero if there is none.
 type process int
 
-type processes struct{ warden, worker, relay process }
+type processes struct{ warden, worker, relay, dashboard process }
 
 func (id process) path(name string) string { return fmt.Sprintf("/proc/%d/%s", id, name) }
 
@@ -68,10 +69,13 @@ func (p *Patient) find() (found processes) {
 			found.worker = id
 		case filepath.Base(p.Release.Relay()):
 			found.relay = id
+		case filepath.Base(p.Release.Dashboard()):
+			found.dashboard = id
 		}
 	}
 	if p.installed() {
 		found.worker, found.relay = cmp.Or(found.worker, p.mainOf(layout.WorkerUnit)), cmp.Or(found.relay, p.mainOf(layout.RelayUnit))
+		found.dashboard = cmp.Or(found.dashboard, p.mainOf(layout.DashboardUnit))
 	}
 	return found
 }
@@ -89,6 +93,9 @@ func (p *Patient) isolation(context.Context) findings {
 	faults := p.confinement("Worker", layout.WorkerUnit, running.worker, running.warden, p.Worker, "mnt", "net", "ipc")
 	if running.relay != 0 {
 		faults = append(faults, p.confinement("relay", layout.RelayUnit, running.relay, running.warden, p.Relay, "mnt", "ipc")...)
+	}
+	if running.dashboard != 0 {
+		faults = append(faults, p.confinement("dashboard", layout.DashboardUnit, running.dashboard, running.warden, p.Dashboard, "mnt", "net", "ipc")...)
 	}
 	return or(faults, sound("The Worker runs as user %d, with no capability, a seccomp filter, and files and a network of its own.", p.Worker))
 }
@@ -127,6 +134,10 @@ func (p *Patient) ports(context.Context) (faults findings) {
 	if running.warden == 0 {
 		return skipped("Aromba is not running.")
 	}
+	var dashboard state.Dashboard
+	if saved, err := p.state(); err == nil {
+		dashboard = saved.Dashboard
+	}
 	for i, id := range []process{running.warden, running.worker, running.relay} {
 		handles := id.handles()
 		for line := range strings.Lines(id.read("net/tcp") + id.read("net/tcp6")) {
@@ -134,9 +145,15 @@ func (p *Patient) ports(context.Context) (faults findings) {
 			if row := strings.Fields(line); len(row) > inode && row[state] == listens && slices.Contains(handles, "socket:["+row[inode]+"]") {
 				_, digits, _ := strings.Cut(row[local], ":")
 				port, _ := strconv.ParseUint(digits, 16, 16)
+				if id == running.warden && dashboard.On && int(port) == dashboard.Port {
+					continue // which it holds where systemd does not
+				}
 				faults = append(faults, wrong(fmt.Sprintf("The %s listens on TCP port %d, which it never opens by itself.", []string{"Warden", "Worker", "relay"}[i], port), p.restart()...)...)
 			}
 		}
+	}
+	if dashboard.On {
+		return or(faults, sound("Aromba listens on no TCP port but the dashboard's, on 127.0.0.1."))
 	}
 	return or(faults, sound("Aromba listens on no TCP port."))
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func checkWhole(source layout.Release) error {
-	for _, part := range []string{commandOf(source), source.Worker(), source.Relay(), source.Shim(), source.Lookout(), source.Skills()} {
+	for _, part := range []string{commandOf(source), source.Worker(), source.Relay(), source.Dashboard(), source.Shim(), source.Lookout(), source.Skills()} {
 		if !exists(part) {
 			return fmt.Errorf("%s is missing, so nothing was changed; run \"aromba install\" from a whole release, or after \"make build\"", part)
 		}

@@ -10,7 +10,7 @@ import (
 	"aromba/internal/versions"
 )
 
-// RenewUnits makes the Worker's and the relay's units this release's, after an update or a rollback.
+// RenewUnits makes the children's units this release's, after an update or a rollback.
 // The Warden's own is left to an install: if that one were wrong, no release could start to put it right.
 func RenewUnits() (err error) {
 	if len(versions.Verdicts(home)) == 0 {
@@ -20,7 +20,7 @@ func RenewUnits() (err error) {
 	for name, text := range Units() {
 		path := filepath.Join(layout.UnitFolder, name)
 		// A unit that is masked reads as empty, and stays as the owner has it.
-		if found, _ := os.ReadFile(path); name != layout.WardenUnit && len(found) > 0 && !bytes.Equal(found, text) {
+		if found, absent := os.ReadFile(path); name != layout.WardenUnit && (len(found) > 0 || absent != nil) && !bytes.Equal(found, text) {
 			renewed, err = true, errors.Join(err, layout.Save(path, text, 0o644))
 		}
 	}

@@ -18,10 +18,10 @@ import (
 	"aromba/warden"
 )
 
-//go:embed *.service
+//go:embed *.service *.socket
 var templates embed.FS
 
-// Units returns the text of each unit, by its name. The Worker's and the relay's are made from the
+// Units returns the text of each unit, by its name. The children's are made from the
 // cells that a private home runs them in, so that both ways show them the same files.
 func Units() map[string][]byte {
 	type child struct {
@@ -32,18 +32,25 @@ func Units() map[string][]byte {
 		// NeedsProc is for systemd 249, which looks a program up through /proc from inside its root.
 		// That then shows the program nothing but itself.
 		NeedsProc bool
+		// Memory is for one that strangers reach.
+		Memory string
 	}
 	var systemd int
 	version, _ := exec.Command("/bin/systemctl", "--version").Output()
 	fmt.Sscanf(string(version), "systemd %d", &systemd)
 	childOf := func(name, unit, user string, cell cage.Cell) child {
-		return child{cell, name, user, home.Tether(unit), home.UnitRoot(unit), unit == layout.WorkerUnit, systemd < 250}
+		return child{Cell: cell, Name: name, User: user, Tether: home.Tether(unit), Root: home.UnitRoot(unit), Compiles: unit == layout.WorkerUnit, NeedsProc: systemd < 250}
 	}
+	dashboard := childOf("dashboard", layout.DashboardUnit, layout.DashboardUser, warden.DashboardCell(home, home.Current()))
+	dashboard.Memory = "256M"
 	return map[string][]byte{
 		layout.WardenUnit: render("warden.service", map[string]any{"Current": home.Current().Warden(), "Previous": home.Previous().Warden(),
-			"Children": layout.WorkerUnit + " " + layout.RelayUnit, "Restart": versions.Restart, "Disarmed": wire.Disarmed}),
+			"Children": layout.WorkerUnit + " " + layout.RelayUnit + " " + layout.DashboardUnit, "Restart": versions.Restart, "Disarmed": wire.Disarmed}),
 		layout.WorkerUnit: render("child.service", childOf("Worker", layout.WorkerUnit, layout.WorkerUser, warden.WorkerCell(home, home.Current()))),
 		layout.RelayUnit:  render("child.service", childOf("relay", layout.RelayUnit, layout.RelayUser, warden.RelayCell(home, home.Current()))),
+
+		layout.DashboardUnit:   render("child.service", dashboard),
+		layout.DashboardSocket: render("dashboard.socket", layout.DashboardPort),
 	}
 }
 

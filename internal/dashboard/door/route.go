@@ -7,6 +7,9 @@ package door
 import (
 	"html/template"
 	"net/http"
+	"sync/atomic"
+
+	"aromba/internal/wire"
 )
 
 // A Route is a page, or a change. All need a session, and all but GET its token too.
@@ -42,14 +45,24 @@ type Guest struct{ Name, Token string }
 // A visit is what a request's context holds.
 type visit struct {
 	Guest
+	door    *Door
+	origin  origin
+	session *session
+	user    wire.User
+	// what is the route's, and reported is set once the history has it.
+	what     string
+	reported atomic.Bool
 }
 
 type visitKey struct{}
 
-// Visitor is zero for a request without a session.
-func Visitor(r *http.Request) Guest {
+// visitOf returns an empty one for a request that has not come through a door.
+func visitOf(r *http.Request) *visit {
 	if visit, ok := r.Context().Value(visitKey{}).(*visit); ok {
-		return visit.Guest
+		return visit
 	}
-	return Guest{}
+	return &visit{}
 }
+
+// Visitor is zero for a request without a session.
+func Visitor(r *http.Request) Guest { return visitOf(r).Guest }

@@ -140,7 +140,9 @@ func inUnitOf(opener, warden int) bool {
 	groups := groupsOf(opener)
 	return slices.ContainsFunc(groupsOf(warden), func(group string) bool {
 		slice, installed := strings.CutSuffix(group, "/"+layout.WardenUnit)
-		return installed && (slices.Contains(groups, slice+"/"+layout.WorkerUnit) || slices.Contains(groups, slice+"/"+layout.RelayUnit))
+		return installed && slices.ContainsFunc([]string{layout.WorkerUnit, layout.RelayUnit, layout.DashboardUnit}, func(unit string) bool {
+			return slices.Contains(groups, slice+"/"+unit)
+		})
 	})
 }
 

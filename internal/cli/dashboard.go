@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"aromba/internal/layout"
+	"aromba/internal/wire"
+)
+
+func dashboardCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "dashboard",
+		Usage:       "show whether the dashboard is on, and how to reach it",
+		Description: example("aromba dashboard on --domain admin.example.com"),
+		Flags:       []cli.Flag{jsonFlag()},
+		Action:      withInstance(showDashboard),
+		Commands: []*cli.Command{{
+			Name:        "on",
+			Usage:       "turn it on; with no domain it is reached by an SSH tunnel only",
+			Description: example("aromba dashboard on --domain admin.example.com"),
+			Flags:       []cli.Flag{yesFlag(), &cli.StringFlag{Name: "domain", Usage: "publish it through nginx with HTTPS, at `DOMAIN`, which it has to itself"}},
+			Action:      withInstance(switchDashboard),
+		}, {
+			Name:        "off",
+			Usage:       "turn it off and unpublish it; its users are kept",
+			Description: example("aromba dashboard off"),
+			Flags:       []cli.Flag{yesFlag()},
+			Action:      withInstance(switchDashboard),
+		}, {
+			Name:        "status",
+			Usage:       "show whether it is on, and how to reach it",
+			Description: example("aromba dashboard status --json"),
+			Action:      withInstance(showDashboard),
+		}},
+	}
+}
+
+func switchDashboard(ctx context.Context, command *cli.Command, instance *instance) (err error) {
+	wish := wire.DashboardWish{On: command.Name == "on"}
+	if wish.On {
+		wish.Domain = strings.ToLower(strings.TrimSpace(command.String("domain")))
+	}
+	screen := openScreen()
+	if err := wire.SetDashboard.Stream(ctx, instance.warden, wish, func(step wire.AppStep, _ []byte) bool {
+		if !step.Done {
+			screen.progress(step.Progress)
+		}
+		return !step.Done
+	}); err != nil {
+		return err
+	}
+	return showDashboard(ctx, command, instance)
+}
+
+func showDashboard(ctx context.Context, command *cli.Command, instance *instance) error {
+	place, err := wire.ShowDashboard.Send(ctx, instance.warden, wire.None{})
+	if err != nil {
+		return err
+	} else if !place.On {
+		return show(command, place, `The dashboard is off. "aromba dashboard on" turns it on.`)
+	}
+	users, err := wire.Users.Send(ctx, instance.warden, wire.None{})
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	if place.Domain != "" {
+		fmt.Fprintf(&text, "The dashboard is on, at https://%s/\nIf strangers' wrong tries hold up your login there, use the tunnel.\n", place.Domain)
+	} else {
+		fmt.Fprintf(&text, "The dashboard is on, at http://127.0.0.1:%d/\n", place.Port)
+	}
+	if instance.home != layout.Installed {
+		text.WriteString("It runs for as long as \"aromba try\" or \"aromba up\" does.\n")
+	}
+	fmt.Fprintf(&text, "\nTo reach it by an SSH tunnel, run this on your own computer:\n  ssh -N -L %d:127.0.0.1:%[1]d %s\nand open\n  http://%s:%[1]d/\n"+
+		"A browser sends a cookie to every port of a name. This name keeps your login from whatever else you open on localhost.\n", place.Port, sshTarget(), place.Tunnel)
+	if len(users) == 0 {
+		text.WriteString("\nNobody can log in yet. \"aromba user add NAME\" makes the first user.\n")
+	}
+	if place.Fault != "" {
+		text.WriteString("\n" + wire.Sentence(place.Fault))
+	}
+	return show(command, place, text.String())
+}
+
+// sshTarget is how the owner has come to this terminal, as far as that can be told.
+func sshTarget() string {
+	server, _ := os.Hostname()
+	if ends := strings.Fields(os.Getenv("SSH_CONNECTION")); len(ends) == 4 {
+		if server = ends[2]; ends[3] != "22" {
+			server += " -p " + ends[3]
+		}
+	}
+	for _, variable := range []string{"SUDO_USER", "USER"} {
+		if name := os.Getenv(variable); name != "" {
+			return name + "@" + server
+		}
+	}
+	return server
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"aromba/internal/credential"
+	"aromba/internal/wire"
+)
+
+func userCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "user",
+		Usage:       "manage who can log in to the dashboard",
+		Description: example("aromba user add ada"),
+		Commands: []*cli.Command{{
+			Name:        "add",
+			Usage:       "add a user; the password is asked for, or read from standard input",
+			ArgsUsage:   "NAME",
+			Description: example("aromba user add ada"),
+			Flags:       []cli.Flag{yesFlag()},
+			Action:      withInstance(givePassword(wire.AddUser, "%s can log in to the dashboard, and set up an authenticator code there.")),
+		}, {
+			Name:        "list",
+			Usage:       "list the users",
+			Description: example("aromba user list"),
+			Flags:       []cli.Flag{jsonFlag()},
+			Action:      withInstance(listUsers),
+		}, {
+			Name:        "remove",
+			Usage:       "remove a user, whose sessions end at once",
+			ArgsUsage:   "NAME",
+			Description: example("aromba user remove ada"),
+			Flags:       []cli.Flag{yesFlag()},
+			Action:      withInstance(removeUser),
+		}, {
+			Name:        "passwd",
+			Usage:       "set a user's password and end their sessions; it is asked for, or read from standard input",
+			ArgsUsage:   "NAME",
+			Description: example("aromba user passwd ada --no-code"),
+			Flags:       []cli.Flag{yesFlag(), &cli.BoolFlag{Name: "no-code", Usage: "also turn off their authenticator code, as when the phone is lost"}},
+			Action:      withInstance(givePassword(wire.SetPassword, "%s has a new password, and their sessions have ended.")),
+		}},
+	}
+}
+
+// userNamed takes a name in any case, as the login page does.
+func userNamed(command *cli.Command) (string, error) {
+	if err := needArguments(command, 1, 1); err != nil {
+		return "", err
+	}
+	name := strings.ToLower(command.Args().First())
+	if !wire.IsUserName(name) {
+		return "", misusef(command, "%s", wire.UserNames)
+	}
+	return name, nil
+}
+
+func givePassword(request wire.Request[wire.UserWish, wire.None], done string) func(context.Context, *cli.Command, *instance) error {
+	return func(ctx context.Context, command *cli.Command, instance *instance) error {
+		name, err := userNamed(command)
+		if err != nil {
+			return err
+		}
+		typed, err := openScreen().readNewSecret(fmt.Sprintf("Password for %s (%d characters or more): ", name, credential.ShortestPassword))
+		if err != nil {
+			return err
+		}
+		password, err := credential.NewPassword(typed)
+		if err != nil {
+			return err
+		}
+		wish := wire.UserWish{Name: name, Salt: password.Salt, Hash: password.Hash, CodeOff: command.Bool("no-code")}
+		if _, err := request.Send(ctx, instance.warden, wish); err != nil {
+			return err
+		} else if wish.CodeOff {
+			done += " Logging in takes no code."
+		}
+		return show(command, nil, fmt.Sprintf(done, name))
+	}
+}
+
+// readNewSecret has a person type it twice.
+func (s *screen) readNewSecret(prompt string) (string, error) {
+	secret, err := s.readSecret(prompt)
+	if err == nil && isTerminal(os.Stdin) {
+		if again, err := s.readSecret("Again: "); err != nil || again != secret {
+			return "", errors.Join(err, errors.New("the two differ, so nothing was changed; try again"))
+		}
+	}
+	return secret, err
+}
+
+func removeUser(ctx context.Context, command *cli.Command, instance *instance) error {
+	name, err := userNamed(command)
+	if err != nil {
+		return err
+	}
+	if _, err := wire.RemoveUser.Send(ctx, instance.warden, wire.UserWish{Name: name}); err != nil {
+		return err
+	}
+	return show(command, nil, name+" is removed.")
+}
+
+func listUsers(ctx context.Context, command *cli.Command, instance *instance) error {
+	users, err := wire.Users.Send(ctx, instance.warden, wire.None{})
+	if err != nil {
+		return err
+	} else if len(users) == 0 {
+		return show(command, users, `Nobody can log in to the dashboard. "aromba user add NAME" makes the first user.`)
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, user := range users {
+		seen := "never logged in"
+		if !user.Seen.IsZero() {
+			seen = "logged in " + user.Seen.Local().Format(time.DateTime)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", user.Name, map[bool]string{true: "password and code", false: "password"}[user.HasCode], seen)
+	}
+	table.Flush()
+	return show(command, users, text.String())
+}

@@ -1,0 +1,169 @@
+package warden
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"aromba/cage"
+	"aromba/internal/credential"
+	"aromba/internal/layout"
+	"aromba/internal/wire"
+	"aromba/warden/actions"
+	"aromba/warden/state"
+)
+
+// DashboardCell is all that the dashboard has of the machine. It has no network, only the port that it is handed.
+func DashboardCell(home layout.Home, release layout.Release) cage.Cell {
+	inside := layout.Installed
+	return cage.Cell{Program: release.Dashboard(), Binds: append([]cage.Bind{
+		{Source: home.DashboardData(), Target: inside.DashboardData(), Writable: true},
+		{Source: home.AppManifests(), Target: inside.AppManifests(), Writable: true},
+		{Source: home.WardenForDashboard(), Target: inside.WardenForDashboard()},
+	}, publicBinds(layout.LocalTime, layout.TimeZones)...)}
+}
+
+// A keptDashboard runs while the owner has it on.
+type keptDashboard struct {
+	// mutex is held while it is started or stopped. It is taken before changing.
+	mutex sync.Mutex
+	// stop is set while it is kept, and returns once it has ended.
+	stop  func()
+	fault atomic.Value
+}
+
+func (c *call) showDashboard(wire.None) (wire.Dashboard, error) {
+	saved := c.state.Dashboard
+	if !saved.On {
+		return wire.Dashboard{}, nil
+	}
+	shown := wire.Dashboard{On: true, Port: saved.Port, Domain: saved.Domain, Tunnel: saved.Tunnel}
+	if c.hasUnits {
+		shown.Port = layout.DashboardPort
+	}
+	shown.Fault, _ = c.dashboard.fault.Load().(string)
+	c.describePublished(&shown)
+	return shown, nil
+}
+
+func (c *call) setDashboard(ask wire.DashboardWish) (wire.AppStep, error) {
+	c.dashboard.mutex.Lock()
+	defer c.dashboard.mutex.Unlock()
+	if !ask.On {
+		c.line.Subject = "off"
+		return wire.AppStep{Done: true}, c.turnDashboardOff()
+	}
+	if c.line.Subject = cmp.Or(ask.Domain, "on"); ask.Domain != "" && !c.hasUnits {
+		return wire.AppStep{}, wire.Errorf(wire.Refused, "only an install that systemd runs can publish the dashboard; leave --domain out, and reach it by an SSH tunnel")
+	}
+	before := c.current.Load().state.Dashboard
+	// It holds its port before nginx leads there, and answers for a domain only once that is published.
+	err := c.runDashboard(before.Domain)
+	if err == nil {
+		err = c.publishDashboard(ask.Domain)
+	}
+	if err == nil && ask.Domain+before.Domain != "" {
+		err = c.runDashboard(ask.Domain)
+	}
+	if err != nil && !before.On {
+		err = errors.Join(err, c.turnDashboardOff())
+	}
+	return wire.AppStep{Done: true}, err
+}
+
+// runDashboard saves that it is on, and starts it anew.
+func (c *call) runDashboard(domain string) error {
+	if err := c.commit(c.line.Action, c.line.Subject, func(s *state.State) {
+		s.Dashboard.On, s.Dashboard.Domain = true, domain
+		s.Dashboard.Tunnel = cmp.Or(s.Dashboard.Tunnel, fmt.Sprintf("aromba-%x.localhost", credential.Random(8)))
+	}); err != nil {
+		return err
+	}
+	c.stopDashboard()
+	return c.startDashboard()
+}
+
+// turnDashboardOff keeps the logins. It lets go of the port only once nginx no longer leads there.
+func (c *call) turnDashboardOff() error {
+	c.stopDashboard()
+	if err := c.commit(string(wire.SetDashboard), "off", func(s *state.State) { s.Dashboard.On, s.Dashboard.Domain = false, "" }); err != nil {
+		return err
+	}
+	return c.closeDashboard()
+}
+
+func (c *call) closeDashboard() error {
+	if c.home != layout.Installed {
+		return nil
+	} else if err := c.publishDashboard(""); err != nil {
+		return err
+	}
+	return actions.ReleaseDashboardPort()
+}
+
+// resumeDashboard is for the Warden's start. A crash or a restore may have left open one that is off.
+func (w *Warden) resumeDashboard() {
+	w.dashboard.mutex.Lock()
+	defer w.dashboard.mutex.Unlock()
+	if c := w.ownCall(w.life); c.state.Dashboard.On && w.dashboard.stop == nil {
+		c.startDashboard()
+	} else if !c.state.Dashboard.On && w.hasUnits && actions.HoldsDashboardPort() {
+		w.record(wire.JournalLine{Actor: "warden", Action: string(wire.SetDashboard), Subject: "off"}, c.closeDashboard())
+	}
+}
+
+func (w *Warden) stopDashboard() {
+	if w.dashboard.stop != nil {
+		w.dashboard.stop()
+		w.dashboard.stop = nil
+	}
+}
+
+// startDashboard returns how the first start went. Later ones follow whatever came of that.
+func (c *call) startDashboard() (err error) {
+	w := c.Warden
+	child := w.newChild("the dashboard", layout.DashboardUnit, DashboardCell(w.home, w.release), w.users.dashboard)
+	if w.hasUnits {
+		child.before = actions.HoldDashboardPort
+	} else if child.port, err = c.listenForDashboard(); err != nil {
+		w.dashboard.fault.Store(err.Error())
+		return err
+	}
+	stop, err := w.keepUntilStopped(func(ctx context.Context, changed func(error)) {
+		defer child.port.Close()
+		w.keep(ctx, child, func(fault error) {
+			if w.dashboard.fault.Store(""); fault != nil {
+				w.record(wire.JournalLine{Actor: "warden", Action: "dashboard.restart"}, fault)
+				fault = fmt.Errorf("the dashboard did not start (%w); the Warden's own output says why", fault)
+				w.dashboard.fault.Store(fault.Error())
+			}
+			changed(fault)
+		})
+	})
+	w.dashboard.stop = stop
+	return err
+}
+
+// listenForDashboard keeps the port of last time, if that is free.
+func (c *call) listenForDashboard() (*os.File, error) {
+	last := c.current.Load().state.Dashboard.Port
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: last})
+	if err != nil {
+		listener, err = net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the dashboard gets no port: %w", err)
+	}
+	defer listener.Close()
+	if port := listener.Addr().(*net.TCPAddr).Port; port != last {
+		if err := c.commit("dashboard.port", listener.Addr().String(), func(s *state.State) { s.Dashboard.Port = port }); err != nil {
+			return nil, err
+		}
+	}
+	return listener.File()
+}
