@@ -1,17 +1,7 @@
-// Command gguf turns the small model that the tests talk to from Hugging Face's files into llama.cpp's
-// format. It knows only SmolLM2's shape. The usual converter needs PyTorch, ten times the model's size.
-//
-// Usage: gguf FOLDER TEMPLATE > FILE
 package main
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/json"
-	"log"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -30,15 +20,12 @@ var tensorNames = strings.NewReplacer("model.embed_tokens", "token_embd", "model
 	"self_attn.q_proj", "attn_q", "self_attn.k_proj", "attn_k", "self_attn.v_proj", "attn_v", "self_attn.o_proj", "attn_output",
 	"mlp.gate_proj", "ffn_gate", "mlp.up_proj", "ffn_up", "mlp.down_proj", "ffn_down")
 
-func main() {
-	if len(os.Args) != 3 {
-		log.Fatal("usage: gguf FOLDER TEMPLATE > FILE")
-	}
-	var config map[string]any
-	decode(read(filepath.Join(os.Args[1], "config.json")), &config)
-	count := func(name string) uint32 { return uint32(config[name].(float64)) }
+// llama makes a GGUF file. It knows only SmolLM2's shape.
+func llama(model folder, template string) *file {
+	config := model.config()
+	count := config.count
 	headSize := count("hidden_size") / count("num_attention_heads")
-	tokens, kinds, merges := vocabulary(read(filepath.Join(os.Args[1], "tokenizer.json")))
+	tokens, kinds, merges := vocabulary(model.read("tokenizer.json"))
 	facts := map[string]any{
 		"general.architecture":                   "llama",
 		"llama.context_length":                   count("max_position_embeddings"),
@@ -56,18 +43,10 @@ func main() {
 		"tokenizer.ggml.merges":                  merges,
 		"tokenizer.ggml.bos_token_id":            count("bos_token_id"),
 		"tokenizer.ggml.eos_token_id":            count("eos_token_id"),
-		"tokenizer.chat_template":                string(read(os.Args[2])),
+		"tokenizer.chat_template":                template,
 	}
 
-	weights := read(filepath.Join(os.Args[1], "model.safetensors"))
-	start := 8 + binary.LittleEndian.Uint64(weights)
-	var tensors map[string]struct {
-		Shape   []uint64
-		Offsets [2]uint64 `json:"data_offsets"`
-	}
-	decode(weights[8:start], &tensors)
-	delete(tensors, "__metadata__")
-
+	tensors := model.tensors()
 	var head, body file
 	head.put([]byte("GGUF"), uint32(3), uint64(len(tensors)), uint64(len(facts)))
 	for _, name := range slices.Sorted(maps.Keys(facts)) {
@@ -75,7 +54,7 @@ func main() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
 		tensor, kind := tensors[name], tensorBrainFloat16
-		data := weights[start+tensor.Offsets[0] : start+tensor.Offsets[1]]
+		data := tensor.data
 		if len(tensor.Shape) == 1 {
 			data, kind = widened(data), tensorFloat32
 		} else if strings.Contains(name, "q_proj") || strings.Contains(name, "k_proj") {
@@ -87,11 +66,8 @@ func main() {
 		body.align()
 	}
 	head.align()
-	for _, part := range []*file{&head, &body} {
-		if _, err := part.WriteTo(os.Stdout); err != nil {
-			log.Fatal(err)
-		}
-	}
+	head.Write(body.Bytes())
+	return &head
 }
 
 func vocabulary(encoded []byte) (tokens []string, kinds []int32, merges []string) {
@@ -131,18 +107,6 @@ func interleaved(data []byte, rowBytes, headSize int) (ordered []byte) {
 	return ordered
 }
 
-type file struct{ bytes.Buffer }
-
-func (f *file) put(values ...any) {
-	for _, value := range values {
-		if text, ok := value.(string); ok {
-			f.put(uint64(len(text)), []byte(text))
-		} else if err := binary.Write(f, binary.LittleEndian, value); err != nil {
-			log.Fatal(err)
-		}
-	}
-}
-
 func (f *file) fact(name string, value any) {
 	switch value := value.(type) {
 	case uint32:
@@ -162,17 +126,3 @@ func (f *file) fact(name string, value any) {
 }
 
 func (f *file) align() { f.Write(make([]byte, -f.Len()&(alignment-1))) }
-
-func read(path string) []byte {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		log.Fatal(err)
-	}
-	return content
-}
-
-func decode(encoded []byte, into any) {
-	if err := json.Unmarshal(encoded, into); err != nil {
-		log.Fatal(err)
-	}
-}
