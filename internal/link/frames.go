@@ -22,6 +22,9 @@ type Up struct {
 	Answer *Answer   `json:"answer,omitempty"`
 	Draft  *Draft    `json:"draft,omitempty"`
 	Menu   []Command `json:"menu,omitempty"`
+	Quote  *Quote    `json:"quote,omitempty"`
+	// Listen asks for the Audio of the Said of this number.
+	Listen int64 `json:"listen,omitempty"`
 
 	// Only the Warden's link sends these.
 	Standing *Standing `json:"standing,omitempty"`
@@ -39,8 +42,9 @@ type Down struct {
 	Taken  int64  `json:"taken,omitempty"`
 
 	// Only the Worker's link gets these.
-	Said *Said      `json:"said,omitempty"`
-	Talk *GroupTalk `json:"talk,omitempty"`
+	Said  *Said      `json:"said,omitempty"`
+	Talk  *GroupTalk `json:"talk,omitempty"`
+	Audio *Audio     `json:"audio,omitempty"`
 
 	// Only the Warden's link gets these.
 	Chat  *Chat  `json:"chat,omitempty"`
@@ -58,6 +62,8 @@ type Said struct {
 	Text   string `json:"text"`
 	// Media is Telegram's word for what came with the text, such as "photo".
 	Media string `json:"media,omitempty"`
+	// HasAudio is set on a voice note that the relay can fetch.
+	HasAudio bool `json:"has_audio,omitempty"`
 	// Forwarded words are not the sender's own, and never a command.
 	Forwarded bool `json:"forwarded,omitempty"`
 	// Room names the group and topic that it was said in. It is empty in a private chat.

@@ -21,7 +21,8 @@ const (
 	frameBytes  = 4 << 10
 	connectCost = 50
 	// maxUnwritten is how many frames may wait for a server that does not read them.
-	maxUnwritten = 256
+	maxUnwritten      = 256
+	maxUnwrittenAudio = 1
 )
 
 // A connection is an open link. It has one goroutine that reads, and another only while it writes.
@@ -109,7 +110,7 @@ func (r *Relay) send(d *side, frame link.Down) {
 		defer c.mutex.Unlock()
 		switch waiting := len(c.unwritten); {
 		case frame.Talk != nil && waiting >= maxUnwritten/2:
-		case waiting >= maxUnwritten:
+		case waiting >= maxUnwritten, len(only(c.unwritten, func(f link.Down) bool { return f.Audio != nil })) > maxUnwrittenAudio:
 			c.close()
 		default:
 			if c.unwritten = append(c.unwritten, frame); waiting == 0 {

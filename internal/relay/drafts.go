@@ -54,11 +54,10 @@ func composeDraft(given link.Draft) (text telegram.Formatted) {
 }
 
 func (r *Relay) takeDraft(d *side, number int64, text telegram.Formatted) {
-	at := slices.IndexFunc(d.inbox, func(l *letter) bool { return l.Number == number && l.delivered })
-	if at < 0 || text.Text == "" || text.Text == d.inbox[at].draft.text.Text {
+	l := d.delivered(number)
+	if l == nil || text.Text == "" || text.Text == l.draft.text.Text {
 		return
 	}
-	l := d.inbox[at]
 	l.draft.text, l.draft.heard, l.draft.unshown = text, time.Now(), true
 	r.showDraft(d.server, l)
 }

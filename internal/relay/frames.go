@@ -27,7 +27,7 @@ func readFrame(encoded []byte, wardens bool) (f frame, err error) {
 	}
 	post, standing := f.Post, f.Standing
 	switch {
-	case wardens && (f.Answer != nil || f.Draft != nil || f.Menu != nil || post != nil && post.Alert != nil):
+	case wardens && (f.Answer != nil || f.Draft != nil || f.Menu != nil || f.Quote != nil || f.Listen != 0 || post != nil && post.Alert != nil):
 		return f, errors.New("the Warden's link sent a frame of the Worker's")
 	case !wardens && (standing != nil || f.Toast != nil || f.Obeyed != 0 || f.Busy ||
 		post != nil && (len(post.Buttons) > 0 || !post.Until.IsZero() || post.Secret || post.Confirm)):
@@ -47,6 +47,8 @@ func readFrame(encoded []byte, wardens bool) (f frame, err error) {
 		if f.parts = compose(f.Answer.Content, nil, false); len(f.parts) == 0 && f.Answer.Markdown && f.Answer.Text != "" {
 			f.parts = compose(link.Content{Text: "The model's answer had nothing to show. Ask again, or in other words."}, nil, false)
 		}
+	case f.Quote != nil:
+		f.parts = compose(link.Content{Text: f.Quote.Text}, nil, false)
 	case f.Draft != nil:
 		f.parts = []part{{Text: composeDraft(*f.Draft)}}
 	case f.Menu != nil:
@@ -62,8 +64,12 @@ func (r *Relay) take(d *side, f frame) error {
 		return r.post(d, *f.Post, f.parts)
 	case f.Answer != nil:
 		return r.answer(d, f.Answer.Number, f.parts)
+	case f.Quote != nil:
+		return r.quote(d, f.Quote.Number, f.parts)
 	case f.Draft != nil:
 		r.takeDraft(d, f.Draft.Number, f.parts[0].Text)
+	case f.Listen != 0:
+		r.listen(d, f.Listen)
 	case f.Menu != nil && !slices.Equal(f.Menu, s.Menu):
 		s.Menu = f.Menu
 		r.store.save(s)
@@ -111,6 +117,7 @@ func (r *Relay) open(d *side) {
 func (r *Relay) disconnect(d *side, heard time.Time) {
 	d.connection.close()
 	d.connection, d.isOpen, d.unacknowledged = nil, false, ""
+	d.endFetch()
 	r.takeBack(d)
 	if d.isWardens() {
 		r.watch(d.server, heard)

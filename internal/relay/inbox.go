@@ -35,8 +35,11 @@ type letter struct {
 	FirstTry time.Time `json:",omitzero"`
 	// DraftMessage is the message that stands in for its answer, if there is one.
 	DraftMessage int `json:",omitempty"`
+	// Quoted is set once what was heard in it has been shown.
+	Quoted bool `json:",omitempty"`
 
 	delivered bool // on the present link
+	note      note
 	draft     draft
 }
 
@@ -100,7 +103,7 @@ func (r *Relay) deliver(d *side) {
 			r.send(d, link.Down{Order: &link.Order{Number: l.Number, Name: l.Order, By: l.By, About: l.About}})
 			continue
 		}
-		r.send(d, link.Down{Said: &link.Said{Number: l.Number, Text: l.Text, Media: l.Media, Forwarded: l.Forwarded, Room: d.server.chat.room(l.Topic)}})
+		r.send(d, link.Down{Said: &link.Said{Number: l.Number, Text: l.Text, Media: l.Media, HasAudio: l.note.ID != "", Forwarded: l.Forwarded, Room: d.server.chat.room(l.Topic)}})
 		r.startTyping(d.server.chat)
 	}
 }
@@ -129,18 +132,20 @@ func (r *Relay) answer(d *side, number int64, parts []part) error {
 		return nil
 	}
 	c := d.server.chat
-	for i, p := range parts {
-		reply := row{Server: l.Server, Rank: chatter, Topic: l.Topic, part: p, More: i < len(parts)-1}
-		if i == 0 && c.isGroup() {
-			reply.ReplyTo = l.Message
-		}
-		r.enqueue(c, reply)
-	}
+	r.reply(c, l, parts, map[bool]int{true: l.Message}[c.isGroup()])
 	if c.typing.stop(); len(c.busyTopics()) > 0 {
 		r.startTyping(c)
 	}
 	r.deliver(d)
 	return nil
+}
+
+// reply queues what a server says to a letter. Its first part is a reply to the given message, if any.
+func (r *Relay) reply(c *chat, l *letter, parts []part, to int) {
+	for i, p := range parts {
+		r.enqueue(c, row{Server: l.Server, Rank: chatter, Topic: l.Topic, ReplyTo: to, part: p, More: i < len(parts)-1})
+		to = 0
+	}
 }
 
 // takeBack readies what a lost link had in hand for the next, but for a letter that seems to kill its reader.
@@ -165,10 +170,13 @@ func (r *Relay) takeBack(d *side) {
 
 // noteAbsence says once that messages wait for a link, unless it is back in a moment.
 func (r *Relay) noteAbsence(d *side) {
-	if len(d.inbox) == 0 || d.toldAbsent || d.absent.isSet() {
+	if len(d.inbox) == 0 || d.toldAbsent && !slices.ContainsFunc(d.inbox, (*letter).isUnheard) || d.absent.isSet() {
 		return
 	}
 	r.set(&d.absent, absentAfter, func() {
+		if r.returnNotes(d); d.toldAbsent {
+			return
+		}
 		other := d.server.side(!d.isWardens())
 		if d.toldAbsent = len(d.inbox) > 0; d.toldAbsent && !other.toldAbsent {
 			r.tell(d.server.chat, d.server.Topic, "%s is not connected. Your message waits for it, for up to a day.", d.server.Name)

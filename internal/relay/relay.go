@@ -70,6 +70,7 @@ type Relay struct {
 	servers  map[int64]*server
 	sides    map[hash]*side
 	codes    map[hash]*server
+	fetching int // voice notes
 	outbox
 	enrolling, refusing  *rate.Limiter
 	sweeping, resting    alarm

@@ -13,6 +13,9 @@ const panicOrder = "panic"
 // route finds which servers a message is for, among those that heed its sender, or else asks.
 func (r *Relay) route(c *chat, event telegram.Event, said words, heeding []*server) {
 	l := letter{Media: event.Media, Forwarded: event.Forwarded, Topic: event.Topic, Message: event.Message, By: personOf(event.From), Fresh: event.Date}
+	if said.command == "" {
+		l.note.Attachment = event.Voice
+	}
 	if slices.ContainsFunc(link.Orders, func(order link.Command) bool { return order.Name == said.command }) {
 		l.Order = said.command
 		if !event.ReplyToUser.IsBot {

@@ -56,6 +56,8 @@ type side struct {
 	inbox      []*letter
 	absent     alarm
 	toldAbsent bool
+	// stopFetch gives up the voice note that was last asked for.
+	stopFetch func()
 
 	backlog
 	// unacknowledged is a post that is taken, but whose sender is held back.

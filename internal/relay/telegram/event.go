@@ -39,6 +39,8 @@ type Event struct {
 	Author    int64  // of what was forwarded, unless they are hidden
 	Tap       string // for AnswerCallbackQuery
 
+	Voice Attachment // if that is the Media
+
 	ReplyTo     int // the message that this one answers
 	ReplyToUser models.User
 	ReplyToText string
@@ -57,6 +59,7 @@ type incoming struct {
 	From          models.User
 	Date          int64
 	Text, Caption string
+	Voice         Attachment
 	EditDate      int64     `json:"edit_date"`
 	Thread        int       `json:"message_thread_id"`
 	InTopic       bool      `json:"is_topic_message"`
@@ -141,7 +144,7 @@ func (m *incoming) event(kind Kind) Event {
 	event := Event{
 		Kind: kind, Place: Place{Chat: m.Chat.ID}, Private: m.Chat.Type == "private", Title: m.Chat.Title,
 		From: m.sender(), Message: m.ID, Date: time.Unix(cmp.Or(m.EditDate, m.Date), 0),
-		Text: cmp.Or(m.Text, m.Caption), Forwarded: m.ForwardOrigin != nil || m.ViaBot != nil,
+		Text: cmp.Or(m.Text, m.Caption), Forwarded: m.ForwardOrigin != nil || m.ViaBot != nil, Voice: m.Voice,
 	}
 	// A chain of replies has a thread id too, to which nothing can be sent.
 	if m.InTopic && m.Thread != generalTopic {

@@ -195,17 +195,27 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	json.NewEncoder(w).Encode(object{"ok": true, "result": result})
 }
 
+// Download stands for the fetching of a file, where a method is named.
+const Download = "download"
+
 func (s *Server) download(w http.ResponseWriter, r *http.Request, path string) {
 	token, id, _ := strings.Cut(path, "/files/")
 	s.mutex.Lock()
 	content, found := s.files[id]
 	found = found && token == s.token
+	s.calls[Download]++
+	trouble := s.trouble(Download)
 	s.mutex.Unlock()
-	if !found {
+	switch {
+	case trouble.Drop:
+		panic(http.ErrAbortHandler)
+	case trouble.happens():
+		w.WriteHeader(trouble.refusal().Code)
+	case !found:
 		http.NotFound(w, r)
-		return
+	default:
+		w.Write(content)
 	}
-	w.Write(content)
 }
 
 type object = map[string]any
