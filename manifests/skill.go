@@ -24,6 +24,8 @@ type Skill struct {
 	Settings    map[string]Setting `toml:"settings"`
 	Secrets     map[string]Secret  `toml:"secrets"`
 	Assets      map[string]Asset   `toml:"assets"`
+	// StartsOff counts only for a skill of the release: any other is there because the owner asked for it.
+	StartsOff bool `toml:"starts_off"`
 }
 
 // Limits are what one call may take. Zero means the default.

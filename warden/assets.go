@@ -21,6 +21,20 @@ import (
 // downloadStall is how long the Worker may send nothing of a file.
 const downloadStall = 2 * time.Minute
 
+// bringAssets downloads what a skill of the release needs before it is turned on.
+func (c *call) bringAssets(ask wire.SkillName) (wire.Step, error) {
+	c.line.Subject = ask.Skill
+	defer c.takeShelf()()
+	skill, err := c.soundSkill(ask.Skill)
+	if err != nil {
+		return wire.Step{}, err
+	}
+	if err := c.shelf.Bring(skill, c.state.Skills[ask.Skill], c.download); err != nil {
+		return wire.Step{}, fmt.Errorf("the %s skill cannot be turned on: %w", ask.Skill, err)
+	}
+	return wire.Step{Done: true}, nil
+}
+
 // download has the Worker fetch an asset, whose hosts are open to it until the result is closed.
 // Its caller holds the shelf.
 func (c *call) download(name string, asset manifests.Asset) (io.ReadCloser, error) {

@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"cmp"
 	"fmt"
 
 	"aromba/internal/wire"
@@ -26,7 +27,7 @@ func (c *call) grantOf(name string) (*skills.Grant, error) {
 func (c *call) soundSkill(name string) (*skills.Skill, error) {
 	skill, err := c.skill(name)
 	if err == nil {
-		_, err = skill.Grant(state.Skill{})
+		err = skill.Sound()
 	}
 	return skill, err
 }
@@ -89,10 +90,14 @@ func (c *call) module(ask wire.SkillName) (none wire.None, err error) {
 
 func (c *call) switchSkill(ask wire.SkillSwitch) (none wire.None, err error) {
 	c.line.Subject = ask.Skill + map[bool]string{true: " on", false: " off"}[ask.On]
-	if _, err = c.skill(ask.Skill); ask.On {
-		_, err = c.soundSkill(ask.Skill)
+	skill, err := c.skill(ask.Skill)
+	if err == nil && ask.On {
+		err = skill.Sound()
 	}
-	c.editSkill(ask.Skill, func(saved *state.Skill) { saved.Off, saved.Crashes = !ask.On, 0 })
+	c.editSkill(ask.Skill, func(saved *state.Skill) { saved.Off, saved.Chosen, saved.Crashes = !ask.On, ask.On, 0 })
+	if save := c.change; !ask.On {
+		c.change = func() error { return cmp.Or(save(), c.shelf.Drop(skill)) }
+	}
 	return none, err
 }
 

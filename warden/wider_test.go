@@ -51,7 +51,7 @@ func permitted(t *rapid.T, top string, made packages.Files) (allowed []string) {
 		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), name)
 	}
 	os.WriteFile(top+"/shelf/sample/"+layout.SkillSums, sums, 0o644)
-	skill, err := skills.NewShelf(top+"/shelf", "").Get("sample", state.Copy{})
+	skill, err := skills.NewShelf(top+"/shelf", "", "").Get("sample", state.Copy{})
 	if err != nil || skill.Fault() != nil {
 		t.Fatal(err, skill.Fault())
 	}

@@ -131,10 +131,34 @@ func switchCommand(position string) *cli.Command {
 		ArgsUsage:   "SKILL",
 		Description: example("aromba skill " + position + " system"),
 		Action: withSkill(func(ctx context.Context, command *cli.Command, instance *instance, name string) error {
+			text := fmt.Sprintf("The %s skill is %s.", name, position)
+			if position == "on" {
+				needs, err := prepareSkill(ctx, instance, name)
+				if err != nil {
+					return err
+				} else if len(needs) > 0 {
+					text += " It still needs:\n  " + strings.Join(needs, "\n  ")
+				}
+			}
 			if _, err := wire.SwitchSkill.Send(ctx, instance.warden, wire.SkillSwitch{Skill: name, On: position == "on"}); err != nil {
 				return err
 			}
-			return show(command, nil, fmt.Sprintf("The %s skill is %s.", name, position))
+			return show(command, nil, text)
 		}),
 	}
+}
+
+// prepareSkill gets the assets of a skill that starts off, and returns the commands that are left to the owner.
+func prepareSkill(ctx context.Context, instance *instance, name string) (needs []string, err error) {
+	details, err := wire.ShowSkill.Send(ctx, instance.warden, wire.SkillName{Skill: name})
+	if err != nil || !details.StartsOff {
+		return nil, err
+	}
+	for _, download := range details.Downloads {
+		fmt.Printf("Downloading %s.\n", plain(download))
+	}
+	if _, err = follow(ctx, owner{instance, openScreen()}, wire.BringAssets, wire.SkillName{Skill: name}); errors.Is(err, errInterrupted) {
+		err = fmt.Errorf("%w; the same command goes on with the file that it was at", errInterrupted)
+	}
+	return details.Needs, err
 }

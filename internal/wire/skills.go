@@ -25,6 +25,7 @@ const (
 	InstallSkill  Request[Install, Step]   = "skill.install"
 	RollBackSkill Request[RollBack, Step]  = "skill.rollback"
 	RemoveSkill   Request[SkillName, Step] = "skill.remove"
+	BringAssets   Request[SkillName, Step] = "skill.assets" // of a skill of the release
 	TrustChore    Request[Trust, Step]     = "chore.trust"
 )
 
@@ -163,6 +164,9 @@ type Details struct {
 	Rights []string `json:"rights"`
 	// Needs has the command for each setting and secret that has no value yet.
 	Needs []string `json:"needs,omitempty"`
+	// StartsOff is set on a skill of the release that waits to be turned on. Downloads describes each asset that it lacks.
+	StartsOff bool     `json:"starts_off,omitempty"`
+	Downloads []string `json:"downloads,omitempty"`
 }
 
 // String describes the skill to the owner.
@@ -180,6 +184,7 @@ func (d Details) String() string {
 	add("Installed from ", d.Source)
 	add("A rollback would restore ", d.Previous)
 	add("Its permissions:\n  ", d.Rights...)
+	add("Turning it on downloads:\n  ", d.Downloads...)
 	add("These have no value yet:\n  ", d.Needs...)
 	return strings.Join(lines, "\n")
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"aromba/internal/wire"
 	"aromba/warden/state"
 )
@@ -50,9 +52,13 @@ func (s *Skill) Details(saved state.Skill) wire.Details {
 	if fault != nil {
 		return details
 	}
-	details.Rights = s.Manifest.Rights(s.Caged())
+	details.Rights, details.StartsOff = s.Manifest.Rights(s.Caged()), s.Ours() && s.Manifest.StartsOff
+	for _, name := range s.Lacks(saved) {
+		asset := s.Manifest.Assets[name]
+		details.Downloads = append(details.Downloads, fmt.Sprintf("%s, %s, from %s", name, humanize.Bytes(uint64(asset.Size)), strings.Join(asset.Hosts(), " by way of ")))
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Manifest.Settings)) {
-		if setting := s.Manifest.Settings[name]; len(details.Settings[name]) == 0 {
+		if setting := s.Manifest.Settings[name]; len(details.Settings[name]) == 0 && !slices.Contains(s.wanted(saved), name) {
 			details.Needs = append(details.Needs, fmt.Sprintf("aromba skill set %s %s %s", s.Name, name, strings.ToUpper(setting.Kind)))
 		}
 	}

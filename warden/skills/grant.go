@@ -25,8 +25,11 @@ type Grant struct {
 
 // Grant refuses a skill that is off, or whose files are not the ones that it came with.
 func (s *Skill) Grant(saved state.Skill) (*Grant, error) {
-	if err := cmp.Or(s.refusal(s.Verify()), s.Usable(saved)); err != nil {
+	if err := cmp.Or(s.Sound(), s.Usable(saved)); err != nil {
 		return nil, err
+	}
+	if lacking := s.Lacks(saved); len(lacking) > 0 {
+		return nil, wire.Errorf(wire.Missing, "the %s skill's download of its %s is gone, changed or out of date; \"aromba skill on %[1]s\" gets it again", s.Name, strings.Join(lacking, " and its "))
 	}
 	return &Grant{s, saved}, nil
 }
@@ -38,11 +41,14 @@ func (s *Skill) Usable(saved state.Skill) error {
 		return s.refusal(s.Fault())
 	case saved.Off && saved.Crashes >= MaxCrashes:
 		return wire.Errorf(wire.Refused, "the %s skill is off because it brought the Worker down twice; \"aromba skill on %[1]s\" turns it on again", s.Name)
-	case saved.Off:
+	case saved.Off, s.Ours() && s.Manifest.StartsOff && !saved.Chosen:
 		return wire.Errorf(wire.Refused, "the %s skill is off; \"aromba skill on %[1]s\" turns it on", s.Name)
 	}
 	return nil
 }
+
+// Sound refuses a skill whose own files are not the ones that it came with, whether it is on or off.
+func (s *Skill) Sound() error { return s.refusal(s.Verify()) }
 
 func (s *Skill) refusal(fault error) error {
 	if fault == nil {

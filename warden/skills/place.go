@@ -54,13 +54,8 @@ func (s *Shelf) Place(placed state.Copy, files packages.Files, assets map[string
 		if held := before.assetLike(assets[name]); held != "" && os.Link(held, target) == nil {
 			continue
 		}
-		source, err := download(name, assets[name])
-		if err == nil {
-			err = writeAsset(target, source, assets[name])
-			source.Close()
-		}
-		if err != nil {
-			return fmt.Errorf("its asset %s: %w", name, err)
+		if err := fetchAsset(target, name, assets[name], download); err != nil {
+			return err
 		}
 	}
 	for name, content := range files {
@@ -86,6 +81,18 @@ func (s *Skill) assetLike(asset manifests.Asset) string {
 		}
 	}
 	return ""
+}
+
+func fetchAsset(target, name string, asset manifests.Asset, download func(string, manifests.Asset) (io.ReadCloser, error)) error {
+	source, err := download(name, asset)
+	if err == nil {
+		err = writeAsset(target, source, asset)
+		source.Close()
+	}
+	if err != nil {
+		return fmt.Errorf("its asset %s: %w", name, err)
+	}
+	return nil
 }
 
 func writeAsset(target string, source io.Reader, asset manifests.Asset) error {

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/state"
@@ -24,6 +25,8 @@ import (
 // count, so one save of that is the whole of an install, an upgrade or a removal.
 type Shelf struct {
 	bundled, installed string
+	// assets has those of the release's skills.
+	assets string
 
 	mutex sync.Mutex
 	known map[string]*Skill
@@ -32,8 +35,8 @@ type Shelf struct {
 }
 
 // NewShelf returns the shelf whose skills are in these folders.
-func NewShelf(bundled, installed string) *Shelf {
-	return &Shelf{bundled: bundled, installed: installed, known: map[string]*Skill{}}
+func NewShelf(bundled, installed, assets string) *Shelf {
+	return &Shelf{bundled: bundled, installed: installed, assets: assets, known: map[string]*Skill{}}
 }
 
 // All returns every skill by name, faulty ones too.
@@ -104,8 +107,8 @@ func (s *Shelf) Get(name string, installed state.Copy) (*Skill, error) {
 		return nil, wire.Errorf(wire.Missing, "there is no such skill: %v", err)
 	}
 	fresh := &Skill{Name: name, Copy: installed, findings: &s.findings, folder: filepath.Join(s.installed, installed.Folder)}
-	if fresh.Ours() {
-		fresh.folder = filepath.Join(s.bundled, name)
+	if fresh.assets = filepath.Join(fresh.folder, layout.SkillAssets); fresh.Ours() {
+		fresh.folder, fresh.assets = filepath.Join(s.bundled, name), filepath.Join(s.assets, name)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -32,9 +32,13 @@ type Skill struct {
 	*packages.Contents
 
 	folder   string
+	assets   string
 	sums     map[string]string
 	stamps   map[string]stamp
 	findings *atomic.Uint64 // its shelf's
+
+	// checked has, for a skill of the release, the stamp of each asset that was found to be right.
+	checked sync.Map
 
 	filtering sync.Once
 	notes     string
@@ -70,7 +74,7 @@ func (s *Skill) AssetsFolder() string {
 	if len(s.Manifest.Assets) == 0 {
 		return ""
 	}
-	return filepath.Join(s.folder, layout.SkillAssets)
+	return s.assets
 }
 
 // A stamp changes whenever a file's bytes do: no program can set a change time.
@@ -80,9 +84,11 @@ type stamp struct {
 	changed unix.Timespec
 }
 
-func (s *Skill) stamp(name string) stamp {
+func (s *Skill) stamp(name string) stamp { return stampOf(filepath.Join(s.folder, name)) }
+
+func stampOf(path string) stamp {
 	var stat unix.Stat_t
-	unix.Stat(filepath.Join(s.folder, name), &stat)
+	unix.Stat(path, &stat)
 	return stamp{stat.Ino, stat.Size, stat.Ctim}
 }
 

@@ -34,7 +34,7 @@ func shelve(t *testing.T, replaced map[string]string) (shelf *Shelf, folder stri
 		sums += fmt.Sprintf("%x *%s\n", sha256.Sum256([]byte(content)), name)
 	}
 	testbed.Write(t, folder, layout.SkillSums, sums)
-	return NewShelf(filepath.Dir(folder), t.TempDir()), folder
+	return NewShelf(filepath.Dir(folder), t.TempDir(), t.TempDir()), folder
 }
 
 func grantOf(t *testing.T, shelf *Shelf, saved state.Skill) (*Grant, error) {
