@@ -7,7 +7,8 @@ export AROMBA_BIN = $(abspath $(BIN))
 # What the tools and the tests run, as PROGRAM:PACKAGE.
 RUN_NEEDS = ps:procps ss:iproute2 bwrap:bubblewrap
 TEST_NEEDS = $(RUN_NEEDS) wat2wasm:wabt setpriv:util-linux oathtool:oathtool setfattr:attr python3:python3 \
-	mkfs.ext4:e2fsprogs setcap:libcap2-bin mount:mount git:git minisign:minisign curl:curl wget:wget openssl:openssl
+	mkfs.ext4:e2fsprogs setcap:libcap2-bin mount:mount git:git minisign:minisign curl:curl wget:wget openssl:openssl \
+	espeak-ng:espeak-ng opusenc:opus-tools
 C_NEEDS = clang:clang wasm-ld:lld wasi-libc libclang-rt-dev-wasm32
 SYSTEM_NEEDS = debootstrap:debootstrap qemu-system-x86_64:qemu-system-x86 nsenter:util-linux findmnt:util-linux node:nodejs npm:npm man:man-db zsh:zsh fish:fish chromium:chromium
 

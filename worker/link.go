@@ -29,6 +29,7 @@ type relayLink struct {
 	// name tells this pairing's questions from any other's.
 	name     string
 	converse func(context.Context, chat.Message, place) chat.Reply
+	hear     hearer
 	posts    *posts
 	line     *line
 	// wake tells the connection that there may be something to send.
@@ -37,6 +38,8 @@ type relayLink struct {
 	mutex   sync.Mutex
 	known   []int64
 	answers []link.Answer
+	quotes  []link.Quote
+	wanted  *wanted
 	draft   *link.Draft
 	menu    []link.Command
 	talk    chat.Talk
@@ -70,6 +73,7 @@ func (w *worker) join() error {
 			var ctx context.Context
 			ctx, j.end = context.WithCancel(w.life)
 			j.link = newRelayLink(w.converse, alertPoster{w.watchers})
+			j.link.hear = w.hear
 			go j.link.goOnEach(ctx, &w.fates)
 			go j.link.run(ctx, link.Relay{URL: token.URL, Token: token.Token, Dial: func(ctx context.Context) (net.Conn, error) {
 				return wire.DialRelay.Open(ctx, w.conversation.Warden, wire.None{})
@@ -128,6 +132,9 @@ func (l *relayLink) serve(ctx context.Context, conn *link.Conn, clean func(strin
 			err = l.take(*frame.Said)
 		case frame.Taken != 0:
 			l.answers = slices.DeleteFunc(l.answers, func(answer link.Answer) bool { return answer.Number == frame.Taken })
+			l.quotes = slices.DeleteFunc(l.quotes, func(quote link.Quote) bool { return quote.Number == frame.Taken })
+		case frame.Audio != nil:
+			l.wanted.take(*frame.Audio)
 		case frame.Posted != "" && len(posted) == 0:
 			posted <- frame.Posted
 		case frame.Talk != nil:
@@ -152,6 +159,12 @@ func (l *relayLink) take(said link.Said) error {
 
 // answer shows a draft only of the model's turn, and only once there is more to it than "typing" says.
 func (l *relayLink) answer(ctx context.Context, said link.Said) chat.Reply {
+	if said.Media == link.Voice && messageOf(said).Command() == "" {
+		var err error
+		if said, err = l.listen(ctx, said); err != nil {
+			return chat.Reply{Text: wire.Sentence(err.Error()) + "\n\nYou can also type it."}
+		}
+	}
 	message, isShown := messageOf(said), false
 	return l.converseIn(wire.WithCause(ctx, said.Number), said.Room, message, func(event wire.Event) {
 		if isShown = isShown || event != (wire.Event{Working: "thinking"}); isShown && message.Asks() {
@@ -204,12 +217,22 @@ func fit(text string) string {
 func (l *relayLink) send(ctx context.Context, conn *link.Conn) {
 	var menu []link.Command
 	var sent []link.Answer
+	var quoted []link.Quote
+	var asked *wanted
 	var draft *link.Draft
 	for {
 		l.mutex.Lock()
 		var frames []link.Up
 		if !slices.Equal(menu, l.menu) {
 			menu, frames = l.menu, []link.Up{{Menu: l.menu}}
+		}
+		if l.wanted != nil && l.wanted != asked {
+			asked, frames = l.wanted, append(frames, link.Up{Listen: l.wanted.number})
+		}
+		for _, quote := range l.quotes {
+			if !slices.Contains(quoted, quote) {
+				frames = append(frames, link.Up{Quote: &quote})
+			}
 		}
 		for _, answer := range l.answers {
 			if !slices.ContainsFunc(sent, func(sent link.Answer) bool { return sent.Number == answer.Number }) {
@@ -219,7 +242,7 @@ func (l *relayLink) send(ctx context.Context, conn *link.Conn) {
 		if l.draft != nil && l.draft != draft {
 			draft, frames = l.draft, append(frames, link.Up{Draft: l.draft})
 		}
-		sent = slices.Clone(l.answers)
+		sent, quoted = slices.Clone(l.answers), slices.Clone(l.quotes)
 		l.mutex.Unlock()
 		for _, frame := range frames {
 			if conn.Send(ctx, frame) != nil {

@@ -77,7 +77,7 @@ func build(ctx context.Context, command *cli.Command) (err error) {
 			return fmt.Errorf("compiling for %s: %w", architecture, err)
 		}
 		var packed bytes.Buffer
-		if err := errors.Join(os.CopyFS(folder, os.DirFS(common)), tarball.Pack(&packed, folder, true)); err != nil {
+		if err := errors.Join(os.CopyFS(folder, os.DirFS(common)), author.AddVoice(layout.Release(folder), settings.Voice, architecture), tarball.Pack(&packed, folder, true)); err != nil {
 			return err
 		}
 		if err := dist.Write(tarball.Name(), packed.Bytes()); err != nil {

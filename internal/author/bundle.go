@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"aromba/internal/layout"
+	"aromba/internal/release"
+	"aromba/internal/wire"
 	"aromba/warden/packages"
 )
 
@@ -60,12 +62,29 @@ func bundle(ctx context.Context, folder, into string) error {
 	if built.Manifest.Name != filepath.Base(folder) {
 		return fmt.Errorf("%s names the skill %s; give it and its folder the same name", filepath.Join(folder, layout.SkillManifest), built.Manifest.Name)
 	}
-	var sums []byte
-	for _, name := range slices.Sorted(maps.Keys(built.Files)) {
-		sums = append(sums, sumLine(name, built.Files[name])...)
+	return mirrorWithSums(into, built.Files)
+}
+
+// AddVoice names a publisher's assets in the manifest of a release's voice skill, which has no other file.
+func AddVoice(to layout.Release, voice release.Voice, architecture string) error {
+	folder := filepath.Join(to.Skills(), wire.VoiceSkill)
+	manifest, err := os.ReadFile(filepath.Join(folder, layout.SkillManifest))
+	if err == nil {
+		manifest, err = voice.AddTo(manifest, architecture)
 	}
-	built.Files[layout.SkillSums] = sums
-	return mirror(into, built.Files)
+	if err != nil {
+		return err
+	}
+	return mirrorWithSums(folder, packages.Files{layout.SkillManifest: manifest})
+}
+
+func mirrorWithSums(into string, files packages.Files) error {
+	var sums []byte
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		sums = append(sums, sumLine(name, files[name])...)
+	}
+	files[layout.SkillSums] = sums
+	return mirror(into, files)
 }
 
 func sumLine(name string, content []byte) []byte {

@@ -20,6 +20,7 @@ func chatCommand() *cli.Command {
 		Name:        "chat",
 		Usage:       "talk to Aromba; without a terminal, a message a line until input ends",
 		Description: example("echo /disk | aromba chat"),
+		Flags:       []cli.Flag{&cli.StringFlag{Name: "voice", TakesFile: true, Usage: "begin with the voice note in `FILE`, which is Ogg Opus; needs the voice skill"}},
 		Action:      withInstance(chat),
 	}
 }
@@ -37,7 +38,7 @@ type session struct {
 	mayGoOn bool
 }
 
-func chat(ctx context.Context, _ *cli.Command, instance *instance) error {
+func chat(ctx context.Context, command *cli.Command, instance *instance) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	s := &session{owner: owner{instance, openScreen()}}
@@ -52,6 +53,9 @@ func chat(ctx context.Context, _ *cli.Command, instance *instance) error {
 	if !s.screen.interactive() {
 		// Piped lines were written before anyone saw these cards, so none is an answer to them.
 		s.current, s.waiting = wire.Card{}, nil
+	}
+	if err == nil && command.IsSet("voice") {
+		err = s.speak(ctx, command.String("voice"))
 	}
 	for ; ; err = s.fetchCards(ctx, wire.Fetch{}) {
 		if err != nil {

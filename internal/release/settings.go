@@ -47,6 +47,8 @@ type Settings struct {
 	// Rotations and Freezes count those signed so far, which a build therefore never obeys.
 	Rotations int `toml:"rotations"`
 	Freezes   int `toml:"freezes"`
+
+	Voice Voice `toml:"voice,omitempty"`
 }
 
 // The linker sets these; see [Settings.LinkFlags].

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -50,6 +51,8 @@ type Runner struct {
 	Answers [][]byte
 	// Progress is told each second how the run is going.
 	Progress func(string)
+	// files appear in the cage beside the script.
+	files map[string][]byte
 }
 
 // An Outcome is all that is known of a run or a rehearsal.
@@ -135,6 +138,7 @@ func (r Runner) cage(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outc
 		Touches: site.touches, Reads: site.reads, Veiled: Veiled(), Protected: rules.Protected,
 		Hidden: func() ([]string, error) { return site.search(ctx, fences) },
 		Limits: cage.Limits{Time: job.Timeout, Files: job.MaxFiles, Bytes: job.MaxBytes}}
+	maps.Copy(c.Files, r.files)
 	for i, answer := range r.Answers {
 		c.Files[fmt.Sprintf("%s/%d", asksFolder, i+1)] = answer
 	}

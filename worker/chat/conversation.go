@@ -84,9 +84,9 @@ func (c *Conversation) Answer(ctx context.Context, message Message, working func
 		reply = Reply{Text: wire.Sentence(err.Error())}
 	}
 	if message.Media != "" && message.Text == "" {
-		reply.Text = "I can only read text for now. Tell me in words, or send /help."
+		reply.Text = "I can only read text and hear voice notes. Tell me in words, or send /help."
 	} else if message.Media != "" {
-		reply.Text = "I can only read text for now, so I went by the caption alone.\n\n" + reply.Text
+		reply.Text = "I can only read text here, so I went by the caption alone.\n\n" + reply.Text
 	}
 	return reply
 }

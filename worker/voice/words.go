@@ -1,0 +1,42 @@
+package voice
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"aromba/internal/wire"
+)
+
+var errPIN = wire.Errorf(wire.Refused, "that could be a PIN, so it went no further; a PIN or code goes only where a card asks for it")
+
+// wordsOf puts what whisper printed on one line, without its remarks, such as [BLANK_AUDIO] or (wind blowing).
+func wordsOf(printed string) (string, error) {
+	printed = regexp.MustCompile(`\[[^\]]*\]|\([^)]*\)`).ReplaceAllString(strings.ToValidUTF8(printed, ""), " ")
+	text := strings.Join(strings.FieldsFunc(printed, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+	switch words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }); {
+	case len(words) == 0:
+		return "", errNoWords
+	case couldBePIN(words):
+		return "", errPIN
+	}
+	return text, nil
+}
+
+// couldBePIN holds back what the relay would if it were typed. Whisper writes digits in many ways:
+// "2468", "2,468", "2-4-6-8" or "two four six eight".
+func couldBePIN(words []string) bool {
+	digits := 0
+	for _, word := range words {
+		switch {
+		case strings.TrimFunc(word, unicode.IsDigit) == "":
+			digits += len([]rune(word))
+		case slices.Contains(strings.Fields("zero oh one two three four five six seven eight nine"), word):
+			digits++
+		case !slices.Contains(strings.Fields("my the pin code is"), word):
+			return false
+		}
+	}
+	return digits >= 4 && digits <= 6
+}

@@ -1,0 +1,23 @@
+package voice
+
+import "testing"
+
+func TestWords(t *testing.T) {
+	for printed, want := range map[string]any{
+		"\n How full is\n the disk?\n":    "How full is the disk?",
+		" (wind blowing) Hello [MUSIC]":   "Hello",
+		"Is 8080 open?":                   "Is 8080 open?",
+		"123":                             "123",
+		"Wie voll\x1b\u202e ist sie?\xff": "Wie voll ist sie?",
+		"":                                errNoWords,
+		" [BLANK_AUDIO]\n ...":            errNoWords,
+		" 2468.":                          errPIN,
+		"246,810":                         errPIN,
+		"2-4-6-8":                         errPIN,
+		"My PIN is two, four, 6, eight.":  errPIN,
+	} {
+		if got, err := wordsOf(printed); got != want && err != want {
+			t.Errorf("%q gave %q and %v, want %v", printed, got, err, want)
+		}
+	}
+}
