@@ -123,6 +123,8 @@ func (c *call) describePage(heading string, job wire.Job) (*chore.Text, error) {
 	text.Quote("The request, in the user's or the product's words:", job.Request)
 	if slices.Contains(c.state.Occasions, job.Occasion) {
 		text.Say("The product says that it is for %s, which you have made automatic.", job.Occasion.Name)
+	} else if job.Request == "" {
+		text.Say("It was written for an occasion that you have since ended or reworded.")
 	}
 	if job.Reused != 0 {
 		page.Quote(fmt.Sprintf("The whole page, which is number %d of the library, in the assistant's words:", job.Reused), job.Preview)

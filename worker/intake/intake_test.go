@@ -114,7 +114,7 @@ func TestOffers(t *testing.T) {
 
 		for offer, want := range map[string]string{
 			"<html>": "no JSON object", "[]": "no JSON object", "null": "no id", `{"id":"../../admin","user":"ada","request":"x"}`: "no id",
-			strings.Repeat("[", 10_000): "no JSON object", strings.Repeat(" ", maxJobBytes) + asking("f"): "over 16 KiB",
+			strings.Repeat("[", 10_000): "no JSON object", strings.Repeat(" ", maxJobBytes) + asking("f"): "over 1 MiB",
 		} {
 			b.after(2*time.Minute, func() { b.offers = []string{offer} })
 			testbed.Has(b.t, b.fault(), want)

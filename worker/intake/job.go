@@ -72,15 +72,18 @@ func (o offer) read(occasions []wire.Occasion, redactor *redact.Redactor) (r rec
 		return r, fmt.Errorf("user must be 1 to %d printable ASCII characters, with no space", maxID)
 	}
 	r.User = string(o.User)
-	// Redaction goes by lines, and must also see what only tidying joins.
-	r.Request, _ = redactor.String(o.Request)
-	r.Request, _ = redactor.String(oneLine(r.Request))
+	if r.Request = o.Request; len(r.Request) <= wire.MaxAsked {
+		// Redaction goes by lines, and must also see what only tidying joins.
+		r.Request, _ = redactor.String(r.Request)
+		r.Request, _ = redactor.String(oneLine(r.Request))
+	}
 	at := slices.IndexFunc(occasions, func(named wire.Occasion) bool { return named.Name == o.Occasion })
 	switch {
+	case len(r.Request) > wire.MaxAsked:
+		r.Request = ""
+		return r, fmt.Errorf("request is over %d bytes", wire.MaxAsked)
 	case o.misread != nil:
 		return r, o.misread
-	case len(r.Request) > wire.MaxAsked:
-		return record{Sum: r.Sum, User: r.User}, fmt.Errorf("request is over %d bytes", wire.MaxAsked)
 	case r.Request != "":
 		return r, nil
 	case at < 0:

@@ -16,7 +16,9 @@ import (
 )
 
 const (
-	maxJobBytes = 16 << 10
+	// maxJobBytes is far over any good job, since one that cannot be read stands in the way of the rest.
+	maxJobBytes = 1 << 20
+	maxHeader   = 16 << 10
 	maxID       = 64
 	idLetters   = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	// patience is how long a product may take, beyond the wait that it is allowed.
@@ -67,7 +69,7 @@ func newLink(key wire.ProductKey, dial func(context.Context, string) (net.Conn, 
 	key.URL = address.String()
 	return link{key, &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{DisableCompression: true, MaxResponseHeaderBytes: maxJobBytes,
+		Transport: &http.Transport{DisableCompression: true, MaxResponseHeaderBytes: maxHeader,
 			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, address.Host) }},
 	}}, nil
 }
@@ -81,7 +83,7 @@ func (l link) next(ctx context.Context, wait time.Duration) (*offer, error) {
 	case status != http.StatusOK:
 		return nil, fmt.Errorf("it answers GET %s/jobs/next with %d, and not with 200 or 204; check its address", l.URL, status)
 	case len(body) > maxJobBytes:
-		return nil, fmt.Errorf("it offers a job of over %d KiB; have it drop that one", maxJobBytes>>10)
+		return nil, fmt.Errorf("it offers a job of over %d MiB; have it drop that one", maxJobBytes>>20)
 	}
 	var job offer
 	err = json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &job)
