@@ -1,5 +1,7 @@
 package manifests
 
+import "strings"
+
 // An App is an app.toml: what to run, and where to serve it. One with neither a folder nor a
 // source is a router, whose routes lead to other apps.
 type App struct {
@@ -97,5 +99,6 @@ func (a App) Listens(process string) bool {
 			return true
 		}
 	}
-	return a.Processes[process].Health != "" || a.Processes[process].Port != 0
+	isProxiedTo := strings.Contains(a.Proxy.RawServer, "://"+process+";") || strings.Contains(a.Proxy.RawServer, "://"+process+"/")
+	return isProxiedTo || a.Processes[process].Health != "" || a.Processes[process].Port != 0
 }

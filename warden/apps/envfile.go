@@ -2,14 +2,91 @@ package apps
 
 import (
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"aromba/manifests"
 )
 
-// ReadEnvFile returns the variables of an app's env_file, if it has one.
+// ReadEnvFile returns the variables of an app's env_file, if it has one. No error holds any of the file's text.
 func ReadEnvFile(app manifests.App, around Surroundings) (map[string]string, error) {
 	if app.EnvFile == "" {
 		return nil, nil
 	}
-	return nil, app.FaultAt(errors.New("it cannot be read"), "env_file")
+	content, err := envFileContent(app, around)
+	if err != nil {
+		return nil, app.FaultAt(err, "env_file")
+	}
+	variables, err := parseEnv(content, app.User == "root")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", app.EnvFile, err)
+	}
+	return variables, nil
+}
+
+// envFileContent reads as root in a folder that the app can write to, so it judges the handle that it reads.
+func envFileContent(app manifests.App, around Surroundings) ([]byte, error) {
+	name, reader := app.EnvFile, accountOf(app.User)
+	isGiven := around.AtTerminal || around.Applied[app.Name].App.EnvFile == name
+	errClosed := errForTerminal("the app's user may not read %s", name)
+	if !isGiven && reader.closedOver(name) != "" {
+		return nil, errClosed
+	}
+	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if errors.Is(err, unix.ELOOP) {
+		return nil, fmt.Errorf("%s leads through a link, which could lead to anything; put the file itself there", name)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s cannot be opened (%w); make it, or take env_file out", name, err)
+	}
+	file := os.NewFile(uintptr(fd), name)
+	defer file.Close()
+	var stat unix.Stat_t
+	switch err := unix.Fstat(fd, &stat); {
+	case err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Nlink != 1:
+		return nil, fmt.Errorf("%s is a hard link, or no plain file; put a copy there", name)
+	case !isGiven && !reader.may(unix.S_IROTH, &stat, name):
+		return nil, errClosed
+	case isDenied(name):
+		return nil, errDenied(name)
+	case app.User == "root":
+		if err := checkRootsAlone(name); err != nil {
+			return nil, err
+		}
+	}
+	return io.ReadAll(io.LimitReader(file, manifests.MaxSize+1))
+}
+
+// parseEnv reads what shells, systemd and the dotenv libraries agree on. It expands nothing.
+func parseEnv(content []byte, forRoot bool) (map[string]string, error) {
+	if err := manifests.CheckText(content); err != nil {
+		return nil, err
+	}
+	// An entry is blank, a comment, or a name and a value: in double quotes, in single quotes, or bare.
+	entry := regexp.MustCompile(`^[ \t]*(?:[#;].*|(?:export[ \t]+)?([^\s=]+)[ \t]*=` +
+		`(?:[ \t]*"((?s:[^"\\]|\\.)*)"|[ \t]*'([^']*)'|([ \t]*[^\s"'].*?)??)(?:[ \t]+#.*)?)?[ \t]*(?:\n|$)`)
+	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, "$", "\\`", "`", "\\\n", "")
+	rest := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(content))
+	variables := map[string]string{}
+	for line := 1; rest != ""; {
+		parts := entry.FindStringSubmatch(rest)
+		if parts == nil {
+			return nil, fmt.Errorf(`line %d: write it like NAME=value or NAME="value", and close each quote`, line)
+		}
+		name, value := parts[1], unescape.Replace(parts[2])+parts[3]+strings.TrimSpace(parts[4])
+		// A file made for development usually has a PORT.
+		if name != "" && name != "PORT" {
+			if err := manifests.CheckVariable(name, forRoot); err != nil {
+				return nil, fmt.Errorf("line %d: %w", line, err)
+			} else if variables[name] = value; len(variables) > manifests.MaxVariables || len(value) > manifests.MaxValue {
+				return nil, fmt.Errorf("line %d: there are up to %d values of %d KiB each; keep fewer", line, manifests.MaxVariables, manifests.MaxValue>>10)
+			}
+		}
+		line, rest = line+strings.Count(parts[0], "\n"), rest[len(parts[0]):]
+	}
+	return variables, nil
 }

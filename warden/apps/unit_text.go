@@ -28,7 +28,9 @@ func (u *unitText) set(key, value string) {
 
 func (u *unitText) environment(name, value string) { u.set("Environment", quoted(name+"="+value)) }
 
-func (u *unitText) start(words ...string) {
+func (u *unitText) start(words ...string) { u.run("ExecStart", words...) }
+
+func (u *unitText) run(key string, words ...string) {
 	// Any other first letter could be a prefix, such as the + that keeps root's rights.
 	if len(words) == 0 || !filepath.IsAbs(words[0]) {
 		u.fault = fmt.Errorf("the command %.80q must begin with its program's whole path", strings.Join(words, " "))
@@ -38,7 +40,7 @@ func (u *unitText) start(words ...string) {
 	for _, word := range words[1:] {
 		line += " " + quoted(strings.ReplaceAll(word, "$", "$$"))
 	}
-	u.set("ExecStart", line)
+	u.set(key, line)
 }
 
 var wordEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
