@@ -18,7 +18,7 @@ var embedded embed.FS
 // Assets are the style sheet, the script and the icon.
 var Assets, _ = fs.Sub(embedded, "assets")
 
-var templates = template.Must(template.ParseFS(embedded, "templates/*.html"))
+var templates = template.Must(template.New("").Option("missingkey=error").Funcs(words).ParseFS(embedded, "templates/*.html"))
 
 // A link is one of several, of which one may lead to the page that it is on.
 type link struct {
@@ -40,10 +40,14 @@ func Frame(w http.ResponseWriter, r *http.Request, status int, title string, bod
 	if err := templates.ExecuteTemplate(&page, "frame", map[string]any{
 		"Title": title, "Body": body, "Menu": menu, "Server": server, "Visitor": door.Visitor(r),
 	}); err != nil {
-		http.Error(w, "this page could not be drawn; please report this: "+err.Error(), http.StatusInternalServerError)
+		undrawn(w, err)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
 	page.WriteTo(w)
+}
+
+func undrawn(w http.ResponseWriter, fault error) {
+	http.Error(w, "This page could not be drawn. Please report this: "+fault.Error(), http.StatusInternalServerError)
 }

@@ -19,6 +19,14 @@ const (
 	AppSecret   Request[AppSecretWish, AppStep] = "app.secret"
 )
 
+// IsAppAction reports whether what is proposed as a chore is a change of an app. No chore's name has a dot.
+func IsAppAction(name string) bool {
+	return name == string(RestartApp) || name == string(ApplyApp) || name == string(RollBackApp)
+}
+
+// MaxApps is the most that a server hosts.
+const MaxApps = 400
+
 type AppName struct {
 	Name string `json:"name"`
 }
@@ -123,6 +131,8 @@ type AppEvent struct {
 // An AppPlan is what applying a manifest would change.
 type AppPlan struct {
 	Digest string `json:"digest"`
+	// Edits has the lines that the manifest has lost and gained since it was applied.
+	Edits string `json:"edits,omitempty"`
 	// Difference is a unified diff of units and nginx files. It is empty if they stay as they are.
 	Difference string `json:"difference,omitempty"`
 	// Effects says in sentences what happens to the processes, and what else to know.
@@ -134,6 +144,8 @@ type AppLogWish struct {
 	Name  string `json:"name"`
 	Lines int    `json:"lines,omitempty"`
 	After string `json:"after,omitempty"`
+	// OwnOnly leaves out nginx's line for each request.
+	OwnOnly bool `json:"own_only,omitempty"`
 }
 
 type AppLog struct {

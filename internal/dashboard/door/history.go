@@ -29,13 +29,19 @@ type Change struct {
 	Fault string `json:"fault,omitempty"`
 }
 
-// Report puts a change into the history, with what it was made to and how it went. Work that outlasts
-// its request may report when it ends. A subject never holds a secret.
+// Report puts a change into the history, with what it was made to and how it went.
+// A subject never holds a secret.
 func Report(r *http.Request, subject string, fault error) {
 	if visit := visitOf(r); visit.door != nil {
 		visit.reported.Store(true)
 		visit.door.history.add(Change{Who: visit.Name, From: visit.origin.from, What: visit.what, Subject: subject}, fault)
 	}
+}
+
+// Later is [Report] for work that outlasts its request, which then gets no line when it is answered.
+func Later(r *http.Request) (report func(subject string, fault error)) {
+	visitOf(r).reported.Store(true)
+	return func(subject string, fault error) { Report(r, subject, fault) }
 }
 
 // History returns so many of the newest changes, the newest first.
