@@ -102,6 +102,8 @@ func header(name, value string) nginx.Statement { return say("proxy_set_header",
 func (m Mount) carried(site Version) ([]nginx.Statement, error) {
 	if !site.App.IsRouter() {
 		return nil, nil
+	} else if m.Of.Kept.Site != "" || site.Kept.Site != "" {
+		return nil, fmt.Errorf("what an adopted site keeps, such as a password, would not hold with %s under the router %s; take that route out", m.Of.App.Name, site.App.Name)
 	}
 	carried, _, err := raw(m.Of)
 	for _, statement := range carried {

@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,10 +22,15 @@ func SiteFile(app string) string {
 	return filepath.Join(folder, "zz-aromba-"+app+".conf")
 }
 
+var proofName = filepath.Join(home.Apps(), "dashboard-secret")
+
+// ProofFile is root's alone, and has the header by which the dashboard knows nginx.
+func ProofFile() string { return proofName + ".conf" }
+
 // Logs returns the files that nginx writes for an app. Debian rotates all with such names.
 func (v Version) Logs() (requests, errors string) {
 	start := "/var/log/nginx/aromba-" + v.App.Name
-	return start + ".access.log", start + ".error.log"
+	return cmp.Or(v.Kept.AccessLog, start+".access.log"), cmp.Or(v.Kept.ErrorLog, start+".error.log")
 }
 
 // ChallengePath is where every site serves the folder of challenges, without HTTPS.
@@ -44,8 +50,13 @@ func Site(v Version, applied map[string]Version) (string, error) {
 	served, err := v.serve(own, applied)
 	if err != nil {
 		return "", err
+	} else if v.Kept.Site != "" {
+		statements, served = v.keptServers(statements, own)
+		v.App.Domains = slices.DeleteFunc(slices.Clone(v.App.Domains), v.Kept.has)
+	} else if v.App.Name == manifests.Dashboard {
+		// As nginx's first site it would get every name. With a pattern, a lost file does not stop nginx.
+		served = append(served, say("if", "($host", "!=", "$server_name)").With(say("return", "421")), say("include", proofName+"*.conf"))
 	}
-	toHTTPS := []nginx.Statement{say("location", "/").With(say("return", "308", "https://$host$request_uri"))}
 	plain := slices.DeleteFunc(slices.Clone(v.App.Domains), v.IsCertified)
 	secure := slices.DeleteFunc(slices.Clone(v.App.Domains), func(domain string) bool { return !v.IsCertified(domain) })
 	if len(plain) > 0 && v.App.Name == manifests.Dashboard {
@@ -54,14 +65,20 @@ func Site(v Version, applied map[string]Version) (string, error) {
 		statements = append(statements, v.plainServer(plain, served))
 	}
 	if len(secure) > 0 {
-		statements = append(statements, v.plainServer(secure, toHTTPS), v.server(secure, []string{"443", "ssl"}, append([]nginx.Statement{
-			say("ssl_certificate", v.Certificate.Chain), say("ssl_certificate_key", v.Certificate.Key), say("ssl_protocols", "TLSv1.2", "TLSv1.3"),
-		}, served...)))
+		statements = append(statements, v.plainServer(secure, toHTTPS), v.secureServer(secure, served))
 	}
 	if len(statements) == 0 {
 		return "", nil
 	}
 	return heading(v.App.Name) + "\n" + nginx.Format(statements), nil
+}
+
+var toHTTPS = []nginx.Statement{say("location", "/").With(say("return", "308", "https://$host$request_uri"))}
+
+func (v Version) secureServer(domains []string, body []nginx.Statement) nginx.Statement {
+	return v.server(domains, []string{"443", "ssl"}, append([]nginx.Statement{
+		say("ssl_certificate", v.Certificate.Chain), say("ssl_certificate_key", v.Certificate.Key), say("ssl_protocols", "TLSv1.2", "TLSv1.3"),
+	}, body...))
 }
 
 func (v Version) plainServer(domains []string, body []nginx.Statement) nginx.Statement {

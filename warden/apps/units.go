@@ -25,24 +25,36 @@ func Units(v Version) (units []Unit, err error) {
 		return nil, nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.App.Processes)) {
-		port := strconv.Itoa(v.Ports[name])
-		unit := v.service(name, v.Run)
-		unit.set("Type", "exec")
-		unit.environment("PORT", port)
-		if command := v.App.Processes[name].Command; v.App.User == "root" {
-			unit.start(strings.Fields(strings.NewReplacer("${PORT}", port, "$PORT", port).Replace(command))...)
-		} else {
-			unit.start("/bin/sh", "-c", command)
-		}
-		unit.set("Restart", "always")
-		unit.set("RestartSec", "2")
-		unit.set("TimeoutStopSec", "20")
+		unit := v.process(name)
 		unit.sandbox(v)
 		unit.section("Install")
 		unit.set("WantedBy", "multi-user.target")
 		units, err = append(units, Unit{v.Unit(name), unit.String(), name}), cmp.Or(err, unit.fault)
 	}
-	return units, err
+	view, fault := v.socketUnits()
+	return append(units, view...), cmp.Or(err, fault)
+}
+
+func (v Version) process(name string) *unitText {
+	if name == v.Kept.Process {
+		return v.keptUnit()
+	}
+	unit := v.service(name, v.Run)
+	unit.set("Type", "exec")
+	unit.environment("PORT", strconv.Itoa(v.Ports[name]))
+	unit.command(v, name)
+	unit.set("Restart", "always")
+	unit.set("RestartSec", "2")
+	unit.set("TimeoutStopSec", "20")
+	return unit
+}
+
+func (u *unitText) command(v Version, process string) {
+	if command, port := v.App.Processes[process].Command, strconv.Itoa(v.Ports[process]); v.App.User == "root" {
+		u.start(strings.Fields(strings.NewReplacer("${PORT}", port, "$PORT", port).Replace(command))...)
+	} else {
+		u.start("/bin/sh", "-c", command)
+	}
 }
 
 // The steps of a deploy, which run as the app's user in its sandbox.

@@ -49,13 +49,6 @@ type Certificate struct {
 	Domains []string `json:"domains"`
 }
 
-// Kept is what an adopted app had that no manifest may say. It comes from root's own files.
-type Kept struct {
-	// Unit and Site are the originals, which can be swapped back.
-	Unit string `json:"unit,omitempty"`
-	Site string `json:"site,omitempty"`
-}
-
 // Folder is where the app's processes start, and what its static routes lie in.
 func (v Version) Folder() string {
 	if v.Release != 0 {

@@ -80,6 +80,11 @@ func (w *work) switchTo(next apps.Version, run run, sites []site, mustReload boo
 			return err
 		}
 	}
+	if areOriginals(next) {
+		if err := w.swapUnit(next, namesOf(w.currentUnits())); err != nil {
+			return err
+		}
+	}
 	if err := enable(run.units); err != nil {
 		return err
 	}
@@ -106,6 +111,9 @@ func (w *work) makeWay(next apps.Version, sites *[]site) (err error) {
 			leaving, isLedTo = append(leaving, w.Current.Unit(process)), isLedTo || isTaken
 		}
 	}
+	if areOriginals(w.Current) {
+		leaving = []string{w.Current.Kept.Unit}
+	}
 	if isLedTo {
 		away := w.Current
 		away.Stopped = true
@@ -131,7 +139,7 @@ func (w *work) settle(mustReload bool) error {
 	if err != nil {
 		return err
 	}
-	revived := w.revive(strays)
+	revived := errors.Join(w.swapUnit(w.Current, strays), w.revive(strays))
 	if err := w.serve(w.Current, mustReload); err != nil {
 		// The strays may be all that nginx can reach.
 		return errors.Join(revived, err)
@@ -144,5 +152,5 @@ func (w *work) settle(mustReload bool) error {
 		return err
 	}
 	w.Unsettled = false
-	return nil
+	return w.forgetAdoption()
 }

@@ -45,7 +45,7 @@ func (h *Host) Deploy(job Job, ask wire.AppChange) (wire.AppStep, error) {
 // RollBack brings the version before back, with today's secrets and certificate.
 func (h *Host) RollBack(job Job, name string) (wire.AppStep, error) {
 	return h.do(job, name, "rollback", func(w *work) (string, error) {
-		if len(w.Earlier) == 0 || name == manifests.Dashboard {
+		if len(w.Earlier) == 0 || name == manifests.Dashboard || w.Earlier[len(w.Earlier)-1].Kept.Originals != w.Current.Kept.Originals {
 			return "", wire.Errorf(wire.Missing, "%s has no earlier version to go back to", name)
 		}
 		next, left := w.Earlier[len(w.Earlier)-1], w.Current
@@ -115,6 +115,7 @@ func (h *Host) Remove(job Job, name string) (wire.AppStep, error) {
 			return "", errNotApplied(name)
 		}
 		w.Secrets, w.FileSecrets = nil, nil
+		w.tellOfOriginals(left.Kept.Originals)
 		if left.Number != 0 && !left.App.IsRouter() {
 			w.note("Its own files stay in %s.", left.Folder())
 		}

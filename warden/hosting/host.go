@@ -77,9 +77,11 @@ func (h *Host) do(job Job, name, what string, command func(*work) (said string, 
 	defer w.end()
 	if w.what = what; !job.AtTerminal && w.Current.Number != 0 && isForTerminal(w.Current.App) {
 		return wire.AppStep{}, errForTerminal(w.Current.App)
+	} else if areOriginals(w.Current) && what != undoingAdoption {
+		return wire.AppStep{}, wire.Errorf(wire.Refused, `the originals of %s are not yet back in place; finish that with "aromba app adopt --undo %[1]s"`, name)
 	}
 	said, err := command(w)
-	if w.Count > 0 || len(w.Secrets) > 0 { // or a name that was only mistyped would get a record
+	if w.Count+w.Versions+len(w.Secrets) > 0 || w.recordOf(name).Unsettled { // or a name that was only mistyped would get a record
 		err = errors.Join(err, w.remember(err))
 	}
 	return wire.AppStep{Done: true, Said: said, Notes: w.notes}, err
@@ -96,8 +98,8 @@ func (h *Host) begin(job Job, name string) (*work, error) {
 	known, isKnown := h.records[name]
 	if doing, busy := h.doing[name]; busy {
 		return nil, wire.Errorf(wire.Refused, "%s is being changed (%s); try again when that has ended", name, strings.ToLower(doing))
-	} else if !isKnown && len(h.records)+len(h.doing) >= maxApps {
-		return nil, wire.Errorf(wire.Limit, "this server has had %d apps, which is the limit; delete old ones' folders in %s and restart Aromba", maxApps, h.home.AppRecords())
+	} else if !isKnown && len(h.records)+len(h.doing) >= wire.MaxApps {
+		return nil, wire.Errorf(wire.Limit, "this server has had %d apps, which is the limit; delete old ones' folders in %s and restart Aromba", wire.MaxApps, h.home.AppRecords())
 	}
 	h.doing[name] = "Checking"
 	return &work{Host: h, Job: job, name: name, record: known.clone()}, nil

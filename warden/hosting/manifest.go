@@ -77,5 +77,5 @@ func (h *Host) check(job Job, next apps.Version) error {
 }
 
 func (h *Host) around(next apps.Version) apps.Surroundings {
-	return apps.Surroundings{Applied: h.applied(), AtTerminal: next.AtTerminal}
+	return apps.Surroundings{Applied: h.applied(), AtTerminal: next.AtTerminal, Replaced: next.Kept.Site}
 }

@@ -69,6 +69,8 @@ func (w *work) probe(next apps.Version) error {
 	for _, site := range append(routersOf(w.name, world), next) {
 		if len(site.App.Domains) == 0 || site.Stopped {
 			continue
+		} else if site.Kept.Site != "" { // no router leads to it
+			return w.probeAdopted(site)
 		}
 		domain := site.App.Domains[0]
 		name := strings.Replace(domain, "*", "www", 1)

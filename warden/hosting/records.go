@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	maxApps    = 400
 	maxHistory = 200
 	// keptVersions counts the current one too.
 	keptVersions = 3
@@ -76,7 +75,7 @@ func (h *Host) recordOf(name string) record {
 // save commits the record as it is now. If it cannot, the work goes on from the one saved before.
 func (w *work) save() error {
 	content, err := json.MarshalIndent(w.record, "", "\t")
-	if err = errors.Join(err, makeFolder(w.home.Apps(), 0o755), makeFolder(w.home.AppRecords(), 0o700), makeFolder(w.home.AppRecord(w.name), 0o700)); err == nil {
+	if err = errors.Join(err, w.makeRecordFolder()); err == nil {
 		err = layout.Save(apps.RecordFile(w.name), content, 0o600)
 	}
 	w.mutex.Lock()
@@ -87,6 +86,10 @@ func (w *work) save() error {
 	}
 	w.records[w.name] = w.clone()
 	return nil
+}
+
+func (w *work) makeRecordFolder() error {
+	return errors.Join(makeFolder(w.home.Apps(), 0o755), makeFolder(w.home.AppRecords(), 0o700), makeFolder(w.home.AppRecord(w.name), 0o700))
 }
 
 // makeFolder makes one of root's with the given mode, whatever the umask.

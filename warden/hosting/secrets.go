@@ -24,6 +24,8 @@ type secret struct {
 	Value string `json:"value"`
 	// AtTerminal is set if root gave it. No other reaches an app that runs as root or another user.
 	AtTerminal bool `json:"at_terminal,omitempty"`
+	// IsSetting marks such a value as "production" from an adopted unit's env file, which is not redacted.
+	IsSetting bool `json:"is_setting,omitempty"`
 }
 
 // SetSecret saves or removes a secret, and restarts the app if it is running.
@@ -60,7 +62,7 @@ func (w *work) saveSecret(ask wire.AppSecretWish) error {
 	}
 	secrets := map[string]secret{}
 	maps.Copy(secrets, w.Secrets)
-	if secrets[ask.Key] = (secret{ask.Value, w.AtTerminal}); ask.Remove {
+	if secrets[ask.Key] = (secret{Value: ask.Value, AtTerminal: w.AtTerminal}); ask.Remove {
 		delete(secrets, ask.Key)
 	} else if err := manifests.CheckVariable(ask.Key, w.Current.App.User == "root"); err != nil {
 		return wire.Errorf(wire.Invalid, "%v", err)
@@ -117,7 +119,9 @@ func (w *work) environment(v apps.Version) (string, error) {
 func (r record) redactor() *redact.Redactor {
 	values := slices.Clone(r.FileSecrets)
 	for _, secret := range r.Secrets {
-		values = append(values, secret.Value)
+		if !secret.IsSetting {
+			values = append(values, secret.Value)
+		}
 	}
 	return redact.New(values...)
 }
@@ -130,7 +134,7 @@ func (h *Host) Hidden() (values []string) {
 	for _, record := range h.records {
 		values = append(values, slices.DeleteFunc(slices.Clone(record.FileSecrets), isEveryday)...)
 		for _, secret := range record.Secrets {
-			if secret.AtTerminal || !isEveryday(secret.Value) {
+			if !secret.IsSetting && (secret.AtTerminal || !isEveryday(secret.Value)) {
 				values = append(values, secret.Value)
 			}
 		}

@@ -1,8 +1,10 @@
 package hosting
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,7 +19,12 @@ import (
 )
 
 // A site is an nginx file that must change. With no text it must go.
-type site struct{ path, text string }
+type site struct {
+	path, text string
+	// An adopted site keeps its mode, and may be swapped back as the link that it was.
+	mode fs.FileMode
+	link string
+}
 
 // staged is beside the file, under a name that no include matches.
 func (s site) staged() string { return filepath.Join(filepath.Dir(s.path), "."+filepath.Base(s.path)) }
@@ -54,8 +61,14 @@ func (h *Host) changedSites(name string, next apps.Version) (sites []site, err e
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(texts)) {
-		if texts[path] != contentOf(path) {
-			sites = append(sites, site{path, texts[path]})
+		wanted := site{path: path, text: texts[path]}
+		if originals := cmp.Or(next.Kept.Originals, h.recordOf(name).Current.Kept.Originals); originals.Site != "" && path == apps.SiteFile(name) {
+			if wanted, err = adoptedSite(originals, next, wanted.text); err != nil {
+				return nil, err
+			}
+		}
+		if wanted.text != contentOf(wanted.path) {
+			sites = append(sites, wanted)
 		}
 	}
 	return sites, nil
@@ -76,14 +89,18 @@ func (w *work) serve(v apps.Version, mustReload bool) error {
 
 func (w *work) write(sites []site) (err error) {
 	for _, site := range sites {
-		err = errors.Join(err, layout.Save(site.staged(), []byte(site.text), 0o644), os.Chmod(site.staged(), 0o644))
+		if mode := cmp.Or(site.mode, 0o644); site.link == "" {
+			err = errors.Join(err, layout.Save(site.staged(), []byte(site.text), mode), os.Chmod(site.staged(), mode))
+		} else {
+			err = errors.Join(err, os.RemoveAll(site.staged()), os.Symlink(site.link, site.staged()))
+		}
 	}
 	return err
 }
 
 // unstage removes what a failed change has left: staged files, and the empty ones that they were tried over.
 func (w *work) unstage() {
-	own := site{path: apps.SiteFile(w.name)}
+	own := site{path: cmp.Or(w.Current.Kept.Site, apps.SiteFile(w.name))}
 	if contentOf(own.path) == "" {
 		os.Remove(own.path)
 	}
@@ -108,7 +125,8 @@ func (w *work) stage(sites []site) error {
 	}
 	words := []string{"--dev-bind", "/", "/"}
 	for _, site := range sites {
-		words = append(words, "--ro-bind", site.staged(), site.path)
+		real, _ := filepath.EvalSymlinks(site.path) // bubblewrap mounts over no link
+		words = append(words, "--ro-bind", site.staged(), cmp.Or(real, site.path))
 	}
 	if said, err := execute(w, "bwrap", append(words, programs[installed], "-t", "-q")...); err != nil && said != "" {
 		return fmt.Errorf("nginx refuses its configuration with %s in it: %s", w.name, strings.ReplaceAll(said, "nginx: ", ""))

@@ -16,13 +16,14 @@ type socket struct {
 	local           netip.AddrPort
 	listens, isOpen bool
 	uid             int
+	inode           string
 }
 
 func sockets() (all []socket) {
 	const established, listening = "01", "0A"
 	for line := range strings.Lines(contentOf("/proc/net/tcp") + contentOf("/proc/net/tcp6")) {
 		fields := strings.Fields(line)
-		if len(fields) < 8 || fields[3] != established && fields[3] != listening {
+		if len(fields) < 10 || fields[3] != established && fields[3] != listening {
 			continue
 		}
 		words, port, _ := strings.Cut(fields[1], ":")
@@ -33,7 +34,7 @@ func sockets() (all []socket) {
 		address, _ := netip.AddrFromSlice(raw)
 		number, _ := strconv.ParseUint(port, 16, 16)
 		uid, _ := strconv.Atoi(fields[7])
-		all = append(all, socket{netip.AddrPortFrom(address, uint16(number)), fields[3] == listening, fields[3] == established, uid})
+		all = append(all, socket{netip.AddrPortFrom(address, uint16(number)), fields[3] == listening, fields[3] == established, uid, fields[9]})
 	}
 	return all
 }

@@ -145,12 +145,15 @@ func isUp(unit string) bool {
 type unitState map[string]string
 
 // statesOf answers in the order of the units.
-func statesOf(ctx context.Context, units []string) (states []unitState, err error) {
+func statesOf(ctx context.Context, units []string) ([]unitState, error) {
+	return propertiesOf(ctx, "ActiveState,SubState,Result,MainPID,ExecMainCode,ExecMainStatus,ExecMainStartTimestamp,NRestarts,MemoryCurrent", units)
+}
+
+func propertiesOf(ctx context.Context, properties string, units []string) (states []unitState, err error) {
 	if len(units) == 0 {
 		return nil, nil
 	}
-	shown, err := execute(ctx, "systemctl", append([]string{"show", "--timestamp=utc",
-		"--property=ActiveState,SubState,Result,MainPID,ExecMainCode,ExecMainStatus,ExecMainStartTimestamp,NRestarts,MemoryCurrent"}, units...)...)
+	shown, err := execute(ctx, "systemctl", append([]string{"show", "--timestamp=utc", "--property=" + properties}, units...)...)
 	for block := range strings.SplitSeq(shown, "\n\n") {
 		state := unitState{}
 		for line := range strings.Lines(block) {

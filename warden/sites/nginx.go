@@ -185,6 +185,18 @@ func socketOf(listen []string) netip.AddrPort {
 	return netip.AddrPort{}
 }
 
+// WayIn returns an address at which a server's statements have it reached from this machine, and its scheme.
+func WayIn(server []nginx.Statement) (socket, scheme string) {
+	for _, statement := range server {
+		if statement.Name() != "listen" || len(statement.Words) < 2 {
+			continue
+		} else if socket := socketOf(statement.Words[1:]); socket.IsValid() {
+			return wayTo(socket, nil).String(), map[bool]string{true: "https", false: "http"}[slices.Contains(statement.Words, "ssl")]
+		}
+	}
+	return "127.0.0.1:80", "http"
+}
+
 // wayTo returns the address at which a socket is reached from this machine.
 func wayTo(socket netip.AddrPort, named map[netip.AddrPort]bool) netip.AddrPort {
 	switch socket.Addr() {
