@@ -39,11 +39,15 @@ func decodeTOML(content []byte, into any) error {
 	spellings := map[string]string{}
 	for _, entry := range entriesOf(content) {
 		key := strings.Join(entry.place, ".")
-		err := entry.fits(reflect.TypeOf(into).Elem())
-		if earlier, seen := spellings[strings.ToLower(key)]; err == nil && seen && earlier != key {
+		field, err := entry.fits(reflect.TypeOf(into).Elem())
+		folded := strings.ToLower(key)
+		if last := entry.place[len(entry.place)-1]; field == reflect.TypeFor[literal]() {
+			folded = strings.TrimSuffix(folded, strings.ToLower(last)) + last // http_proxy is not HTTP_PROXY
+		}
+		if earlier, seen := spellings[folded]; err == nil && seen && earlier != key {
 			err = fmt.Errorf("it is also given as %q; keep one", earlier)
 		}
-		if spellings[strings.ToLower(key)] = key; err != nil {
+		if spellings[folded] = key; err != nil {
 			return entry.fault(err)
 		}
 	}
@@ -137,22 +141,22 @@ func entriesOf(content []byte) (entries []entry) {
 // maxDepth is beyond any model's, and keeps the paths of a hostile manifest short.
 const maxDepth = 16
 
-// fits follows the entry's keys through a model, and checks the kind of value that it finds there.
-func (e entry) fits(model reflect.Type) (err error) {
+// fits follows the entry's keys through a model, and checks the kind of value for the field that it finds there.
+func (e entry) fits(model reflect.Type) (field reflect.Type, err error) {
 	inTableOfNames := false
 	for _, key := range e.place {
 		outer := model
 		if model, err = fieldOf(outer, key); err != nil && inTableOfNames && e.kind == unstable.Table {
-			return fmt.Errorf(`%w; a name with a dot needs quotes, like "model.bin"`, err)
+			return nil, fmt.Errorf(`%w; a name with a dot needs quotes, like "model.bin"`, err)
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 		inTableOfNames = outer.Kind() == reflect.Map
 	}
 	if kinds, how := kindsOf(model); !slices.Contains(kinds, e.kind) {
-		return fmt.Errorf("this is the wrong kind of value; write %s", how)
+		return nil, fmt.Errorf("this is the wrong kind of value; write %s", how)
 	}
-	return nil
+	return model, nil
 }
 
 func fieldOf(model reflect.Type, key string) (reflect.Type, error) {
