@@ -14,6 +14,7 @@ import (
 	"aromba/internal/credential"
 	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/actions"
 	"aromba/warden/state"
 )
@@ -51,29 +52,32 @@ func (c *call) showDashboard(wire.None) (wire.Dashboard, error) {
 	return shown, nil
 }
 
-func (c *call) setDashboard(ask wire.DashboardWish) (wire.AppStep, error) {
+func (c *call) setDashboard(ask wire.DashboardWish) (step wire.AppStep, err error) {
 	c.dashboard.mutex.Lock()
 	defer c.dashboard.mutex.Unlock()
-	if !ask.On {
+	switch c.line.Subject = cmp.Or(ask.Domain, "on"); {
+	case !ask.On:
 		c.line.Subject = "off"
 		return wire.AppStep{Done: true}, c.turnDashboardOff()
-	}
-	if c.line.Subject = cmp.Or(ask.Domain, "on"); ask.Domain != "" && !c.hasUnits {
-		return wire.AppStep{}, wire.Errorf(wire.Refused, "only an install that systemd runs can publish the dashboard; leave --domain out, and reach it by an SSH tunnel")
+	case ask.Domain == "":
+	case !c.hasUnits:
+		return step, wire.Errorf(wire.Refused, "only an install that systemd runs can publish the dashboard; leave --domain out, and reach it by an SSH tunnel")
+	default:
+		if ask.Domain, err = manifests.CleanDomain(ask.Domain); err != nil {
+			return step, wire.Errorf(wire.Invalid, "%v", err)
+		}
 	}
 	before := c.current.Load().state.Dashboard
 	// It holds its port before nginx leads there, and answers for a domain only once that is published.
-	err := c.runDashboard(before.Domain)
-	if err == nil {
-		err = c.publishDashboard(ask.Domain)
+	if err = c.runDashboard(before.Domain); err == nil && ask.Domain+before.Domain != "" {
+		if step, err = c.apps.PublishDashboard(c.appJob(), ask.Domain); err == nil {
+			err = c.runDashboard(ask.Domain)
+		}
 	}
-	if err == nil && ask.Domain+before.Domain != "" {
-		err = c.runDashboard(ask.Domain)
-	}
-	if err != nil && !before.On {
+	if step.Done = true; err != nil && !before.On {
 		err = errors.Join(err, c.turnDashboardOff())
 	}
-	return wire.AppStep{Done: true}, err
+	return step, err
 }
 
 // runDashboard saves that it is on, and starts it anew.
@@ -88,22 +92,10 @@ func (c *call) runDashboard(domain string) error {
 	return c.startDashboard()
 }
 
-// turnDashboardOff keeps the logins. It lets go of the port only once nginx no longer leads there.
+// turnDashboardOff keeps the logins.
 func (c *call) turnDashboardOff() error {
 	c.stopDashboard()
-	if err := c.commit(string(wire.SetDashboard), "off", func(s *state.State) { s.Dashboard.On, s.Dashboard.Domain = false, "" }); err != nil {
-		return err
-	}
-	return c.closeDashboard()
-}
-
-func (c *call) closeDashboard() error {
-	if c.home != layout.Installed {
-		return nil
-	} else if err := c.publishDashboard(""); err != nil {
-		return err
-	}
-	return actions.ReleaseDashboardPort()
+	return errors.Join(c.commit(string(wire.SetDashboard), "off", dashboardOff), closeDashboard(c.life, c.home, c.apps, c.line.Actor))
 }
 
 // resumeDashboard is for the Warden's start. A crash or a restore may have left open one that is off.
@@ -113,7 +105,7 @@ func (w *Warden) resumeDashboard() {
 	if c := w.ownCall(w.life); c.state.Dashboard.On && w.dashboard.stop == nil {
 		c.startDashboard()
 	} else if !c.state.Dashboard.On && w.hasUnits && actions.HoldsDashboardPort() {
-		w.record(wire.JournalLine{Actor: "warden", Action: string(wire.SetDashboard), Subject: "off"}, c.closeDashboard())
+		w.record(wire.JournalLine{Actor: "warden", Action: string(wire.SetDashboard), Subject: "off"}, closeDashboard(w.life, w.home, w.apps, "warden"))
 	}
 }
 

@@ -36,6 +36,13 @@ func (c *call) disarm(wire.None) (wire.Step, error) {
 			told.Text += fmt.Sprintf("\nIts service could not be disabled (%v), but it will refuse to start.", err)
 		}
 	}
+	if c.state.Dashboard.On {
+		c.dashboard.mutex.Lock()
+		defer c.dashboard.mutex.Unlock()
+		if err := c.turnDashboardOff(); err != nil {
+			told.Text += fmt.Sprintf("\nThe dashboard has stopped, but its site or its port is left (%v).", err)
+		}
+	}
 	return wire.Step{Done: true, Card: &told}, nil
 }
 

@@ -21,13 +21,13 @@ func appCommand() *cli.Command {
 		Usage:       "host apps on systemd and nginx",
 		Description: example("cd /srv/shop && aromba app init && aromba app apply"),
 		Commands: []*cli.Command{
-			appCheckCommand(), appPlanCommand(), appApplyCommand(), appDeployCommand(),
+			appInitCommand(), appCheckCommand(), appPlanCommand(), appApplyCommand(), appDeployCommand(),
 			appListCommand(), appStatusCommand(), appLogsCommand(), appHistoryCommand(),
 			appVerb("start", "start an app that was stopped", wire.StartApp),
 			appVerb("stop", "stop an app, and keep it stopped through a reboot", wire.StopApp),
 			appVerb("restart", "start an app's processes anew", wire.RestartApp),
 			appVerb("rollback", "go back to the version before", wire.RollBackApp),
-			appSecretCommand(), appCertCommand(), appRemoveCommand(),
+			appSecretCommand(), appCertCommand(), appDNSCommand(), appAdoptCommand(), appRemoveCommand(),
 		},
 	}
 }
@@ -55,7 +55,7 @@ func appRemoveCommand() *cli.Command {
 			if _, err := wire.ShowApp.Send(ctx, instance.warden, app); err != nil {
 				return err
 			}
-			if !agrees(command, fmt.Sprintf("Stop serving %s, and forget its manifest, secrets and history?", app.Name), false) {
+			if !agrees(command, fmt.Sprintf("Stop serving %s, and forget its manifest and secrets?", app.Name), false) {
 				return errors.New("nothing was removed; add --yes to agree")
 			}
 			return changeApp(ctx, instance, wire.RemoveApp, app)
@@ -97,6 +97,7 @@ func changeApp[Arguments any](ctx context.Context, instance *instance, request w
 		return !step.Done
 	})
 	switch screen.working(""); {
+	case err == nil && last.Said == "" && last.Notes == nil:
 	case err == nil:
 		fmt.Println(plain(strings.Join(append([]string{last.Said}, last.Notes...), "\n")))
 	case ctx.Err() != nil:

@@ -23,7 +23,7 @@ func dashboardCommand() *cli.Command {
 			Name:        "on",
 			Usage:       "turn it on; with no domain it is reached by an SSH tunnel only",
 			Description: example("aromba dashboard on --domain admin.example.com"),
-			Flags:       []cli.Flag{yesFlag(), &cli.StringFlag{Name: "domain", Usage: "publish it through nginx with HTTPS, at `DOMAIN`, which it has to itself"}},
+			Flags:       []cli.Flag{addPackagesFlag(), &cli.StringFlag{Name: "domain", Usage: "publish it through nginx with HTTPS, at `DOMAIN`, which it has to itself"}},
 			Action:      withInstance(switchDashboard),
 		}, {
 			Name:        "off",
@@ -40,18 +40,17 @@ func dashboardCommand() *cli.Command {
 	}
 }
 
-func switchDashboard(ctx context.Context, command *cli.Command, instance *instance) (err error) {
+func switchDashboard(ctx context.Context, command *cli.Command, instance *instance) error {
 	wish := wire.DashboardWish{On: command.Name == "on"}
 	if wish.On {
-		wish.Domain = strings.ToLower(strings.TrimSpace(command.String("domain")))
+		wish.Domain = command.String("domain")
 	}
-	screen := openScreen()
-	if err := wire.SetDashboard.Stream(ctx, instance.warden, wish, func(step wire.AppStep, _ []byte) bool {
-		if !step.Done {
-			screen.progress(step.Progress)
+	if wish.Domain != "" {
+		if err := offerPackages(ctx, command, instance, "nginx", "certbot"); err != nil {
+			return err
 		}
-		return !step.Done
-	}); err != nil {
+	}
+	if err := changeApp(ctx, instance, wire.SetDashboard, wish); err != nil {
 		return err
 	}
 	return showDashboard(ctx, command, instance)

@@ -2,10 +2,12 @@ package hosting
 
 import (
 	"fmt"
+	"os"
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/warden/apps"
 )
 
 // PublishDashboard serves the dashboard's port on a domain, with HTTPS or not at all. With no domain it ends that.
@@ -13,11 +15,17 @@ func (h *Host) PublishDashboard(job Job, domain string) (wire.AppStep, error) {
 	return h.do(job, manifests.Dashboard, "publish "+domain, func(w *work) (string, error) {
 		if domain == "" {
 			w.what = "unpublish"
-			return "", w.withdraw()
+			err := w.withdraw()
+			if err == nil {
+				os.Remove(apps.ProofFile())
+			}
+			return "The dashboard is no longer published.", err
 		}
 		domain, err := manifests.CleanDomain(domain)
 		if err != nil {
 			return "", wire.Errorf(wire.Invalid, "%v", err)
+		} else if err := w.keepProof(); err != nil {
+			return "", err
 		}
 		before, next := w.Current, w.Current
 		next.App = manifests.App{Name: manifests.Dashboard, User: layout.DashboardUser, Workdir: w.home.DashboardData(), Domains: []string{domain},

@@ -19,6 +19,10 @@ func Remove(purge bool) error {
 	if _, err := stopWarden(); err != nil {
 		return err
 	}
+	// A site left without its port would lead to whichever program took that.
+	if err := warden.CloseDashboard(home); err != nil {
+		return fmt.Errorf("the dashboard cannot be turned off: %w; see to that, and run this again", err)
+	}
 	err = errors.Join(removeUnits(), removeProfile())
 	if exists(home.WardenData()) {
 		err = errors.Join(err, disownFolders(), warden.RemoveDecoys(home))
