@@ -14,7 +14,7 @@ import (
 )
 
 func (c *call) allowAddress(ask wire.Address) (none wire.None, err error) {
-	if ask.Purpose != wire.ForModel && ask.Purpose != wire.ForSecondModel && ask.Purpose != wire.ForModelTest {
+	if ask.Purpose != wire.ForModel && ask.Purpose != wire.ForSecondModel && ask.Purpose != wire.ForModelTest && !isCalendars(ask.Purpose) {
 		return none, wire.Errorf(wire.Invalid, "%.40q is not something that the Worker needs the network for", ask.Purpose)
 	}
 	var host gate.Host
@@ -76,7 +76,7 @@ func (c *call) connect(endpoint string) (net.Conn, error) {
 	if pass := c.downloading.Load(); pass != nil && pass.Admit(address) == nil {
 		return pass.Dial(c.ctx, address, false)
 	}
-	conn, err := c.hosts.Dial(c.ctx, endpoint)
+	conn, err := c.reachable().Dial(c.ctx, endpoint)
 	if !errors.Is(err, wire.Denied) {
 		return conn, err
 	}
@@ -90,7 +90,7 @@ func (c *call) connect(endpoint string) (net.Conn, error) {
 // openHosts lets the Worker look before it dials, since a dial in vain cuts it off.
 func (c *call) openHosts(wire.None) ([]string, error) {
 	endpoints := []string{}
-	for _, host := range c.hosts {
+	for _, host := range c.reachable() {
 		endpoints = append(endpoints, host.Address)
 	}
 	if pass := c.downloading.Load(); pass != nil {

@@ -85,6 +85,8 @@ func (c *call) keepReceipts() error {
 		c.chat.Load().Close(receiptID(cmp.Or(before.Waiting.End, before.Told)), "")
 	}
 	c.postReceipt()
+	// The day's agenda follows as the Worker's own message, since no title may pass here.
+	wire.Morning.Send(ctx, c.worker, wire.None{})
 	return nil
 }
 

@@ -23,6 +23,8 @@ type secrets struct {
 	// token has a file of its own, so that wiping the model's key leaves the chat.
 	token    wire.RelayToken
 	products []wire.ProductKey
+	// addresses are the secret parts of the calendars'.
+	addresses []string
 	// These are made once for each key, since every request of a skill needs them.
 	redactor    *redact.Redactor
 	fingerprint *redact.Fingerprint
@@ -67,8 +69,15 @@ func (s *secrets) hold(models wire.Models) {
 	for _, product := range s.products {
 		values = append(values, product.Key)
 	}
-	s.saved, s.redactor = models, redact.New(values...)
+	s.saved, s.redactor = models, redact.New(append(values, s.addresses...)...)
 	s.fingerprint = redact.FingerprintOf(models.First.Key).And(redact.FingerprintOf(models.Second.Key))
+}
+
+func (s *secrets) hideAddresses(addresses []string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.addresses = addresses
+	s.hold(s.saved)
 }
 
 // asSet returns the models as the owner gave them, without their keys.

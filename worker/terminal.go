@@ -35,6 +35,11 @@ func (w *worker) serve(ctx context.Context, conn wire.Conn) {
 			w.download(ctx, conn, request.arguments)
 			return
 		}
+		if request.name == string(wire.Play) {
+			w.send(conn, wire.Reply{}, nil)
+			w.ear.Play(conn)
+			return
+		}
 		reply, err := w.answer(ctx, conn, request.name, request.arguments)
 		w.send(conn, reply, err)
 	}
@@ -67,6 +72,10 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 		return handle(arguments, func(said wire.Said) (wire.Reply, error) {
 			answer := w.converse(ctx, chat.Message{Text: said.Text}, atTerminal(conn))
 			return replyWith(wire.Event{Text: answer.Text, Done: true})
+		})
+	case string(wire.Hear):
+		return handle(arguments, func(note wire.VoiceNote) (wire.Reply, error) {
+			return replyUnless(w.hear(ctx, func() ([]byte, error) { return note.Audio, nil }))
 		})
 	case string(wire.GoOn):
 		return handle(arguments, func(ask wire.Sequel) (wire.Reply, error) { return w.goOnAtTerminal(ctx, conn, ask) })
@@ -110,6 +119,7 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 		return handle(arguments, func(token wire.RelayToken) (wire.Reply, error) {
 			w.clock.forget()
 			w.watchers.Changed()
+			w.conversation.Calendar.Changed()
 			return wire.Reply{}, errors.Join(w.secrets.setRelay(token), w.join())
 		})
 	case string(wire.Digest):
@@ -125,6 +135,12 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 		return replyUnless(w.conversation.Assistant.Spending(ctx))
 	case string(wire.TurnLog):
 		return replyUnless(w.conversation.Assistant.Log(ctx))
+	case string(wire.ShowTurns):
+		return handle(arguments, func(ask wire.Skip) (wire.Reply, error) {
+			return replyUnless(w.conversation.Assistant.LogPage(ctx, ask.Skip))
+		})
+	case string(wire.ShowHealth):
+		return handle(arguments, func(ask wire.RangeName) (wire.Reply, error) { return replyUnless(w.health(ctx, ask)) })
 	case string(wire.NextAlerts):
 		return handle(arguments, func(seen wire.Notices) (wire.Reply, error) {
 			return replyUnless(w.watchers.Desk.Notices(ctx, seen.Number))
@@ -135,6 +151,10 @@ func (w *worker) answer(ctx context.Context, conn wire.Conn, name string, argume
 		return handle(arguments, func(note wire.Note) (wire.Reply, error) { return replyUnless(w.conversation.Notes.Keep(note.Text)) })
 	case string(wire.ForgetNote):
 		return handle(arguments, func(note wire.Note) (wire.Reply, error) { return replyUnless(w.conversation.Notes.Forget(note.Number)) })
+	case string(wire.SetProduct), string(wire.Products), string(wire.Jobs), string(wire.DecideJob), string(wire.Library), string(wire.ForgetPage):
+		return w.products.answer(ctx, name, arguments)
+	case string(wire.AddCalendar), string(wire.RemoveCalendar), string(wire.RefreshCalendar), string(wire.Calendars), string(wire.ShowAgenda), string(wire.Morning):
+		return w.answerCalendar(ctx, name, arguments)
 	case string(wire.GetModel):
 		return replyWith(w.secrets.asSet()[0])
 	}

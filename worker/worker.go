@@ -12,12 +12,14 @@ import (
 	"aromba/internal/wire"
 	"aromba/worker/abilities"
 	"aromba/worker/assistant"
+	"aromba/worker/calendar"
 	"aromba/worker/chat"
 	"aromba/worker/fates"
 	"aromba/worker/model"
 	"aromba/worker/scheduler"
 	"aromba/worker/store"
 	"aromba/worker/toolbox"
+	"aromba/worker/voice"
 )
 
 type worker struct {
@@ -29,6 +31,8 @@ type worker struct {
 	downloader   *downloader
 	releases     *downloader
 	conversation *chat.Conversation
+	ear          *voice.Ear
+	products     *products
 	joined       joined
 	fates        fates.Desk
 }
@@ -61,16 +65,25 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 		return err
 	}
 	dial := gate{warden}.dial
+	calendars, err := calendar.Open(ctx, calendar.Parts{Store: store, File: home.CalendarsFile(), Hide: secrets.hideAddresses, Redactor: secrets.Redactor,
+		Dial: dial, Skills: toolbox.Skills, Halted: toolbox.Halted, Announce: watchers.Desk.Announce, Now: clock.now})
+	if err != nil {
+		return err
+	}
 	w := &worker{life: ctx, secrets: secrets, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), releases: newDownloader(gate{warden}.dialReleases), conversation: &chat.Conversation{
-		Warden: warden, Toolbox: toolbox, Watchers: watchers, Notes: notes, Now: clock.now,
+		Warden: warden, Toolbox: toolbox, Watchers: watchers, Notes: notes, Calendar: calendars, Now: clock.now,
 		Assistant: assistant.New(assistant.Parts{Client: model.NewClient(dial), Models: secrets.models, Warden: warden,
 			Toolbox: toolbox, Store: store, Redactor: secrets.Redactor, Now: clock.now}), Model: secrets.models}}
-	w.conversation.Assistant.Hooks = abilities.Hooks(ctx, warden, notes, dial)
+	w.conversation.Assistant.Hooks = calendars.Join(ctx, abilities.Hooks(ctx, warden, notes, dial))
+	w.ear = &voice.Ear{Warden: warden, Skills: toolbox.Skills}
 	defer w.conversation.Assistant.Close()
+	w.products = openProducts(ctx, secrets, w.conversation.Assistant)
+	defer w.products.Close()
 
 	go toolbox.Tend(ctx)
 	go w.join()
 	go watchers.Run()
+	go calendars.Run(ctx)
 	// The end does not wait for callers, since one may be waiting for the compiler, which cannot be stopped.
 	go wire.Door{Listener: listener, UID: root, Serve: func(conn wire.Conn) { w.serve(ctx, conn) }}.Open(ctx)
 	ready(func() {

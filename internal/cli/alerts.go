@@ -55,12 +55,20 @@ func describeAlerts(open []wire.OpenAlert) (text string) {
 	return text
 }
 
+// showUnheard is for a chat that a script feeds, which waits for nothing.
+func (s *session) showUnheard(ctx context.Context) {
+	unheard, _ := wire.NextAlerts.Send(ctx, s.worker, wire.Notices{Number: -1})
+	for _, text := range unheard.Texts {
+		fmt.Fprintf(s.screen, "%s\n\n", plain(text))
+	}
+}
+
 // watchAlerts shows what is open, and then each message about an alert as it comes.
 func (s *session) watchAlerts(ctx context.Context) {
 	// The number is taken first, so that nothing falls between the two.
 	seen, _ := wire.NextAlerts.Send(ctx, s.worker, wire.Notices{Number: -1})
 	if digest, _ := wire.Digest.Send(ctx, s.worker, wire.Since{}); len(digest.Open) > 0 {
-		seen.Texts = []string{"Open alerts:\n" + describeAlerts(digest.Open) + "/alerts tells more."}
+		seen.Texts = append(seen.Texts, "Open alerts:\n"+describeAlerts(digest.Open)+"/alerts tells more.")
 	}
 	for ctx.Err() == nil {
 		s.mutex.Lock()

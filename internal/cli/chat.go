@@ -116,6 +116,7 @@ func (s *session) handle(ctx context.Context, line string) error {
 		card, err := follow(ctx, s.owner, wire.Receipt, wire.None{})
 		if err == nil {
 			s.show(card)
+			showToday(ctx, s.instance, s.screen)
 		}
 		return err
 	case "/cards":
@@ -129,7 +130,11 @@ func (s *session) handle(ctx context.Context, line string) error {
 	if strings.EqualFold(strings.Fields(line)[0], "/panic") {
 		return s.panic(ctx)
 	}
-	return turn(ctx, s, wire.Say, wire.Said{Text: line}, wire.CommandIn(line) == "")
+	err := turn(ctx, s, wire.Say, wire.Said{Text: line}, wire.CommandIn(line) == "")
+	if err == nil && !s.screen.interactive() {
+		s.showUnheard(ctx)
+	}
+	return err
 }
 
 func (s *session) watchWarden(ctx context.Context) {

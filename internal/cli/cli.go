@@ -42,9 +42,9 @@ func Main(arguments []string) int {
 		Flags: []cli.Flag{&cli.StringFlag{Name: "home", Sources: cli.EnvVars("AROMBA_HOME"),
 			Usage: "use the private instance under `DIR`"}},
 		Description: example("aromba try"),
-		Commands: []*cli.Command{tryCommand(), installCommand(), uninstallCommand(), upCommand(), chatCommand(), statusCommand(), alertsCommand(), keyCommand(), notesCommand(), webCommand(),
-			skillCommand(), choreCommand(), trustCommand(), runCommand(), undoCommand(), pinCommand(), totpCommand(),
-			pairCommand(), heartbeatCommand(), receiptCommand(), timezoneCommand(), costCommand(), panicCommand(), resumeCommand(), integrityCommand(), doctorCommand(), backupCommand(), restoreCommand(), updateCommand(), reportsCommand(), networkCommand(), scanCommand(), fenceCommand(), prodCommand(), probationCommand(), logCommand(), policyCommand(), redactCommand(), manualCommand(), mcpCommand()},
+		Commands: []*cli.Command{tryCommand(), installCommand(), uninstallCommand(), upCommand(), chatCommand(), statusCommand(), alertsCommand(), keyCommand(), notesCommand(), calendarCommand(), agendaCommand(), webCommand(), intakeCommand(),
+			skillCommand(), appCommand(), choreCommand(), trustCommand(), runCommand(), undoCommand(), pinCommand(), totpCommand(),
+			pairCommand(), heartbeatCommand(), receiptCommand(), timezoneCommand(), costCommand(), panicCommand(), resumeCommand(), integrityCommand(), doctorCommand(), backupCommand(), restoreCommand(), updateCommand(), reportsCommand(), networkCommand(), dashboardCommand(), userCommand(), scanCommand(), fenceCommand(), prodCommand(), probationCommand(), logCommand(), policyCommand(), redactCommand(), manualCommand(), mcpCommand()},
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
 	prepare(root)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/urfave/cli/v3"
 
@@ -25,7 +26,11 @@ func receipt(ctx context.Context, command *cli.Command, instance *instance) erro
 	case at && off:
 		return misusef(command, "give --at or --off, not both")
 	case !at && !off:
-		return settle(ctx, command, instance, wire.Receipt, wire.None{}, "")
+		err := settle(ctx, command, instance, wire.Receipt, wire.None{}, "")
+		if err == nil {
+			showToday(ctx, instance, os.Stdout)
+		}
+		return err
 	}
 	saved, err := wire.SetReceipt.Send(ctx, instance.warden, wire.ReceiptTime{At: command.String("at"), Off: command.Bool("off")})
 	if err != nil {

@@ -14,7 +14,7 @@ const (
 const (
 	Digest Request[Since, AlertDigest] = "alerts.digest"
 	// NextAlerts waits until something is told after the notice of this number. With a negative
-	// number it answers at once, with only the latest number.
+	// number it answers at once, with only the latest number and what has waited for a terminal.
 	NextAlerts Request[Notices, Notices] = "alerts.next"
 )
 

@@ -2,6 +2,7 @@
 //
 //   - travel.go: what of the Warden's state goes along, and what a new server must do again
 //   - pack.go: taking it from a home that may be running
+//   - apps.go: the manifests and records of hosted apps, which are added and replace nothing
 //   - read.go: what an archive may hold
 //   - stage.go and swap.go: putting it in place, all or nothing
 //   - kept.go: what that replaces
@@ -49,7 +50,7 @@ const top layout.Home = ""
 
 // workersFiles and relaysFiles are those that travel, with the most that each may hold.
 var (
-	workersFiles = map[string]int64{top.SecretsFile(): maxSecrets, top.WorkerDatabase(): maxDatabase, top.WorkerDatabase() + "-wal": maxDatabase}
+	workersFiles = map[string]int64{top.SecretsFile(): maxSecrets, top.CalendarsFile(): maxSecrets, top.IntakeFile(): maxSecrets, top.WorkerDatabase(): maxDatabase, top.WorkerDatabase() + "-wal": maxDatabase}
 	relaysFiles  = map[string]int64{top.BotFile(): maxSecrets, top.JoinKeyFile(): maxSecrets, top.RelayDatabase(): maxDatabase, top.RelayDatabase() + "-wal": maxDatabase}
 )
 
@@ -90,7 +91,10 @@ func (h head) describe(names []string) wire.Backup {
 	for _, name := range names {
 		if isChore(name) {
 			described.Chores++
+		} else if app, _ := appOf(name); app != "" && name == top.AppManifest(app) {
+			described.Apps = append(described.Apps, app)
 		}
 	}
+	slices.Sort(described.Apps)
 	return described
 }

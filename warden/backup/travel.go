@@ -68,7 +68,8 @@ func (h head) arrive(s *state.State) {
 
 // travels reports whether the owner chose the host of a purpose.
 func travels(purpose string, withChat bool) bool {
-	return purpose == wire.ForModel || purpose == wire.ForSecondModel || strings.HasPrefix(purpose, gate.ForDocs) || strings.HasPrefix(purpose, wire.ForProduct) || purpose == gate.ForRelay && withChat
+	return purpose == wire.ForModel || purpose == wire.ForSecondModel || strings.HasPrefix(purpose, gate.ForDocs) ||
+		strings.HasPrefix(purpose, wire.ForCalendar) || strings.HasPrefix(purpose, wire.ForProduct) || purpose == gate.ForRelay && withChat
 }
 
 // mergeHosts takes the hosts that travel from one list, and the rest from another.

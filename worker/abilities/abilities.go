@@ -41,19 +41,20 @@ func Hooks(life context.Context, warden *wire.Client, notes *Notes, dial func(ct
 	// Every word here is sent with every question. A dash keeps these names apart from any skill's tool.
 	const text, list = `{"type":"string"}`, `{"type":"array","items":{"type":"string"}}`
 	paths := `"touches":` + list + `,"reads":` + list
-	remember := ability("remember", "Keep a note, in the owner's exact words", `"text":`+text, a.remember)
-	web := ability("web", "Read a documentation page; no url lists the sites", `"url":`+text+`,"find":`+text, a.readPage)
+	remember := New("remember", "Keep a note, in the owner's exact words", `"text":`+text, a.remember)
+	web := New("web", "Read a documentation page; no url lists the sites", `"url":`+text+`,"find":`+text, a.readPage)
 	remember.Private, web.Offered = true, func() bool { docs, _ := wire.Docs.Send(life, warden, wire.None{}); return len(docs) > 0 }
 	return assistant.Hooks{Notes: notes.forModel, Check: a.checkAddresses, Abilities: []assistant.Ability{
-		ability("propose-chore", "Ask to run a chore; no name lists them", `"name":`+text+`,"values":`+list, a.proposeChore),
-		ability("propose-command", "Ask to run a command; touches are the folders it changes", `"command":`+text+`,`+paths, a.proposeCommand),
-		ability("new-chore", "Ask to save a script; schedule in the owner's words", `"name":`+text+`,"summary":`+text+`,"script":`+text+`,"schedule":`+text+`,`+paths, a.proposeNewChore),
-		ability("fence", "Ask to put the owner's path off limits", `"path":`+text, a.proposeFence),
+		New("propose-chore", "Ask to run a chore; no name lists them", `"name":`+text+`,"values":`+list, a.proposeChore),
+		New("propose-command", "Ask to run a command; touches are the folders it changes", `"command":`+text+`,`+paths, a.proposeCommand),
+		New("new-chore", "Ask to save a script; schedule in the owner's words", `"name":`+text+`,"summary":`+text+`,"script":`+text+`,"schedule":`+text+`,`+paths, a.proposeNewChore),
+		New("fence", "Ask to put the owner's path off limits", `"path":`+text, a.proposeFence),
 		remember, web,
 	}}
 }
 
-func ability[Input any](name, description, properties string, use func(context.Context, *assistant.Turn, Input) (string, error)) assistant.Ability {
+// New makes a tool from the properties of its input's schema, and a function of that input.
+func New[Input any](name, description, properties string, use func(context.Context, *assistant.Turn, Input) (string, error)) assistant.Ability {
 	return assistant.Ability{
 		Tool: model.Tool{Name: name, Description: description, Parameters: json.RawMessage(`{"type":"object","properties":{` + properties + `}}`)},
 		Use: func(ctx context.Context, turn *assistant.Turn, arguments json.RawMessage) (string, error) {

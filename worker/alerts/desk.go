@@ -52,6 +52,8 @@ type ledger struct {
 	// Chat stands for the pairing that Outbox is for. It is empty if there is none.
 	Chat   string
 	Outbox []Message
+	// Unheard has what was announced with no chat, and waits for a terminal.
+	Unheard []Message `json:",omitempty"`
 }
 
 // A Desk is safe for concurrent use.

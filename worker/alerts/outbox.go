@@ -136,7 +136,10 @@ func (d *Desk) Notices(ctx context.Context, after int64) (notices wire.Notices, 
 		if after >= 0 {
 			notices.Texts = slices.Clone(d.notices[max(0, len(d.notices)-int(d.noticed-after)):])
 		}
-		return after != d.noticed
+		return after != d.noticed || len(d.Unheard) > 0
 	})
+	if err == nil {
+		notices.Texts = append(notices.Texts, d.takeUnheard()...)
+	}
 	return notices, err
 }

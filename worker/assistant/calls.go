@@ -132,8 +132,10 @@ func (t *turn) use(ctx context.Context, name string, arguments json.RawMessage) 
 	if err := context.Cause(ctx); err != nil {
 		return "", err
 	}
-	if t.Check != nil {
-		if err := t.Check(&t.Turn, name, arguments); err != nil {
+	for _, check := range []func(*Turn, string, json.RawMessage) error{t.Confide, t.Check} {
+		if check == nil {
+			continue
+		} else if err := check(&t.Turn, name, arguments); err != nil {
 			return "", err
 		}
 	}

@@ -22,9 +22,12 @@ const (
 	stem = 5
 )
 
+// FindTools is the name of the tool that finds others.
+const FindTools = "findTools"
+
 // These two stand for all the tools that are not at hand. Their names have no underscore, so no skill can have them.
 var (
-	findTools = Ability{Private: true, Use: find, Tool: model.Tool{Name: "findTools", Description: "Find more tools, and their schemas",
+	findTools = Ability{Private: true, Use: find, Tool: model.Tool{Name: FindTools, Description: "Find more tools, and their schemas",
 		Parameters: json.RawMessage(`{"type":"object","properties":{"query":{"type":"string","description":"A name or keywords"}},"required":["query"]}`)}}
 	// Its arguments are a string because some providers refuse an object whose fields are not listed.
 	useTool = model.Tool{Name: "useTool", Description: "Call a tool that findTools found",
@@ -60,6 +63,9 @@ func find(_ context.Context, turn *Turn, arguments json.RawMessage) (string, err
 		if len(tools) > 0 {
 			skills = append(skills, skill.Name)
 		}
+	}
+	for _, ability := range turn.sought {
+		candidates = append(candidates, &candidate{Tool: ability.Tool, fields: [...][]string{nil, words(ability.Description), words(ability.Name)}})
 	}
 	found := rank(candidates, input.Query)
 	if len(found) == 0 {

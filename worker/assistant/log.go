@@ -40,7 +40,7 @@ func (t *turn) log(end, answer string) {
 		line := wire.ToolLine{Name: c.name, Failed: c.err != nil}
 		if ability, own := named(t.abilities, c.name); !own && c.name != useTool.Name && !t.installed(c.name) {
 			line.Name = "(no such tool)" // the model's own words
-		} else if !ability.Private && c.arguments != nil {
+		} else if !ability.Private && c.arguments != nil && (t.Confide == nil || t.Confide(&t.Turn, c.name, c.arguments) == nil) {
 			clean, _ := t.Redactor().JSON(c.arguments)
 			line.Arguments = loggable(clean, said...)
 		}

@@ -50,8 +50,13 @@ func bytesOf(value any) int {
 // offer returns the tools that a request has, and a line that names the others.
 func offer(skills []wire.Skill, abilities []Ability) (tools []model.Tool, more string) {
 	own := []model.Tool{useTool}
+	var sought []string
 	for _, ability := range abilities {
-		own = append(own, ability.Tool)
+		if ability.Sought {
+			sought = append(sought, ability.Name)
+		} else {
+			own = append(own, ability.Tool)
+		}
 	}
 	ours := map[string]model.Tool{}
 	for skill := range toolbox.OursFirst(skills) {
@@ -70,12 +75,12 @@ func offer(skills []wire.Skill, abilities []Ability) (tools []model.Tool, more s
 			}
 		}
 	}
-	return append(tools, own...), namesBeyond(tools, skills)
+	return append(tools, own...), namesBeyond(tools, sought, skills)
 }
 
 // namesBeyond names every other tool if they are few, and else as many of their skills as it can.
-func namesBeyond(offered []model.Tool, skills []wire.Skill) string {
-	var tools, stems []string
+func namesBeyond(offered []model.Tool, own []string, skills []wire.Skill) string {
+	tools, stems := slices.Clone(own), slices.Clone(own)
 	for skill := range toolbox.OursFirst(skills) {
 		before := len(tools)
 		for _, tool := range toolsOf(skill) {

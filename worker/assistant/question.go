@@ -27,6 +27,8 @@ type Turn struct {
 	// Messages has all that the model has been shown of the conversation, uncut. This turn's start at Begins.
 	Messages []model.Message
 	Begins   int
+	// sought has the abilities that findTools can find.
+	sought []Ability
 }
 
 // An Ability is a tool of the Worker's own.
@@ -36,6 +38,8 @@ type Ability struct {
 	Offered func() bool
 	// Private arguments can be the owner's very words, and stay out of the log of turns.
 	Private bool
+	// Sought is set for one that is not at hand, but found by findTools.
+	Sought bool
 	// Use can run beside other calls. Its result or its error goes to the model, labelled as data.
 	Use func(ctx context.Context, turn *Turn, arguments json.RawMessage) (string, error)
 }
@@ -47,4 +51,6 @@ type Hooks struct {
 	Notes func() string
 	// Check can refuse any call, a skill's or an ability's. The model is told why.
 	Check func(turn *Turn, tool string, arguments json.RawMessage) error
+	// Confide is like Check, for arguments that no record may have. They also stay out of the log of turns.
+	Confide func(turn *Turn, tool string, arguments json.RawMessage) error
 }

@@ -46,6 +46,7 @@ func (a *Assistant) begin(ctx context.Context, question Question) *turn {
 	if a.Notes != nil {
 		notes = shorten(a.Notes(), max(room/8, leastText))
 	}
+	t.sought = slices.DeleteFunc(slices.Clone(t.abilities), func(ability Ability) bool { return !ability.Sought })
 	var more string
 	t.tools, more = offer(question.Skills, t.abilities)
 	t.system = model.Message{Role: "system", Content: prompt(more, t.profile, notes)}

@@ -23,7 +23,7 @@ var reserved = []string{"start", "panic", "cards", "receipt", "quit", "exit", "a
 func (e exchange) commands() []command {
 	status := command{wire.Command{Name: "status", Summary: "How the server and Aromba are",
 		Topics: []string{"status", "health", "ok", "wrong", "uptime", "slow"}}, e.status}
-	last := append(slices.Concat(e.watchingCommands(), e.turnCommands(), e.noteCommands()), []command{
+	last := append(slices.Concat(e.watchingCommands(), e.turnCommands(), e.noteCommands(), e.calendarCommands()), []command{
 		{wire.Command{Name: "chores", Usage: "[on|off NAME]", Summary: "What Aromba can clean up or change",
 			Topics: []string{"chore", "clean", "tidy", "delete", "remove", "free"}}, e.chores},
 		{wire.Command{Name: "run", Usage: "CHORE|COMMAND", Summary: "Rehearse a change, then ask",

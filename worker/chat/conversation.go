@@ -16,6 +16,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/worker/abilities"
 	"aromba/worker/assistant"
+	"aromba/worker/calendar"
 	"aromba/worker/scheduler"
 	"aromba/worker/toolbox"
 )
@@ -30,6 +31,7 @@ type Conversation struct {
 	Assistant *assistant.Assistant
 	Watchers  *scheduler.Scheduler
 	Notes     *abilities.Notes
+	Calendar  *calendar.Calendar
 	// Now is the time in the owner's zone.
 	Now func() time.Time
 	// Model returns the model as it is set now.
@@ -135,6 +137,9 @@ func (e exchange) answer(message Message) (reply Reply, err error) {
 		reply.Text = fmt.Sprintf("There is no command %.40s.\n\n%s", words[0], e.suggest(name))
 	case key.First.URL == "" && message.Forwarded:
 		reply.Text = "A forwarded message is never a command, and I have no model yet to read it.\n\n" + addModel
+	case key.First.URL == "" && asksReminder(text):
+		reply.Text, err = e.editReminder(0, new(calendar.WishIn(text)))
+		return reply, err
 	case key.First.URL == "":
 		reply.Text = "I have no model yet, so I only take commands.\n\n" + e.suggest(text) + "\n\n" + addModel
 	case message.Forwarded:
