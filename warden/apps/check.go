@@ -165,6 +165,8 @@ func (j *judging) checkPort(port int) error {
 	return err
 }
 
+const maxMounts = 256
+
 // routers judges a router's routes, and an app's effect on the routers that lead to it.
 func (j *judging) routers() error {
 	applied := map[string]Version{}
@@ -179,7 +181,9 @@ func (j *judging) routers() error {
 	}
 	for _, site := range append(slices.Clip(j.others), j.version()) {
 		if site.App.Name == j.Name || site.App.IsRouter() && leadsTo(site.App, j.Name) {
-			if _, err := Site(site, applied); err != nil {
+			if mounts, _ := Mounts(site, applied); len(mounts) > maxMounts {
+				return fmt.Errorf("the router %s would serve more than %d routes, with those of its apps; use fewer", site.App.Name, maxMounts)
+			} else if _, err := Site(site, applied); err != nil {
 				return err
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -67,7 +66,7 @@ func parseEnv(content []byte, forRoot bool) (map[string]string, error) {
 		return nil, err
 	}
 	// An entry is blank, a comment, or a name and a value: in double quotes, in single quotes, or bare.
-	entry := regexp.MustCompile(`^[ \t]*(?:[#;].*|(?:export[ \t]+)?([^\s=]+)[ \t]*=` +
+	entry := compiled(`^[ \t]*(?:[#;].*|(?:export[ \t]+)?([^\s=]+)[ \t]*=` +
 		`(?:[ \t]*"((?s:[^"\\]|\\.)*)"|[ \t]*'([^']*)'|([ \t]*[^\s"'].*?)??)(?:[ \t]+#.*)?)?[ \t]*(?:\n|$)`)
 	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, "$", "\\`", "`", "\\\n", "")
 	rest := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(content))

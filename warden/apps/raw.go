@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"aromba/manifests"
 	"aromba/warden/nginx"
@@ -131,7 +132,16 @@ func arePlain(directive string, values []string) bool {
 	return !slices.ContainsFunc(values, func(value string) bool { return len(value) > maxRawWord || !isPage && !manifests.IsLine(value) })
 }
 
-// matches compiles its pattern each time, so that an idle Warden holds none of them.
-func matches(pattern, text string) bool {
-	return regexp.MustCompile(`^(?s:` + pattern + `)$`).MatchString(text)
+// patterns are compiled when first used, so that a Warden with no apps holds none of them.
+var patterns sync.Map
+
+func compiled(pattern string) *regexp.Regexp {
+	found, known := patterns.Load(pattern)
+	if !known {
+		found, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return found.(*regexp.Regexp)
 }
+
+// matches reports whether a pattern fits the whole of a text.
+func matches(pattern, text string) bool { return compiled(`^(?s:` + pattern + `)$`).MatchString(text) }

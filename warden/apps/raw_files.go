@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"aromba/manifests"
@@ -124,6 +123,6 @@ func (r *rawText) rewrite(values []string, in scope) error {
 
 // takesWholeNames reports whether a pattern's capture, put after start, can only be whole names of the old path.
 func takesWholeNames(pattern, start string) bool {
-	parts := regexp.MustCompile(`^\^(?:/[\w~@-]+)*(/\(|\(/)\.[*+]\)\$?$`).FindStringSubmatch(pattern)
+	parts := compiled(`^\^(?:/[\w~@-]+)*(/\(|\(/)\.[*+]\)\$?$`).FindStringSubmatch(pattern)
 	return parts != nil && (parts[1] == "/(" && matches(`(`+aPath+`)?/`, start) || parts[1] == "(/" && matches(`(`+aPath+`)?`, start))
 }

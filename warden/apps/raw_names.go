@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -71,7 +70,7 @@ func (r *rawText) declare(written string, from origin) (string, error) {
 // text judges the variables in a word, and counts them by their origin.
 func (r *rawText) text(word *string) (counts map[origin]int, err error) {
 	counts = map[origin]int{}
-	*word = regexp.MustCompile(`\$([1-9]|\{\w*\}|\w*)`).ReplaceAllStringFunc(*word, func(use string) string {
+	*word = compiled(`\$([1-9]|\{\w*\}|\w*)`).ReplaceAllStringFunc(*word, func(use string) string {
 		name := strings.Trim(use, "${}")
 		own, _ := r.ownName(name)
 		switch from, isOwn := r.variables[own]; {
@@ -123,7 +122,7 @@ func (r *rawText) set(values []string, _ scope) error {
 
 // pattern judges a regular expression. A named group in one defines a variable for all of nginx.
 func (r *rawText) pattern(word *string) (err error) {
-	*word = regexp.MustCompile(`\(\*|\(\?(P?<\w+>|[:=!]|<[=!]|i[:)])?`).ReplaceAllStringFunc(*word, func(opening string) string {
+	*word = compiled(`\(\*|\(\?(P?<\w+>|[:=!]|<[=!]|i[:)])?`).ReplaceAllStringFunc(*word, func(opening string) string {
 		if _, written, isNamed := strings.Cut(opening, "<"); isNamed && strings.HasSuffix(written, ">") {
 			name, fault := r.declare(strings.TrimSuffix(written, ">"), fromPattern)
 			opening, err = "(?<"+name+">", cmp.Or(err, fault)

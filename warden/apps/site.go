@@ -8,6 +8,7 @@ import (
 
 	"aromba/manifests"
 	"aromba/warden/nginx"
+	"aromba/warden/sites"
 )
 
 var say = nginx.Say
@@ -19,7 +20,7 @@ func SiteFile(app string) string {
 	if _, absent := os.Stat(folder); absent != nil { // nginx's own packages have none
 		folder = "/etc/nginx/conf.d"
 	}
-	return filepath.Join(folder, "zz-aromba-"+app+".conf")
+	return filepath.Join(folder, sites.AppPrefix+app+".conf")
 }
 
 var proofName = filepath.Join(home.Apps(), "dashboard-secret")

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"aromba/internal/layout"
 	"aromba/manifests"
 	"aromba/warden/nginx"
 )
@@ -51,6 +52,10 @@ const inServer = "/http/server"
 func (r *reading) include(pattern string, at place) {
 	if !filepath.IsAbs(pattern) {
 		pattern = filepath.Join(r.folder, pattern)
+	}
+	// What we include from there is the dashboard's secret, and no site.
+	if manifests.Within(filepath.Clean(pattern), layout.Installed.Apps()) {
+		return
 	}
 	if r.includes++; !r.hasRoom(r.includes, maxFiles, "includes") || !r.hasRoom(at.depth, maxNesting, "includes within each other") {
 		return

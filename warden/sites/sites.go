@@ -23,6 +23,9 @@ import (
 // Configuration is where Debian, Ubuntu and nginx's own packages keep it.
 const Configuration = "/etc/nginx/nginx.conf"
 
+// AppPrefix begins the name of a hosted app's file.
+const AppPrefix = "zz-aromba-"
+
 const (
 	maxFiles   = 2000    // a file counts each time that it is included
 	maxBytes   = 8 << 20 // in all files together
@@ -64,7 +67,13 @@ func (c *Cache) Served(top string, view files.View) Served {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if _, known := c.stamps[top]; !known || c.policy != view.Policy || c.stale() {
-		r := reading{read: view.Whole, folder: filepath.Dir(top), stamps: map[string]string{}}
+		r := reading{folder: filepath.Dir(top), stamps: map[string]string{}, read: func(name string, most int64) ([]byte, error) {
+			// An app's name may look like a secret's, but its file holds none.
+			if _, isFenced := view.Policy.Fence(name); strings.HasPrefix(filepath.Base(name), AppPrefix) && !isFenced {
+				return readPlain(name, most)
+			}
+			return view.Whole(name, most)
+		}}
 		r.include(top, place{})
 		c.policy, c.stamps, c.served = view.Policy, r.stamps, r.served()
 	}

@@ -117,6 +117,12 @@ func TestChangesAreSeen(t *testing.T) {
 	same(t, "a pipe", cache.Served(top, unfenced), "partial")
 }
 
+func TestAnAppMayBeNamedLikeASecret(t *testing.T) {
+	folder := t.TempDir()
+	testbed.Write(t, folder, "enabled/"+AppPrefix+"tokens.conf", "server { server_name a.test; }")
+	same(t, "tokens", new(Cache).Served(testbed.Write(t, folder, "nginx.conf", enabled), unfenced), "http://a.test 127.0.0.1:80")
+}
+
 func FuzzConfiguration(f *testing.F) {
 	f.Add(`server { listen [::]:443 ssl; server_name "a.test" .b.test; set $a ${b}\;; } # c`)
 	f.Fuzz(func(t *testing.T, text string) {
