@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"html"
 	"net/url"
 	"slices"
 	"strings"
@@ -74,7 +75,7 @@ func (v *view) lines() facts {
 	log, zone := ask(v, wire.AppLogs, wire.AppLogWish{Name: v.name(), Lines: logLines, After: v.query("after")}), v.zone()
 	lines, room := []logLine{}, logBytes
 	for _, line := range slices.Backward(log.Lines) {
-		if room -= len(line.Text); room >= 0 {
+		if room -= len(html.EscapeString(line.Text)); room >= 0 {
 			lines = append(lines, logLine{line.Time.In(zone).Format("2 Jan 15:04:05"), cut(30, line.From), line.Text})
 		}
 	}

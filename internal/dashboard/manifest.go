@@ -98,7 +98,7 @@ func editorOf(text, base string, fault error) editor {
 	if fault == nil {
 		return e
 	}
-	e.Fault = sentence(lineOfFault.ReplaceAllString(fault.Error(), ""))
+	e.Fault = wire.Sentence(lineOfFault.ReplaceAllString(fault.Error(), ""))
 	if found := lineOfFault.FindStringSubmatch(fault.Error()); found != nil {
 		if e.Line, _ = strconv.Atoi(found[1]); 1 <= e.Line && e.Line <= len(lines) {
 			e.Culprit = cut(200, strings.TrimSpace(lines[e.Line-1]))
@@ -167,36 +167,4 @@ func (v *view) replace(app manifests.App, base *string) error {
 		return errors.New("the manifest was changed elsewhere while you edited it; to replace that change with your text, save again")
 	}
 	return v.writeManifest(app)
-}
-
-const maxDifference = 40 << 10
-
-// A diffLine is a line of a unified diff, with the class that colours it.
-type diffLine struct{ Class, Text string }
-
-// plan shows a manifest that the Warden refuses in the editor.
-func (v *view) plan() {
-	file := v.readManifest(v.name())
-	plan, err := wire.PlanApp.Send(v.r.Context(), v.warden, wire.AppName{Name: v.name()})
-	if err != nil {
-		v.drawEditor(file, editorOf(file.Text, file.Digest, err))
-		return
-	}
-	var lines []diffLine
-	for text := range strings.Lines(cut(maxDifference, plan.Difference)) {
-		line := diffLine{map[byte]string{'+': "good", '-': "bad", '@': "soft"}[text[0]], text}
-		if strings.HasPrefix(text, "--- ") {
-			continue
-		} else if name, isFile := strings.CutPrefix(text, "+++ "); isFile {
-			line = diffLine{"file", name}
-		}
-		if last := len(lines) - 1; last >= 0 && lines[last].Class == line.Class {
-			lines[last].Text += line.Text
-		} else {
-			lines = append(lines, line)
-		}
-	}
-	parsed, _ := manifests.ParseApp([]byte(file.Text))
-	file.Digest = plan.Digest
-	v.drawApp("plan", v.listed(v.name()), file, facts{"Effects": plan.Effects, "Difference": lines, "Source": parsed.Source})
 }

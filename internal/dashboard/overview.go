@@ -39,7 +39,7 @@ func concernsOf(status wire.WardenStatus, alerts wire.AlertDigest, apps []wire.A
 		concerns = append(concerns, concern{"warn", "stalled", "These watchers have failed or are overdue: " + strings.Join(alerts.Stalled, ", ") + ".", "/activity?show=all&by=skill"})
 	}
 	if status.HeartbeatFault != "" {
-		concerns = append(concerns, concern{"warn", "heartbeat", sentence("the last one did not arrive: " + status.HeartbeatFault), ""})
+		concerns = append(concerns, concern{"warn", "heartbeat", wire.Sentence("the last one did not arrive: " + status.HeartbeatFault), ""})
 	}
 	var troubled []concern
 	for _, app := range apps {

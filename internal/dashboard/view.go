@@ -41,7 +41,7 @@ type facts map[string]any
 func (v *view) draw(name, title string, given facts) {
 	zone := v.zone()
 	if v.fault != nil {
-		name, given = "fault", facts{"Fault": sentence(v.fault.Error()), "Away": errors.Is(v.fault, wire.ErrDown)}
+		name, given = "fault", facts{"Fault": wire.Sentence(v.fault.Error()), "Away": errors.Is(v.fault, wire.ErrDown)}
 		title, v.status = headingOf(v.fault)
 	}
 	given["Zone"], given["Token"], given["Work"] = zone, door.Visitor(v.r).Token, v.works.find(v.query("work"))
@@ -83,7 +83,7 @@ func (v *view) zone() *time.Location {
 func (v *view) answer(data any) {
 	v.w.Header().Set("Content-Type", "application/json")
 	if v.fault != nil {
-		data = facts{"fault": sentence(v.fault.Error())}
+		data = facts{"fault": wire.Sentence(v.fault.Error())}
 	}
 	json.NewEncoder(v.w).Encode(data)
 }

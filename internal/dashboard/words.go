@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -21,7 +20,7 @@ var words = template.FuncMap{
 	"count":    count,
 	"cut":      cut,
 	"join":     func(items []string) string { return strings.Join(items, ", ") },
-	"sentence": sentence,
+	"sentence": wire.Sentence,
 	"tone":     func(word any) string { return tones[fmt.Sprint(word)] },
 	"who":      who,
 	"ending":   isEnding,
@@ -56,18 +55,6 @@ func count(number int, noun string) string {
 func cut(most int, text string) string {
 	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
 		return short + "…"
-	}
-	return text
-}
-
-// sentence gives an error a full stop, and a capital unless it may begin with a name.
-func sentence(text string) string {
-	first, _, _ := strings.Cut(text, " ")
-	if strings.Contains(" a an the that there this no only name give ask too ", " "+first+" ") && first != "" {
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	if last := strings.TrimRightFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '"' }); last != text {
-		text += "."
 	}
 	return text
 }

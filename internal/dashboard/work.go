@@ -70,7 +70,7 @@ func (w *works) end(id string, step wire.AppStep, fault error) {
 	ended := work{ID: id, Ended: true, Said: step.Said, Notes: step.Notes, Failed: fault != nil}
 	if fault != nil {
 		first, rest, _ := strings.Cut(fault.Error(), "\n")
-		ended.Said, ended.More = sentence(cut(1000, first)), cut(10_000, strings.TrimSpace(rest))
+		ended.Said, ended.More = wire.Sentence(cut(1000, first)), cut(10_000, strings.TrimSpace(rest))
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
