@@ -128,15 +128,6 @@ func rendered(t *testing.T, v apps.Version) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-func lacks(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Errorf("%q is in:\n%s", part, text)
-		}
-	}
-}
-
 // meaning lists a site's statements by their path, in any order, without the way to our challenges.
 func meaning(t *testing.T, text string) (lines []string) {
 	statements, err := nginx.Parse(text)
@@ -181,7 +172,7 @@ func TestAProxySiteAndItsUnitBecomeAManifest(t *testing.T) {
 	text := rendered(t, v)
 	testbed.Has(t, text, "After=network.target postgresql.service", "User=www-data Group=shop", `"PORT=3000"`, `ExecStart=/usr/bin/node server.js --title "${GREETING}" Restart=on-failure LimitNOFILE=4096`)
 	stored, _ := json.Marshal(adoption.Version)
-	lacks(t, text+string(stored)+adoption.Version.App.Text+strings.Join(adoption.Notes, ""), "hunter2", "opaque", "HOME=", "HOST=", "Restart=always", "ProtectSystem")
+	testbed.HasNot(t, text+string(stored)+adoption.Version.App.Text+strings.Join(adoption.Notes, ""), "hunter2", "opaque", "HOME=", "HOST=", "Restart=always", "ProtectSystem")
 	if requests, _ := v.Logs(); requests != "/var/log/nginx/shop.log" || !v.IsCertified("shop.test") {
 		t.Errorf("its log is %s, and its certificate %v", requests, v.Certificate)
 	}
@@ -218,7 +209,7 @@ func TestLaterVersionsHaveWhatWasKept(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			text := rendered(t, c.change(v))
 			testbed.Has(t, text, c.has...)
-			lacks(t, text, c.lacks...)
+			testbed.HasNot(t, text, c.lacks...)
 		})
 	}
 	router := apps.Version{App: manifests.App{Name: "front", Domains: []string{"front.test"}, Routes: []manifests.Route{{Path: "/", To: "shop"}}}}
@@ -252,7 +243,7 @@ func TestOrderAndSecretsKeepAStatementOutOfTheManifest(t *testing.T) {
 		location ~ \.txt$ { return 403; } location ~ \.t { root /srv/other; } location ~ \.md$ { return 404; }
 		add_header X-Api-Key k3y-0f-th3-h0use; }`)
 	testbed.Has(t, v.App.Text, ".md$")
-	lacks(t, v.App.Text, ".txt", "h0use")
+	testbed.HasNot(t, v.App.Text, ".txt", "h0use")
 	testbed.Has(t, rendered(t, v), `txt$" { return 403; } location ~ "\\.t" {`, "ssl_certificate /etc/ssl/a.crt;")
 }
 
@@ -263,6 +254,13 @@ func TestAPlainSiteGetsHTTPSLater(t *testing.T) {
 	if testbed.Has(t, text, "return 308 https://"); strings.Count(text, "listen 443 ssl;") != 2 || strings.Count(text, "return 301") != 2 {
 		t.Errorf("each domain does not keep its answer under HTTPS:\n%s", text)
 	}
+}
+
+func TestAnAdoptedSiteGetsNoProcessWithoutASandboxButAtTheTerminal(t *testing.T) {
+	v := adopted(t, "", "server { server_name a.test; root /srv/a; }")
+	running := edited(t, v, "name = 'shop'", "name = 'shop'\ncommand = 'true'")
+	testbed.Has(t, errorText(apps.Check(running.App, apps.Surroundings{Applied: map[string]apps.Version{"shop": v}})), "with no sandbox")
+	testbed.Has(t, rendered(t, running), "disable_symlinks on;")
 }
 
 func errorText(err error) string {
@@ -297,7 +295,7 @@ func TestWhatCannotBeCarriedOverIsRefusedWithItsLine(t *testing.T) {
 	} {
 		_, err := convert(shopUnit, shopSite, "[Service]\n"+line)
 		testbed.Has(t, errorText(err), "drop-in, line 2: ", reason)
-		lacks(t, errorText(err), "hunter2")
+		testbed.HasNot(t, errorText(err), "hunter2")
 	}
 	for line, reason := range map[string]string{
 		"location /a { proxy_pass http://127.0.0.1:9740; }": "dashboard",
@@ -330,7 +328,7 @@ func TestAUnitIsReadAsSystemdReadsIt(t *testing.T) {
 	if command := v.App.Processes["web"].Command; command != `/bin/app "a b" $FLAGS 100% "\$x" --key "${API_KEY}"` || !maps.Equal(v.App.Env, map[string]string{"A": "b c"}) {
 		t.Errorf("the command is %s, with %v", command, v.App.Env)
 	}
-	lacks(t, rendered(t, v), "PORT")
+	testbed.HasNot(t, rendered(t, v), "PORT")
 
 	read := map[string]variable{}
 	testbed.Must(t, readEnvFile(File{"env", "# note\n\nA=b # c \r\nexport B=1\n C = 'x\n$y'\nD=\"\\\"\\n\"\nE=\nword"}, read))
@@ -342,7 +340,7 @@ func TestAUnitIsReadAsSystemdReadsIt(t *testing.T) {
 	for _, text := range []string{`A=hunter2\`, `A="hunter2`, `A='hunter'2`, `# hunter2\`} {
 		err := readEnvFile(File{"env", "B=1\n" + text}, read)
 		testbed.Has(t, errorText(err), "env, line 2: ")
-		lacks(t, errorText(err), "hunter")
+		testbed.HasNot(t, errorText(err), "hunter")
 	}
 }
 
