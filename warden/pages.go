@@ -56,7 +56,7 @@ func (c *call) withdrawPages(product string) {
 // proposePage asks for the owner's verdict. No line of the journal holds a word of the request or the page.
 func (c *call) proposePage(job wire.Job) (wire.Step, error) {
 	isSent := c.from == root && (job.Outcome == wire.Approved || job.Outcome == wire.Automatic)
-	heading := "Send this page to a user of %s? Nobody else has seen it. (Job %d)"
+	heading := "Send this page to a user of %s? (Job %d)"
 	if isSent {
 		heading = "This page has gone to a user of %s. (Job %d)"
 	}
@@ -78,10 +78,10 @@ func (c *call) proposePage(job wire.Job) (wire.Step, error) {
 		return c.present(notice("%s", text), nil)
 	case c.from == root:
 		// A command declines the card that it gets no answer to, and that must reject nothing.
-		if !isSent {
-			choices = slices.Insert(choices, 0, reject)
+		if choices = append(choices, cancel); !isSent {
+			choices = append(choices, reject)
 		}
-		return c.present(c.askAtTerminal(aboutPage(terminalPage, job), text.String(), choices...), nil)
+		return c.present(c.desk.Add(&card{About: aboutPage(terminalPage, job), Text: text.String(), Choices: choices, Unlisted: true, AtTerminal: true}), nil)
 	case len(c.pagesOpen(waitingPage)) >= wire.MaxPageCards:
 		return wire.Step{}, wire.Errorf(wire.Limit, `%d pages have a card already; "aromba intake review" has the others`, wire.MaxPageCards)
 	}

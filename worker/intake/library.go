@@ -38,7 +38,7 @@ func (l library) page(number int) (libraryPage, error) {
 	if at := slices.IndexFunc(l, func(page libraryPage) bool { return page.number == number }); at >= 0 {
 		return l[at], nil
 	}
-	return libraryPage{}, wire.Errorf(wire.Missing, "the library has no page %d; look at its list", number)
+	return libraryPage{}, wire.Errorf(wire.Missing, "the library has no page %d; choose one from its list", number)
 }
 
 // numberOf returns 0 unless the library has this very page.
