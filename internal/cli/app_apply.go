@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
+	"io/fs"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
-	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/apps"
 )
 
@@ -30,7 +29,7 @@ func appCheckCommand() *cli.Command {
 			}
 			manifest, err := manifestArgumentOf(command, instance.home)
 			if err == nil {
-				err = manifest.check()
+				err = manifest.blame(checkApp(manifest.app))
 			}
 			if err != nil {
 				return err
@@ -40,8 +39,18 @@ func appCheckCommand() *cli.Command {
 	}
 }
 
-func (m appManifest) check() error {
-	return m.blame(apps.Check(m.app, apps.Surroundings{AtTerminal: true}))
+// checkApp judges a manifest as if root applied it. Only root can see the apps that are applied.
+func checkApp(app manifests.App) error {
+	applied, err := apps.ReadApplied()
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	around := apps.Surroundings{Applied: applied, AtTerminal: true}
+	if err := apps.Check(app, around); err != nil {
+		return err
+	}
+	_, err = apps.ReadEnvFile(app, around)
+	return err
 }
 
 func appPlanCommand() *cli.Command {
@@ -64,9 +73,6 @@ func planApp(ctx context.Context, command *cli.Command, instance *instance) erro
 	if err != nil {
 		return err
 	}
-	if plan.Difference == "" && len(plan.Effects) == 0 {
-		return show(command, plan, "Nothing would change.")
-	}
 	return show(command, plan, strings.TrimLeft(plan.Difference+"\n", "\n")+strings.Join(plan.Effects, "\n"))
 }
 
@@ -78,10 +84,6 @@ func (m appManifest) plan(ctx context.Context, instance *instance) (plan wire.Ap
 		return err
 	})
 	return plan, err
-}
-
-func addPackagesFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "install the packages that it needs without asking"}
 }
 
 func applyFlags() []cli.Flag {
@@ -148,20 +150,13 @@ func (m appManifest) apply(ctx context.Context, command *cli.Command, instance *
 	}
 	name := wire.AppName{Name: m.app.Name}
 	app, err := wire.ShowApp.Send(ctx, instance.warden, name)
-	if err == nil && lacksCertificate(app.App) {
+	if err == nil && len(app.Domains) > 0 && app.Certified.IsZero() {
 		err = certifyApp(ctx, command, instance, name)
 	}
 	if err != nil {
 		fmt.Printf("There is no certificate yet. %s\nOnce that is seen to, \"aromba app cert %s\" turns HTTPS on.\n", plain(wire.Sentence(err.Error())), name.Name)
 	}
 	return nil
-}
-
-// lacksCertificate is true too of an app that has gained a domain since it got one.
-func lacksCertificate(app wire.App) bool {
-	return slices.ContainsFunc(app.Addresses, func(address string) bool {
-		return slices.Contains(app.Domains, strings.TrimSuffix(strings.TrimPrefix(address, "http://"), "/"))
-	})
 }
 
 func appCertCommand() *cli.Command {
@@ -185,31 +180,4 @@ func certifyApp(ctx context.Context, command *cli.Command, instance *instance, a
 		return err
 	}
 	return changeApp(ctx, instance, wire.CertifyApp, app)
-}
-
-// lackedBy returns those of some packages whose program of the same name is missing. A private instance needs none.
-func lackedBy(instance *instance, packages ...string) []string {
-	return slices.DeleteFunc(slices.Clone(packages), func(name string) bool {
-		return instance.home != layout.Installed || slices.ContainsFunc([]string{"/usr/sbin/", "/usr/bin/", "/snap/bin/"}, func(folder string) bool {
-			_, absent := os.Stat(folder + name)
-			return absent == nil
-		})
-	})
-}
-
-func offerPackages(ctx context.Context, command *cli.Command, instance *instance, packages ...string) error {
-	missing := lackedBy(instance, packages...)
-	if len(missing) == 0 {
-		return nil
-	}
-	lack := "this needs " + strings.Join(missing, " and ") + ", which this server lacks"
-	if !agrees(command, wire.Sentence(lack)+" Install now?", true) {
-		return errors.New(lack + `; add --yes, or run "apt-get install ` + strings.Join(missing, " ") + `"`)
-	}
-	installer, err := wardenProgram(ctx, layout.Installed, append([]string{"add-packages"}, missing...)...)
-	if err != nil {
-		return err
-	}
-	installer.Stdout = os.Stdout
-	return runWarden(installer)
 }

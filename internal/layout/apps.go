@@ -33,6 +33,9 @@ func (h Home) AppRelease(app string, number int) string {
 	return filepath.Join(h.AppReleases(app), strconv.Itoa(number))
 }
 
+// DynamicDNS is root's alone: ddclient's file for each domain, with its token.
+func (h Home) DynamicDNS() string { return filepath.Join(h.Apps(), "dns") }
+
 // Challenges is the web root from which certbot proves a domain.
 func (h Home) Challenges() string { return filepath.Join(h.Apps(), "challenges") }
 

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"aromba/internal/dyndns"
+	"aromba/internal/layout"
+	"aromba/manifests"
+)
+
+func appDNSCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "dns",
+		Usage:     "have ddclient keep a domain pointing at a server whose address changes; the token is asked for; with no DOMAIN, list them",
+		ArgsUsage: "[DOMAIN]",
+		Description: example("aromba app dns shop.duckdns.org\n" +
+			"         aromba app dns shop.example.com --provider dyndns2 --server dynupdate.no-ip.com --login me"),
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "provider", Usage: "the provider's `NAME`: duckdns, cloudflare or dyndns2"},
+			&cli.StringFlag{Name: "server", Usage: "the provider's `HOST`, which dyndns2 needs"},
+			&cli.StringFlag{Name: "login", Usage: "the account's `NAME`, which dyndns2 needs"},
+			&cli.StringFlag{Name: "zone", Usage: "the `DOMAIN` at Cloudflare, if not the last two parts of the name"},
+			&cli.StringFlag{Name: "ip-from", Value: dyndns.UsualFinder, Usage: "the `ADDRESS` of a page that tells this server its own"},
+			&cli.BoolFlag{Name: "off", Usage: "stop updating it, and forget the token"},
+			addPackagesFlag(), jsonFlag(),
+		},
+		Action: dynamicDNS,
+	}
+}
+
+func dynamicDNS(ctx context.Context, command *cli.Command) error {
+	instance, err := findInstance(command, true)
+	switch {
+	case err != nil:
+		return err
+	case command.NArg() > 1 || command.NArg() == 0 && (command.Bool("off") || command.IsSet("provider")):
+		return misusef(command, "it takes one DOMAIN")
+	case instance.home != layout.Installed:
+		return errors.New(`a private instance makes no unit; set this up after "sudo aromba install"`)
+	case os.Geteuid() != 0:
+		return errors.New("only root may set up dynamic DNS; try again with sudo")
+	case command.NArg() == 0:
+		return listDynamicDNS(command)
+	case command.Bool("off"):
+		return stopDynamicDNS(command)
+	}
+	entry := dyndns.Entry{Domain: command.Args().First(), Provider: command.String("provider"), Server: command.String("server"),
+		Login: command.String("login"), Zone: command.String("zone"), Finder: command.String("ip-from")}
+	if err := entry.Complete(); err != nil {
+		return misusef(command, "%v", err)
+	} else if err := offerPackages(ctx, command, instance, "ddclient", perlTLS); err != nil {
+		return err
+	}
+	screen := openScreen()
+	if entry.Token, err = screen.readSecret("The provider's token or password (it is not shown): "); err != nil {
+		return err
+	}
+	ctx, stop := untilInterrupted(ctx)
+	defer stop()
+	screen.working("Asking the provider to point " + entry.Domain + " here")
+	address, err := dyndns.TurnOn(ctx, entry)
+	if screen.working(""); err != nil {
+		return err
+	}
+	return show(command, nil, fmt.Sprintf("%s points to %s, and follows when that changes. Have your router pass ports 80 and 443 on to this server.", entry.Domain, address))
+}
+
+func listDynamicDNS(command *cli.Command) error {
+	list, err := dyndns.List()
+	if err != nil {
+		return err
+	}
+	text := ""
+	for _, status := range list {
+		if status.Address == "" {
+			text += fmt.Sprintf("%s could not be updated; \"journalctl -u %s\" says why\n", status.Domain, status.Unit)
+		} else {
+			text += fmt.Sprintf("%s points to %s, since %s\n", status.Domain, status.Address, localMinute(status.Set))
+		}
+	}
+	if text == "" {
+		text = `No domain follows this server's address. "aromba app dns DOMAIN" has one do so.`
+	}
+	return show(command, list, text)
+}
+
+func stopDynamicDNS(command *cli.Command) error {
+	domain, err := manifests.CleanDomain(command.Args().First())
+	if err != nil {
+		return misusef(command, "%v", err)
+	}
+	if list, _ := dyndns.List(); !slices.ContainsFunc(list, func(status dyndns.Status) bool { return status.Domain == domain }) {
+		return fmt.Errorf(`%s does not follow this server's address; "aromba app dns" lists those that do`, domain)
+	} else if err := dyndns.TurnOff(domain); err != nil {
+		return err
+	}
+	return show(command, nil, domain+" is no longer updated, and its token is forgotten. Its record stays as it is.")
+}
