@@ -140,6 +140,7 @@ func describeBackup(backup wire.Backup) string {
 		name string
 	}{
 		{len(backup.Skills) > 0, "installed skills (" + strings.Join(backup.Skills, ", ") + ")"}, {backup.PIN, "the PIN"}, {backup.Code, "the authenticator code"},
+		{len(backup.Apps) > 0, "the manifests and secrets of apps (" + strings.Join(backup.Apps, ", ") + ")"},
 		{backup.Model, "the model"}, {backup.Paired, "the Telegram pairing"}, {backup.Heartbeat, "the heartbeat"},
 	} {
 		if part.held {

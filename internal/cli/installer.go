@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/apps"
 )
 
 var skippable = []string{"packages", "try", "scan", "resume", "pin", "telegram", "model"}
@@ -100,7 +103,7 @@ func asInstaller(ctx context.Context, command *cli.Command, words ...string) err
 func uninstallCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "uninstall",
-		Usage:       "remove Aromba's service, users, programs and decoys; its data is kept",
+		Usage:       "remove Aromba's service, users, programs and decoys; its data is kept, and hosted apps go on serving",
 		Description: example("sudo aromba uninstall --purge"),
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask first"},
@@ -125,7 +128,17 @@ func uninstall(ctx context.Context, command *cli.Command) error {
 	if err := asInstaller(ctx, command, words...); err != nil {
 		return err
 	}
-	return show(command, nil, outcome)
+	return show(command, nil, outcome+stillServed())
+}
+
+// stillServed tells of the apps, which need nothing of Aromba's to run.
+func stillServed() string {
+	applied, _ := apps.ReadApplied()
+	if delete(applied, manifests.Dashboard); len(applied) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nThese apps stay as they are, served by systemd and nginx: %s. Their secrets stay in %s, and a later install takes them up again.",
+		strings.Join(slices.Sorted(maps.Keys(applied)), ", "), layout.Installed.AppRecords())
 }
 
 // confirm asks until it gets a yes or a no. Enter alone gives the usual answer, and the end of input is no.

@@ -104,6 +104,9 @@ func describeRestored(restored wire.Restored) string {
 		`- Probation begins again: for seven days only green chores run. "aromba probation end" ends it.`,
 		"- Chores keep their colours, but you see each one rehearsed before it runs unasked.",
 		`- Fences are paths, so look over "aromba fence" if your data has moved.`}
+	if len(restored.Apps) > 0 {
+		lines = append(lines, `- An app that is new here is not served yet. Bring its own files, then run "aromba app apply NAME".`)
+	}
 	if restored.Step > wire.Calm {
 		lines = append(lines, fmt.Sprintf("- A restore ends no safety step. %s.", restored.Step.Holds()))
 	}

@@ -19,6 +19,8 @@ type Backup struct {
 	Paired    bool     `json:"paired"`
 	Heartbeat bool     `json:"heartbeat"`
 	Step      Rung     `json:"step"`
+	// Apps are those whose manifests it has.
+	Apps []string `json:"apps,omitempty"`
 	// Hosts are those that the Worker may reach. Approvers begin with the chat's owner.
 	Hosts     []string `json:"hosts,omitempty"`
 	Approvers []Person `json:"approvers,omitempty"`

@@ -106,6 +106,9 @@ func look(home layout.Home) (h head, files map[string][]byte, err error) {
 		}
 	}
 	files = map[string][]byte{}
+	if err := addApps(home, files); err != nil {
+		return h, nil, err
+	}
 	for name, most := range wanted {
 		if content, err := ReadPlain(in(home, name), most); err == nil {
 			files[name] = content

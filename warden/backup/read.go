@@ -117,6 +117,8 @@ func limit(name string, copies map[string]state.Copy) int64 {
 		return 0
 	} else if isChore(name) && manifests.CheckName(strings.TrimSuffix(path.Base(name), ".sh")) == nil {
 		return manifests.MaxSize
+	} else if app, most := appOf(name); app != "" {
+		return most
 	}
 	rest, ofSkill := strings.CutPrefix(name, top.Skills()+"/")
 	folder, file, _ := strings.Cut(rest, "/")

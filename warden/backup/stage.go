@@ -97,6 +97,8 @@ func (r Restore) stageFile(name string, size int64, content io.Reader) error {
 	path, mode := staged(r.Home, in(r.Home, name)), fs.FileMode(0o600)
 	if within(name, top.Skills()) {
 		mode = map[bool]fs.FileMode{false: 0o444, true: 0o555}[filepath.Base(filepath.Dir(name)) == layout.SkillAssets]
+	} else if app, _ := appOf(name); app != "" {
+		path = filepath.Join(stagedApps(r.Home), app, filepath.Base(name))
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

@@ -135,6 +135,7 @@ func finishing(home layout.Home) (steps []func() error) {
 		for _, part := range parts(home) {
 			move(staged(home, part), part)
 		}
+		steps = append(steps, func() error { return unpackApps(home) })
 		if name := filepath.Base(string(kept)); len(kept) > 0 && !strings.HasSuffix(name, keptAsBackup) {
 			move(filepath.Join(config, "old"), filepath.Join(home.WardenConfig(), name))
 			move(filepath.Join(data, "old"), filepath.Join(home.WardenData(), name))
