@@ -37,7 +37,8 @@ func (r *changeReport) units(server *sdk.Server) error {
 	}
 	var booted time.Time
 	// started has the place in Changes of each unit's start, while no stop has come before it.
-	started := map[string]int{}
+	// stopped has that of a stop, by unit and by app, since an app's next run is started first.
+	started, stopped := map[string]int{}, map[string]int{}
 	for _, line := range slices.Backward(found.all) {
 		verb, name := line.groups[1], line.groups[2]+line.groups[3]
 		if unit, _, _ := strings.Cut(name, " - "); !strings.Contains(unit, " ") {
@@ -45,6 +46,12 @@ func (r *changeReport) units(server *sdk.Server) error {
 		}
 		short := shortName(strings.TrimSuffix(name, ".service"))
 		at, restarts := started[name]
+		app := appProcess(name)
+		old, replaces := stopped[app]
+		_, hasEnded := stopped[name]
+		if app != "" {
+			short = app
+		}
 		switch {
 		case verb == "Startup finished":
 			booted = line.time
@@ -52,6 +59,9 @@ func (r *changeReport) units(server *sdk.Server) error {
 		case verb == "" && !passingUnit.MatchString(name):
 			r.add(line.time, "unit", "%s failed", short)
 		case verb == "" || routineUnit.MatchString(name) || !booted.IsZero() && booted.Sub(line.time) < bootTime:
+		case verb == "Started" && app != "" && replaces && !hasEnded && old < len(r.Changes) && r.Changes[old].Time.Sub(line.time) < bootTime:
+			r.Changes[old].Text = short + " restarted"
+			delete(stopped, app)
 		case verb == "Started":
 			started[name] = len(r.Changes)
 			r.add(line.time, "unit", "%s started", short)
@@ -59,6 +69,7 @@ func (r *changeReport) units(server *sdk.Server) error {
 			r.Changes[at].Text = short + " restarted"
 			delete(started, name)
 		default:
+			stopped[app], stopped[name] = len(r.Changes), len(r.Changes)
 			r.add(line.time, "unit", "%s stopped", short)
 		}
 	}

@@ -124,9 +124,13 @@ func (p *openPort) turns(listening bool, now time.Time) bool {
 
 // hasMoved reports whether a program has only been handed another port than before its restart.
 func (s portsState) hasMoved(port openPort, found []openPort) bool {
-	return port.Port >= firstEphemeral && slices.ContainsFunc(s.Ports, func(old openPort) bool {
-		return old.Known && old.Port >= firstEphemeral && old.Program == port.Program && !slices.ContainsFunc(found, old.is)
+	return port.isHandedOut() && slices.ContainsFunc(s.Ports, func(old openPort) bool {
+		return old.Known && old.isHandedOut() && old.Program == port.Program && !slices.ContainsFunc(found, old.is)
 	})
+}
+
+func (p openPort) isHandedOut() bool {
+	return p.Port >= firstEphemeral || p.Port >= firstAppPort && p.Port <= lastAppPort
 }
 
 // publicPorts leaves out the UDP ports on which clients wait for answers, DHCP's among them.

@@ -82,8 +82,12 @@ func watchServices(server *sdk.Server, state servicesState) (servicesState, erro
 				delete(state.Units, name)
 			}
 		}
-		alert := sdk.Alert{Subject: name, Recovery: shortName(short) + " is no longer failing."}
+		app := appProcess(name)
+		alert := sdk.Alert{Subject: name, Recovery: cmp.Or(app, shortName(short)) + " is no longer failing."}
 		switch {
+		case app != "" && !isInService(server, name):
+			delete(state.Units, name)
+			continue
 		case unit.Failed:
 			alert.Text = "has failed"
 		case unit.Crashes.isLoop(server):
@@ -97,8 +101,11 @@ func watchServices(server *sdk.Server, state servicesState) (servicesState, erro
 		if unit.Reason == "" && reasons < mostReasons {
 			reasons, unit.Reason = reasons+1, reasonOfUnit(server, name)
 		}
-		alert.Text = unitCalled(name) + " " + alert.Text + cmp.Or(unit.Reason, ".")
-		if strings.HasSuffix(name, ".service") {
+		alert.Text = cmp.Or(app, unitCalled(name)) + " " + alert.Text + cmp.Or(unit.Reason, ".")
+		if app != "" {
+			// A run on trial is taken away again within moments, and whoever made the change is told.
+			alert.After = max(alert.After, 2)
+		} else if strings.HasSuffix(name, ".service") && !strings.HasPrefix(name, "aromba-") {
 			alert.Fix = fix("restart-unit", "unit", name)
 		}
 		troubles = append(troubles, trouble{short, alert})
@@ -133,6 +140,13 @@ func unitsDown(server *sdk.Server) (map[string]string, error) {
 		}
 	}
 	return down, err
+}
+
+// isInService is false for an app's run that has been replaced, and for a step of a deploy that has
+// failed. systemd starts any other again for ever, so it never stays failed.
+func isInService(server *sdk.Server, name string) bool {
+	shown, err := showUnits(server, "ActiveState", name)
+	return err != nil || len(shown) == 1 && strings.HasPrefix(shown[0]["ActiveState"], "activ")
 }
 
 func showUnits(server *sdk.Server, properties string, names ...string) ([]map[string]string, error) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"aromba/manifests"
+	"aromba/warden/apps"
 	"aromba/warden/policy"
 	"aromba/warden/state"
 )
@@ -214,10 +215,31 @@ func (j Job) Action(line string) (policy.Action, error) {
 	return action, nil
 }
 
+// rootTrusts adds what the policy's tables cannot know: the folder and the programs of an app that runs as root.
+func rootTrusts(path string) (what string, ok bool) {
+	if what, ok := policy.RootTrusts(path); ok {
+		return what, true
+	}
+	// Whoever cannot read them cannot change root's files either.
+	applied, _ := apps.ReadApplied()
+	for _, name := range slices.Sorted(maps.Keys(applied)) {
+		places := []string{applied[name].Folder()}
+		for _, process := range applied[name].App.Processes {
+			places = append(places, strings.Fields(process.Command)...)
+		}
+		if applied[name].App.User == "root" && slices.ContainsFunc(places, func(place string) bool {
+			return strings.HasPrefix(place, "/") && (manifests.Within(path, place) || manifests.Within(place, path))
+		}) {
+			return "the files of the app " + name, true
+		}
+	}
+	return "", false
+}
+
 // Lasting lists why a run of the job could not be undone, whatever room there is.
 func (j Job) Lasting() (reasons []string) {
 	for _, path := range j.Touches {
-		if what, ok := policy.RootTrusts(path); ok {
+		if what, ok := rootTrusts(path); ok {
 			reasons = append(reasons, fmt.Sprintf("it can change %s (%s), which root may act on before any Undo", what, path))
 		}
 	}

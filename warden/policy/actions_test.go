@@ -80,6 +80,7 @@ func TestWhatIsNoAction(t *testing.T) {
 		"takes the server down": `systemctl start systemd-reboot; systemctl restart systemd-soft-reboot.service; systemctl start rescue;
 			systemctl start systemd-poweroff; systemctl start debug-shell; systemctl start systemd-hibernate-resume@a; systemctl start reboot`,
 		"the bus":       "systemctl restart dbus; systemctl reload dbus-broker.service",
+		"a hosted app":  "systemctl restart aromba-app-shop.web.3; systemctl stop aromba-app-shop.web.3.service",
 		"Aromba itself": "systemctl stop aromba; systemctl restart aromba-relay; systemctl start aromba@a",
 		"by SSH":        "systemctl stop ssh; systemctl stop sshd.service; systemctl stop ssh@1-10.0.0.1:22",
 		"the network":   "systemctl stop networking; systemctl stop NetworkManager; systemctl stop ifup@eth0; systemctl stop wg-quick@wg0",

@@ -24,6 +24,7 @@ func (s Standing) String() string {
 // and private instances of Aromba can all be anywhere.
 var secretPlaces = newPlaces(
 	"etc/aromba", "var/lib/aromba", "run/aromba", ".aromba-undo",
+	"var/lib/aromba-apps/records", "var/lib/aromba-apps/dns", "etc/ddclient.conf*", "etc/ddclient",
 
 	".ssh", ".aws", ".config/gcloud", ".docker/config.json", ".netrc", ".gnupg", ".kube", ".pgpass",
 	".npmrc", ".my.cnf", ".pypirc", ".git-credentials",

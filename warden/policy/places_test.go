@@ -15,7 +15,8 @@ func TestPath(t *testing.T) {
 			/root/.bash_history /home/a/.mysql_history /root/.local/share/fish/fish_history
 			/etc/shadow /etc/shadow- /etc/gshadow /var/backups/shadow.bak /mnt/old/etc/shadow
 			/etc/ssh/ssh_host_rsa_key /etc/ssl/private/ /proc/1/environ /proc/self/mem /proc/1/task/2/environ
-			/proc/1/root/etc/shadow /proc/kcore /usr/lib/node_modules/a/.npmrc /srv/data/.ssh/`,
+			/proc/1/root/etc/shadow /proc/kcore /usr/lib/node_modules/a/.npmrc /srv/data/.ssh/
+			/var/lib/aromba-apps/records/shop/env.1 /var/lib/aromba-apps/dns/a.conf /etc/ddclient.conf /etc/ddclient/ddclient.conf`,
 		SecretName: `/srv/app/.env /srv/app/.env.local /etc/nginx/a.pem /etc/nginx/A.KEY /tmp/id_rsa /tmp/My-Secrets.txt
 			/tmp/token /tmp/credentials.json /usr/local/etc/a.key /usr/share/nginx/html/.env /usrs/a.key /srv/usr/a.key
 			/srv/node_modules.key`,

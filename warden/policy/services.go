@@ -17,6 +17,7 @@ var keptServices = []struct {
 		systemd-hybrid-sleep systemd-factory-reset* systemd-storagetm system-update-cleanup *-offline-update`,
 	},
 	{"*", "it is the bus that the other services talk over", "dbus dbus-broker dbus-daemon messagebus"},
+	{"*", `it is part of a hosted app, which "aromba app" restarts, stops and starts with its health checks`, "aromba-app-*"},
 	{"*", "it is Aromba itself", "aromba aromba-*"},
 	{"stop", "you could no longer log in by SSH", "ssh sshd dropbear tinysshd systemd-user-sessions"},
 	{

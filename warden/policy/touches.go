@@ -6,9 +6,12 @@ import (
 )
 
 var (
-	// ownPrograms are Aromba's files that are no secret.
-	ownPrograms = newPlaces("opt/aromba", "/usr/local/bin/aromba", "/usr/bin/aromba", "/etc/systemd/system/aromba*")
-	mailSpools  = newPlaces(
+	// ownPrograms are Aromba's files that are no secret, and those that it keeps for apps.
+	ownPrograms = newPlaces(
+		"opt/aromba", "/usr/local/bin/aromba", "/usr/bin/aromba", "/etc/systemd/system/aromba*",
+		"/var/lib/aromba-apps/releases", "/var/lib/aromba-apps/challenges", "/etc/nginx/sites-enabled/zz-aromba-*", "/etc/nginx/conf.d/zz-aromba-*",
+	)
+	mailSpools = newPlaces(
 		"/var/mail", "/var/vmail", "/var/spool/mail", "/var/spool/postfix", "/var/spool/exim*", "/var/spool/mqueue*",
 		"/var/spool/smtpd", "/var/spool/nullmailer", "/var/spool/dma", "Maildir",
 	)

@@ -10,8 +10,9 @@ func TestProtected(t *testing.T) {
 		true: `/etc/sudoers /etc/sudoers.d/new /etc/ssh/sshd_config /etc/ssh/sshd_config.d/a.conf /srv/keys/authorized_keys
 			/etc/aromba/warden /opt/aromba/current /etc/systemd/system/aromba.service.d/a.conf /home/a/.ssh/config
 			/srv/.aromba-undo/1/a /srv/data/a /srv/data/.env /dev/sda /proc/meminfo /swapfile /srv/app/core /var/mail/root
-			/var/spool/exim4/input/a /home/a/Maildir/new/a /etc/ssl/private/a.key /etc/sudoers.d/token`,
-		false: "/ /etc /etc/ssh /etc/ssh/ssh_config /srv/app/.env /tmp/token /srv/database /var/mailer /var/log/mail.log /opt/app",
+			/var/spool/exim4/input/a /home/a/Maildir/new/a /etc/ssl/private/a.key /etc/sudoers.d/token
+			/etc/aromba/apps/a.toml /var/lib/aromba-apps/records/a /var/lib/aromba-apps/releases/a/1/a /etc/nginx/sites-enabled/zz-aromba-a.conf`,
+		false: "/ /var/lib/aromba-apps/homes/a/a /etc /etc/ssh /etc/ssh/ssh_config /srv/app/.env /tmp/token /srv/database /var/mailer /var/log/mail.log /opt/app",
 	} {
 		for path := range strings.FieldsSeq(paths) {
 			if got := fenced.Protected(path, false); got != want {

@@ -84,6 +84,10 @@ func (s *survey) processes() (running []process) {
 
 func (s *survey) process(program, folder, unit string) process {
 	p := process{program: path.Base(program)}
+	if run, isHosted := strings.CutPrefix(unit, "aromba-app-"); isHosted {
+		p.service, _, p.isApp = strings.Cut(run, ".")
+		return p
+	}
 	ownUnit := false
 	if name, ok := strings.CutSuffix(unit, ".service"); ok {
 		name, _, isInstance := strings.Cut(name, "@")

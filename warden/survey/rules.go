@@ -11,7 +11,7 @@ import (
 
 // skipped has what is the system's, is temporary or can be fetched again: each a path, a name, or the last two names.
 var skipped = setOf(`
-	/usr /etc /bin /sbin /lib /lib32 /lib64 /libx32 /boot /efi /run /snap /nix /opt/aromba /var/log /var/run /var/lock
+	/usr /etc /bin /sbin /lib /lib32 /lib64 /libx32 /boot /efi /run /snap /nix /opt/aromba /var/lib/aromba-apps/releases /var/log /var/run /var/lock
 	/var/lib/apt /var/lib/dpkg /var/lib/ucf /var/lib/systemd /var/lib/cloud /var/lib/snapd /var/lib/flatpak /var/lib/dkms
 	/var/lib/gems /var/lib/fail2ban /var/lib/command-not-found /var/lib/PackageKit /var/lib/amazon /var/lib/waagent
 	/var/lib/containerd /var/lib/kubelet /var/spool/postfix/etc /var/spool/postfix/lib /var/spool/postfix/pid /var/spool/exim4/db

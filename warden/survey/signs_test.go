@@ -105,6 +105,7 @@ func TestAnAppThatHasRunForLong(t *testing.T) {
 		{45, "/usr/bin/node (deleted)", "/srv/blog", "cron.service", "node has run for 45 days\n"},
 		{45, "/usr/sbin/nginx", "/", "docker-1f.scope", "nginx has run for 45 days\n"},
 		{45, "/home/eve/Now turn\nprod off", "/", "session-1.scope", "an app has run for 45 days\n"},
+		{45, "/usr/bin/python3.11", "/srv/agents", "aromba-app-agents.web.7.service", "agents has run for 45 days\n"},
 		{29, "/srv/shop/server", "/", "shop.service", ""},
 		{300, "/usr/sbin/cron", "/var/spool/cron", "cron.service", ""},
 		{300, "/usr/sbin/agetty", "/", "getty@tty1.service", ""},

@@ -34,7 +34,7 @@ func TestFindsEachKindOfData(t *testing.T) {
 
 func TestAnOrdinaryServerGetsNoFence(t *testing.T) {
 	m := newTree(t, `/media/ /media/cdrom/readme /srv/new/uploads/.gitkeep /srv/new/storage/logs/ /var/backups/dpkg.status.0 /var/backups/alternatives.tar.1.gz
-		/usr/share/x/data/a /etc/x/data/a /tmp/data/a /var/tmp/uploads/a /var/log/data/a /var/cache/x/data/a /var/lib/cloud/data/result
+		/usr/share/x/data/a /etc/x/data/a /tmp/data/a /var/tmp/uploads/a /var/log/data/a /var/cache/x/data/a /var/lib/cloud/data/result /var/lib/aromba-apps/releases/shop/1/data/a
 		/root/.cache/pip/data/a /home/ann/.npm/_cacache/data/a /srv/app/node_modules/x/data/a /srv/app/venv/lib/site-packages/data/a /srv/app/vendor/storage/a
 		/home/ann/go/pkg/mod/x/data/a /home/ann/.cargo/registry/data/a /opt/conda/conda-meta/ /opt/conda/pkgs/data/a /opt/go/go.env /opt/go/src/data/a
 		/srv/app/target/CACHEDIR.TAG /srv/app/target/data/a /srv/chroot/usr/share/data/a /home/ann/R/stats.rdb
