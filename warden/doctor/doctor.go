@@ -1,7 +1,7 @@
 // Package doctor examines a home from outside, so that it works best when Aromba does not.
 //
 // It takes no lock, writes nothing, and opens no decoy. Its findings are pasted into bug reports, so
-// each is made of this package's own words, numbers, and the names of Aromba's files and skills.
+// each is made of this package's own words, numbers, and the names of Aromba's files, skills and apps.
 // No error's text, and nothing else from the state, may get into one.
 package doctor
 
@@ -79,6 +79,7 @@ var checks = []struct {
 	{"clock", (*Patient).clock, false},
 	{"scan", (*Patient).scan, false},
 	{"decoys", (*Patient).decoys, false},
+	{"apps", (*Patient).apps, false},
 	{"chat", (*Patient).chat, false},
 	{"model", (*Patient).model, false},
 }
