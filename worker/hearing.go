@@ -39,7 +39,10 @@ func (l *relayLink) listen(ctx context.Context, said link.Said) (link.Said, erro
 		return audio, err
 	})
 	if err == nil {
-		l.change(func() { l.quotes = append(l.quotes, link.Quote{Number: said.Number, Text: heard.Quoted()}) })
+		l.change(func() {
+			l.quotes = append(l.quotes, link.Quote{Number: said.Number, Text: heard.Quoted()})
+			l.draft = &link.Draft{Number: said.Number, Working: "thinking"}
+		})
 	}
 	said.Text, said.Media = strings.TrimSpace(heard.Text+"\n"+said.Text), ""
 	return said, err

@@ -8,6 +8,7 @@ import (
 
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/corpus"
+	"aromba/internal/testbed/faketelegram"
 )
 
 func TestSystemRealSpeech(t *testing.T) {
@@ -48,9 +49,10 @@ func TestSystemRealSpeech(t *testing.T) {
 		bed.Run("", "skill", "set", "voice", "whisper", whisper)
 	}
 
-	quote := phone.After(phone.Voice(phone.User, note), "I heard")
+	// On a busy machine whisper can outlast a phone's patience, but it has a limit of its own.
+	quote, err := phone.AwaitBot(t.Context(), phone.Voice(phone.User, note).ID, faketelegram.Says(""))
 	if quote.Text != "I heard: “How full is the disk?”" {
-		t.Fatal(quote.Text)
+		t.Fatal(quote.Text, err)
 	}
 	phone.After(quote, "% full")
 }

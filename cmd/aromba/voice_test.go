@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -133,19 +132,15 @@ func TestVoice(t *testing.T) {
 	s.say("yes", "Heard yes")
 	s.say("/panic", "I heard: “/panic”")
 	s.say("9 0 7 1 5 3.", "could be a PIN")
-	for _, choice := range []string{"yes", "1"} {
-		s.whisper("echo " + choice)
-		client := wire.NewClient(s.Home.WardenForRoot())
-		testbed.Has(t, s.Run("", "chat", "--voice", s.file), "**Heard** "+choice)
-		if status, _ := wire.Status.Send(context.Background(), client, wire.None{}); status.Ladder.Step != wire.Calm {
-			t.Errorf("the ladder is at %s", status.Ladder.Step)
-		}
-		client.Close()
+	for _, words := range []string{"yes", "1", "/panic"} {
+		s.whisper("echo " + words)
+		testbed.Has(t, s.Run("", "chat", "--voice", s.file), "I heard: “"+words)
 	}
+	s.say("still there", "Heard still there")
 	if now, _ := s.phone.Message(card.ID); len(now.Buttons) == 0 {
 		t.Errorf("the card was answered: %s", now.Text)
 	}
-	testbed.HasNot(t, fmt.Sprint(model.Requests(), s.phone.FromBot(), s.Journal()), "9 0 7", string(wire.AnswerCard), string(wire.TryPIN))
+	testbed.HasNot(t, fmt.Sprint(model.Requests(), s.phone.FromBot(), s.Journal()), "9 0 7", string(wire.AnswerCard), string(wire.TryPIN), " "+string(wire.Panic)+" ")
 
 	t.Log("The cage has no network, sees nothing else, and keeps what it writes in memory.")
 	s.whisper(fmt.Sprintf(`echo found $(head -c 4 "$wav") $(stat -f -c %%T "$wav" "$TMPDIR") $(grep -c : /proc/self/net/dev) $(ulimit -c) $(ls %s %s 2>/dev/null | wc -l)`, s.file, s.Home))

@@ -21,7 +21,7 @@ func init() {
 // voiceNote times a note of 10 s from its Opus to its transcript, against bare whisper.cpp on its
 // WAV with the same flags. They take turns, so that a change of load falls on both.
 func voiceNote(instance *testbed.Instance) (ours, peer float64, err error) {
-	const rounds, length = 5, 10 * 2 * wire.SampleRate
+	const rounds, length = 3, 10 * 2 * wire.SampleRate
 	folder, model, err := testbed.Whisper()
 	if err != nil {
 		return 0, 0, err

@@ -1,6 +1,7 @@
 package chore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"aromba/cage"
 	"aromba/internal/wire"
@@ -71,11 +74,21 @@ func (r Runner) Transcribe(ctx context.Context, job Job, wav []byte) (string, er
 	exit, text, outcome, err := r.RunTool(ctx, job, nil)
 	lines := strings.Split(exit.Stderr, "\n")
 	complaint := lines[max(0, slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "error") }))]
-	switch program := job.Values["whisper"]; {
+	program := job.Values["whisper"]
+	isAlone := slices.Contains(job.Reads, program)
+	installed, inBin := strings.CutSuffix(filepath.Dir(program), "/bin")
+	if !inBin {
+		installed = "FOLDER"
+	}
+	switch {
 	case err != nil:
 		return "", err
+	// A file with several names, as conda installs them, is never given to a cage by itself.
+	case isAlone && hasSeveralNames(program), isAlone && exit.Status == notFound && strings.Contains(complaint, "shared libraries"):
+		return "", fmt.Errorf("whisper cannot run by itself, and its cage has only what the setting names. Name the folder that it is installed in:\n"+
+			"aromba skill set voice whisper %s", Shown(installed))
 	case len(outcome.Skipped) > 0:
-		return "", fmt.Errorf("whisper cannot be given %s; name another place with \"aromba skill set voice\"", outcome.Skipped[0])
+		return "", fmt.Errorf("whisper cannot be given %s; copy it elsewhere, and name that with \"aromba skill set voice\"", outcome.Skipped[0])
 	case outcome.Stopped == cage.TooLong:
 		return "", fmt.Errorf("whisper was stopped after %.0f minutes; send a shorter note, or set a smaller model", whisperTime.Minutes())
 	case outcome.Stopped == cage.TooMuchMemory:
@@ -86,12 +99,14 @@ func (r Runner) Transcribe(ctx context.Context, job Job, wav []byte) (string, er
 		return "", fmt.Errorf("whisper printed far more than a transcript; check that %s is whisper.cpp's whisper-cli", Shown(program))
 	case outcome.Stopped != "":
 		return "", fmt.Errorf("whisper %s", outcome.Failure(job))
-	case exit.Status == notFound && slices.Contains(job.Reads, program) && strings.Contains(complaint, "shared libraries"):
-		return "", fmt.Errorf("whisper needs libraries, and its cage has only what the setting names. Name the folder that holds them too:\naromba skill set voice whisper %s",
-			Shown(filepath.Dir(filepath.Dir(program))))
 	// It ends with 0 when it does not know a flag or a language.
 	case exit.Status != 0, len(text) == 0 && strings.HasPrefix(complaint, "error"):
-		return "", fmt.Errorf("whisper failed, with status %d: %.200q; \"aromba skill show voice\" shows how it is set", exit.Status, complaint)
+		return "", fmt.Errorf("whisper failed (%.200s); check its model and language, which \"aromba skill show voice\" shows", cmp.Or(complaint, fmt.Sprint("status ", exit.Status)))
 	}
 	return string(text), nil
+}
+
+func hasSeveralNames(path string) bool {
+	var stat unix.Stat_t
+	return unix.Stat(path, &stat) == nil && stat.Nlink > 1
 }
