@@ -19,5 +19,8 @@ func (i inside) Install(input string, flags ...string) string {
 	return i.Run(input, append([]string{Unpacked + "/aromba", "install", "--yes", "--skip=packages"}, flags...)...)
 }
 
+// Command returns a command inside, for a test to give a terminal.
+func (b *Booted) Command(words ...string) *exec.Cmd { return b.command(words...) }
+
 // Installer returns "aromba install" from the release of a bare root, for a test to give a terminal.
 func (b *Booted) Installer() *exec.Cmd { return b.command(Unpacked+"/aromba", "install") }

@@ -17,6 +17,9 @@ import (
 // Path returns how a path inside is reached from outside.
 func (b *Booted) Path(inside string) string { return fmt.Sprintf("/proc/%d/root%s", b.systemd, inside) }
 
+// Network returns the path of the root's network namespace.
+func (b *Booted) Network() string { return fmt.Sprintf("/proc/%d/ns/net", b.systemd) }
+
 // ServedAt is where [Booted.Serve] answers.
 const ServedAt = "http://" + servedAddress
 
@@ -31,12 +34,18 @@ func (b *Booted) Serve(handler http.Handler) string {
 // ServeAt is Serve for another address on loopback.
 func (b *Booted) ServeAt(address string, handler http.Handler) string {
 	b.t.Helper()
-	listener, err := onNetwork(b, func() (net.Listener, error) { return net.Listen("tcp4", address) })
-	Must(b.t, err)
 	server := &http.Server{Handler: handler}
-	go server.Serve(listener)
+	go server.Serve(b.Listen(address))
 	b.t.Cleanup(func() { server.Close() })
 	return "http://" + address
+}
+
+// Listen takes an address on the root's own loopback.
+func (b *Booted) Listen(address string) net.Listener {
+	b.t.Helper()
+	listener, err := onNetwork(b, func() (net.Listener, error) { return net.Listen("tcp4", address) })
+	Must(b.t, err)
+	return listener
 }
 
 // Dial connects to the root's own loopback, at an address's port, whatever its host.
@@ -47,7 +56,7 @@ func (b *Booted) Dial(_ context.Context, _, address string) (net.Conn, error) {
 
 // onNetwork makes a socket in the root's network.
 func onNetwork[Socket any](b *Booted, open func() (Socket, error)) (socket Socket, err error) {
-	network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", b.systemd))
+	network, err := os.Open(b.Network())
 	if err != nil {
 		return socket, err
 	}
