@@ -26,6 +26,7 @@ var requests = map[string]struct {
 	abi.AssetRequest:   {abi.Asset{}, abi.Excerpt{}, true},
 	abi.SitesRequest:   {struct{}{}, abi.Sites{}, false},
 	abi.HistoryRequest: {abi.Period{}, abi.History{}, false},
+	abi.AppsRequest:    {abi.AppQuery{}, abi.Apps{}, true},
 
 	abi.FilesystemsRequest: {struct{}{}, abi.Disks{}, false},
 	abi.OpenRequest:        {abi.Open{}, abi.OpenFiles{}, false},

@@ -19,6 +19,7 @@ type Permissions struct {
 	LocalSites   bool     `toml:"local_sites"`
 	History      bool     `toml:"history"`
 	OpenFiles    bool     `toml:"open_files"`
+	Apps         bool     `toml:"apps"`
 }
 
 var commandPattern = lazyPattern(`^[a-z][a-z0-9-]*( [a-z0-9-]+)*$`)

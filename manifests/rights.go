@@ -30,6 +30,7 @@ const (
 	hostRight
 	sitesRight
 	historyRight
+	appsRight
 	openFilesRight
 	networkRight
 	secretRight
@@ -99,6 +100,9 @@ func (s *Skill) rights(caged bool, lands func(string) string) (all []right) {
 	}
 	if may.OpenFiles {
 		add(openFilesRight, "", 0, "It can see the names and sizes of the files that any program has open, anywhere on this server, but not what is in them.")
+	}
+	if may.Apps {
+		add(appsRight, "", 0, "It can see the hosted apps and read their logs, and ask you to restart, apply or roll one back.")
 	}
 	if may.History {
 		add(historyRight, "", 0, "It can see every chore and command that Aromba has run or undone, with its time and parameters.")

@@ -38,6 +38,9 @@ type (
 	Period  = abi.Period
 	History = abi.History
 	Deed    = abi.Deed
+
+	AppQuery = abi.AppQuery
+	App      = abi.App
 )
 
 // The kinds of error that a [Server] returns, for errors.Is.
@@ -166,6 +169,19 @@ func (s *Server) Sites() (Sites, error) {
 func (s *Server) History(period Period) (History, error) {
 	history, _, err := ask[History](s, abi.HistoryRequest, period)
 	return history, err
+}
+
+// Apps are those that Aromba hosts.
+type Apps struct {
+	Apps []App `json:"apps,omitempty"`
+	// Text is the lines of log that were asked for.
+	Text string `json:"-"`
+}
+
+// Apps tries the health checks of the hosted apps, which needs apps in the manifest.
+func (s *Server) Apps(query AppQuery) (Apps, error) {
+	apps, text, err := ask[abi.Apps](s, abi.AppsRequest, query)
+	return Apps{apps.Apps, text}, err
 }
 
 // Script runs the skill's scripts/NAME.sh in a cage with nothing writable. The values are for the

@@ -38,12 +38,18 @@ func (c *call) appJob() hosting.Job {
 // changeApp journals a change before it is made, and then how it ended.
 func (c *call) changeApp(change func(hosting.Job) (wire.AppStep, error), subject ...string) (wire.AppStep, error) {
 	c.line.Subject = strings.TrimSpace(strings.Join(subject, " "))
-	begun := c.line
-	begun.Action += ".begin"
-	if err := c.announce(begun); err != nil {
+	done, err := c.lull.begin()
+	if err != nil {
+		return wire.AppStep{}, err
+	}
+	defer done()
+	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: c.line.Action + ".begin", Subject: c.line.Subject}); err != nil {
 		return wire.AppStep{}, err
 	}
 	step, err := change(c.appJob())
+	if err == nil {
+		err = c.watchApps()
+	}
 	if c.standing, c.announced = c.current.Load(), false; err != nil {
 		// An app's log is no part of the journal.
 		c.line.Reason = hosting.Cause(err)

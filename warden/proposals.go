@@ -35,7 +35,9 @@ func (c *call) canRun(found *chore.Chore) error {
 }
 
 func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
-	c.line.Subject = ask.Name
+	if c.line.Subject = ask.Name; wire.IsAppAction(ask.Name) {
+		return c.proposeApp(ask)
+	}
 	job, _, err := c.job(ask.Name, ask.Values)
 	if err == nil {
 		err = c.canRun(job.Chore)

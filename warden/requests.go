@@ -24,6 +24,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.Scan, skill, freeze, reads, (*call).scan),
 		request(wire.ListSites, skill, freeze, reads, (*call).listSites),
 		request(wire.ListDeeds, skill, freeze, reads, (*call).history),
+		request(wire.SeeApps, skill, freeze, reads, (*call).examineApps),
 
 		// Aromba's own state.
 		request(wire.Status, root|worker|dashboard, cut, tells, (*call).status),
@@ -53,6 +54,8 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.InstallSkill, root, cut, acts, (*call).installSkill),
 		request(wire.RollBackSkill, root, cut, acts, (*call).rollBackSkill),
 		request(wire.RemoveSkill, root, cut, acts, (*call).removeSkill),
+		request(wire.BringAssets, root, cut, acts, (*call).bringAssets),
+		request(wire.Transcribe, worker, slow, reads, (*call).transcribe),
 		request(wire.TrustChore, root, cut, acts, (*call).trustChore),
 
 		request(wire.Chores, root|worker|dashboard, cut, tells, (*call).chores),
@@ -61,7 +64,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.Runs, root|dashboard, cut, tells, (*call).keptRuns),
 
 		// What ends in a card. The Worker learns only that one was sent.
-		request(wire.ProposeChore, root|worker, slow, acts, (*call).proposeChore),
+		request(wire.ProposeChore, root|worker, slow, acts, (*call).proposeChore), // or an app's restart, apply or rollback
 		request(wire.ProposeCommand, root|worker, slow, acts, (*call).proposeCommand),
 		request(wire.ProposeSwitch, root|worker, slow, acts, (*call).switchChore),
 		request(wire.SaveChore, worker, slow, acts, (*call).saveChore),
@@ -97,15 +100,49 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.AcceptIntegrity, root, cut, acts, (*call).acceptIntegrity),
 		request(wire.ProposeResume, worker, freeze, acts, (*call).proposeResume),
 
+		// An app is named, and the Warden loads its manifest. One that runs as another user is changed by root alone.
+		request(wire.Apps, root|dashboard, cut, tells, (*call).listApps),
+		request(wire.ShowApp, root|dashboard, cut, tells, (*call).showApp),
+		request(wire.AppLogs, root|dashboard, cut, tells, (*call).appLogs),
+		request(wire.PlanApp, root|dashboard, cut, reads, (*call).planApp),
+		request(wire.ApplyApp, root|dashboard, slow, acts, (*call).applyApp),
+		request(wire.DeployApp, root|dashboard, slow, acts, (*call).deployApp),
+		request(wire.RollBackApp, root|dashboard, slow, acts, rollBackApp),
+		request(wire.StartApp, root|dashboard, slow, acts, startApp),
+		request(wire.StopApp, root|dashboard, slow, acts, stopApp),
+		request(wire.RestartApp, root|dashboard, slow, acts, restartApp),
+		request(wire.CertifyApp, root|dashboard, slow, acts, certifyApp),
+		request(wire.RemoveApp, root|dashboard, slow, acts, removeApp),
+		request(wire.PlanAdoption, root, cut, reads, (*call).planAdoption),
+		request(wire.AdoptApp, root, slow, acts, (*call).adoptApp),
+		request(wire.UndoAdoption, root, slow, acts, undoAdoption),
+		request(wire.AppSecret, root|dashboard, slow, acts, (*call).setAppSecret),
+
 		request(wire.Updates, root|dashboard, cut, tells, (*call).updateStatus),
 		request(wire.Update, root|worker, slow, acts, (*call).update),
 		request(wire.GoBack, root, cut, acts, (*call).goBack),
 		request(wire.SetReports, root, cut, changes, (*call).setReports),
 
+		request(wire.ShowDashboard, root|dashboard, cut, tells, (*call).showDashboard),
+		request(wire.SetDashboard, root, cut, acts, (*call).setDashboard),
+		request(wire.Users, root|dashboard, cut, tells, (*call).listUsers),
+		request(wire.AddUser, root, cut, changes, (*call).addUser),
+		request(wire.SetPassword, root, cut, changes, (*call).setPassword),
+		request(wire.RemoveUser, root, cut, changes, (*call).removeUser),
+		request(wire.LogIn, dashboard, cut, changes, (*call).logIn),
+		request(wire.ChangeLogin, dashboard, cut, changes, (*call).changeLogin),
+
 		request(wire.HoldRelay, root, cut, tells, (*call).holdRelay),
 		request(wire.Pair, root, cut, acts, (*call).pair),
 		request(wire.Unpair, root, cut, acts, (*call).unpair),
 		request(wire.SetHeartbeat, root, cut, acts, (*call).setHeartbeat),
+
+		request(wire.AllowProduct, root, cut, changes, (*call).allowProduct),
+		request(wire.Occasions, root|worker, cut, tells, (*call).occasions),
+		request(wire.ProposeOccasion, root, cut, acts, (*call).proposeOccasion),
+		request(wire.ProposePage, root|worker, slow, acts, (*call).proposePage),
+		request(wire.AnnouncePage, worker, slow, acts, (*call).announcePage),
+		request(wire.OpenPages, worker, cut, tells, (*call).openPages),
 
 		request(wire.AllowAddress, root, cut, changes, (*call).allowAddress),
 		request(wire.Hosts, root|worker|dashboard, cut, tells, (*call).openHosts),
@@ -120,6 +157,16 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.NoteBackup, root, cut, reads, (*call).noteBackup),
 		request(wire.Journal, root|dashboard, cut, tells, (*call).journalLines),
 		request(wire.Verify, root|dashboard, cut, tells, (*call).verify),
+
+		// For the dashboard's pages.
+		request(wire.BrowseJournal, dashboard, cut, tells, (*call).browseJournal),
+		request(wire.ShowRun, dashboard, cut, tells, (*call).showRun),
+		request(wire.LastRuns, dashboard, cut, tells, (*call).lastRuns),
+		request(wire.LastIntegrity, dashboard, cut, tells, (*call).lastIntegrity),
+		request(wire.PolicyText, dashboard, cut, ships, (*call).policyText),
+		request(wire.ShowHealth, dashboard, cut, tells, (*call).showHealth),
+		request(wire.ShowTurns, dashboard, cut, tells, (*call).showTurns),
+		request(wire.TurnCodeOff, dashboard, slow, changes, (*call).turnCodeOff),
 	)
 }
 
@@ -143,7 +190,7 @@ type effect uint8
 
 const (
 	tells   effect = iota // of Aromba's own state: not journaled
-	ships                 // like tells, but its text is a module or a new code's key, which redaction would spoil
+	ships                 // like tells, but its text is a module, the policy or a new code's key, which redaction would spoil
 	reads                 // journaled before its answer leaves
 	changes               // runs alone, and is journaled before its change is made
 	acts                  // takes as long as it needs, and journals each of its steps before making it

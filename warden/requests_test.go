@@ -19,7 +19,23 @@ import (
 //	request              root worker skill dashboard telegram
 const admitted = `
 	addresses            -    1      -     -         -
+	app.adopt            3    -      -     -         -
+	app.adopt.plan       3    -      -     -         -
+	app.adopt.undo       3    -      -     -         -
+	app.apply            3    -      -     1         -
+	app.cert             3    -      -     1         -
+	app.deploy           3    -      -     1         -
+	app.logs             3    -      -     3         -
+	app.plan             3    -      -     3         -
+	app.remove           3    -      -     1         -
+	app.restart          3    -      -     1         -
+	app.rollback         3    -      -     1         -
+	app.secret           3    -      -     1         -
+	app.show             3    -      -     3         -
+	app.start            3    -      -     1         -
+	app.stop             3    -      -     1         -
 	approvers            -    -      -     -         1
+	apps                 3    -      -     3         -
 	asset                -    -      2     -         -
 	backup               3    -      -     -         -
 	cap                  -    3      -     -         -
@@ -37,9 +53,12 @@ const admitted = `
 	chore.trust          3    -      -     -         -
 	chores               3    3      -     3         -
 	code.key             3    -      -     -         1
+	code.off             -    -      -     1         -
 	code.remove          3    -      -     -         -
 	code.save            3    -      -     -         1
 	command.propose      3    1      -     -         -
+	dashboard            3    -      -     3         -
+	dashboard.set        3    -      -     -         -
 	disarm               3    -      -     -         -
 	fence.add            3    -      -     3         -
 	fence.propose        -    2      -     -         -
@@ -48,32 +67,45 @@ const admitted = `
 	fences.describe      3    3      -     3         -
 	fetch                -    -      2     -         -
 	filesystems          -    -      3     -         -
+	health               -    -      -     3         -
 	heartbeat.set        3    -      -     -         -
 	history              -    -      2     -         -
+	hosted               -    -      2     -         -
 	hold                 3    -      -     -         -
 	instructions         -    -      2     -         -
 	integrity            3    -      -     -         -
 	integrity.accept     3    -      -     -         -
+	integrity.last       -    -      -     3         -
 	integrity.repair     3    -      -     -         -
 	journal              3    -      -     3         -
 	journal.add          -    3      -     -         -
+	journal.browse       -    -      -     3         -
 	journal.verify       3    -      -     3         -
 	list                 -    -      3     -         -
+	login                -    -      -     3         -
+	login.change         -    -      -     3         -
 	measure              -    -      3     -         -
 	network.allow        3    -      -     -         -
 	network.dial         -    1      -     -         -
 	network.hosts        3    3      -     3         -
 	note.propose         -    1      -     -         -
+	occasion.propose     3    -      -     -         -
+	occasions            3    3      -     -         -
 	open                 -    -      2     -         -
+	page.announce        -    1      -     -         -
+	page.propose         3    1      -     -         -
+	pages.open           -    3      -     -         -
 	pair                 3    -      -     -         -
 	pair.remove          3    -      -     -         -
 	panic                3    -      -     -         3
 	pin.prompt           3    -      -     -         2
 	pin.set              3    -      -     -         -
 	pin.try              3    -      -     -         2
+	policy               -    -      -     3         -
 	probation.end        3    -      -     -         -
 	prod.off             3    -      -     -         -
 	prod.on              3    -      -     -         -
+	product.allow        3    -      -     -         -
 	profile              3    3      -     3         -
 	read                 -    -      2     -         -
 	receipt              3    -      -     -         3
@@ -85,12 +117,15 @@ const admitted = `
 	resume               3    -      -     -         -
 	resume.propose       -    2      -     -         -
 	run                  -    -      3     -         -
+	run.show             -    -      -     3         -
 	runs                 3    -      -     3         -
+	runs.last            -    -      -     3         -
 	scan                 -    -      2     -         -
 	script               -    -      1     -         -
 	search               -    -      2     -         -
 	security             3    1      -     -         -
 	sites                -    -      2     -         -
+	skill.assets         3    -      -     -         -
 	skill.blame          -    3      -     -         -
 	skill.find           -    3      -     -         -
 	skill.install        3    -      -     -         -
@@ -107,11 +142,17 @@ const admitted = `
 	stat                 -    -      3     -         -
 	status               3    3      -     3         -
 	survey               3    -      -     -         -
+	turns.page           -    -      -     3         -
 	undo.propose         3    2      -     -         -
 	update               3    1      -     -         -
 	update.dial          -    3      -     -         -
 	update.rollback      3    -      -     -         -
 	updates              3    -      -     3         -
+	user.add             3    -      -     -         -
+	user.passwd          3    -      -     -         -
+	user.remove          3    -      -     -         -
+	users                3    -      -     3         -
+	voice.transcribe     -    1      -     -         -
 	web                  3    3      -     3         -
 	web.set              3    -      -     -         -
 	zone                 3    3      -     3         -

@@ -49,6 +49,10 @@ type (
 	History = abi.History
 	Deed    = abi.Deed
 
+	AppQuery = abi.AppQuery
+	SeenApps = abi.Apps
+	SeenApp  = abi.App
+
 	Disks         = abi.Disks
 	Filesystem    = abi.Filesystem
 	Usage         = abi.Usage
@@ -88,6 +92,7 @@ const (
 	ReadAsset Request[AssetArguments, Excerpt]  = abi.AssetRequest
 	ListSites Request[None, Sites]              = abi.SitesRequest
 	ListDeeds Request[Period, History]          = abi.HistoryRequest
+	SeeApps   Request[AppQuery, SeenApps]       = abi.AppsRequest
 	ListDisks Request[None, Disks]              = abi.FilesystemsRequest
 	ListOpen  Request[OpenArguments, OpenFiles] = abi.OpenRequest
 )

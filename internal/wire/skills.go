@@ -50,6 +50,7 @@ type Skill struct {
 	Writes       []string            `json:"writes,omitempty"`
 	Commands     []string            `json:"commands,omitempty"`
 	Hosts        []string            `json:"hosts,omitempty"`
+	Apps         bool                `json:"apps,omitempty"`
 	LocalSites   bool                `json:"local_sites,omitempty"`
 	History      bool                `json:"history,omitempty"`
 	OpenFiles    bool                `json:"open_files,omitempty"`
@@ -139,6 +140,9 @@ func (s Skill) String() string {
 	}
 	if s.History {
 		add("Sees", "what Aromba has run")
+	}
+	if s.Apps {
+		add("Sees", "the hosted apps and their logs")
 	}
 	if s.OpenFiles {
 		add("Sees", "which files are open")

@@ -16,6 +16,7 @@ const (
 	AssetRequest   = "asset"   // Asset → Excerpt, and the lines as text
 	SitesRequest   = "sites"   // nothing → Sites
 	HistoryRequest = "history" // Period → History
+	AppsRequest    = "hosted"  // AppQuery → Apps, and one app's log as text
 
 	FilesystemsRequest = "filesystems" // nothing → Disks
 	OpenRequest        = "open"        // Open → OpenFiles

@@ -133,6 +133,11 @@ func (m *Machine) History(deeds ...sdk.Deed) {
 	m.Reply(abi.HistoryRequest, "", sdk.History{Deeds: deeds}, "")
 }
 
+// Apps makes these the answer to any question about the hosted apps.
+func (m *Machine) Apps(log string, apps ...sdk.App) {
+	m.Reply(abi.AppsRequest, "", abi.Apps{Apps: apps}, log)
+}
+
 // Script makes one of the skill's scripts succeed with this output. The real one is not run.
 func (m *Machine) Script(name, output string) {
 	m.Reply(abi.ScriptRequest, name, abi.Exit{Excerpt: excerpt(output)}, output)

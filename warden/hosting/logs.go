@@ -44,7 +44,9 @@ func (h *Host) Logs(ctx context.Context, ask wire.AppLogWish) (wire.AppLog, erro
 	}
 	if known.Current.Number != 0 {
 		requests, errors := known.Current.Logs()
-		lines = slices.Concat(lines, fileLines(ctx, requests, "nginx", &at.requests, count, redactor), fileLines(ctx, errors, "nginx error", &at.errors, count, redactor))
+		if lines = append(lines, fileLines(ctx, errors, "nginx error", &at.errors, count, redactor)...); !ask.OwnOnly {
+			lines = append(lines, fileLines(ctx, requests, "nginx", &at.requests, count, redactor)...)
+		}
 	}
 	slices.SortStableFunc(lines, func(a, b wire.AppLogLine) int {
 		return a.Time.Truncate(time.Second).Compare(b.Time.Truncate(time.Second))

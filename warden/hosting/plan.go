@@ -44,9 +44,10 @@ func (h *Host) Plan(job Job, name string) (plan wire.AppPlan, err error) {
 	}
 	files, err := h.filesOf(known.Current, next)
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		changes := string(diff.Diff(path, []byte(contentOf(path)), path, []byte(files[path])))
-		_, changes, _ = strings.Cut(changes, "\n")
-		plan.Difference += changes
+		plan.Difference += difference(path, contentOf(path), files[path])
+	}
+	if _, edits, differs := strings.Cut(difference("", known.Current.App.Text, next.App.Text), "@@\n"); differs {
+		plan.Edits = edits
 	}
 	if len(next.App.Processes) > 0 && h.needsRun(next, apps.EnvText(variables)) {
 		plan.Effects = append(plan.Effects, restartOf(known.Current, next))
@@ -54,8 +55,21 @@ func (h *Host) Plan(job Job, name string) (plan wire.AppPlan, err error) {
 		plan.Effects = append(plan.Effects, "Nothing would change.")
 	}
 	plan.Digest, plan.Effects = digestOf(next.App.Text), append(plan.Effects, advice(next)...)
-	plan.Difference, _ = known.redactor().String(plan.Difference)
+	redactor := known.redactor()
+	plan.Difference, _ = redactor.String(plan.Difference)
+	plan.Edits, _ = redactor.String(plan.Edits)
 	return plan, err
+}
+
+func difference(path, before, after string) string {
+	_, unified, _ := strings.Cut(string(diff.Diff(path, []byte(before), path, []byte(after))), "\n")
+	return unified
+}
+
+// Restarting says what a restart of an app would mean for its users.
+func (h *Host) Restarting(name string) string {
+	current := h.recordOf(name).Current
+	return restartOf(current, current)
 }
 
 // filesOf returns the text that each file would have, which is empty for one that would go.

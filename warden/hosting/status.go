@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"aromba/internal/wire"
@@ -16,10 +17,17 @@ import (
 
 // List returns every app that is applied or has a manifest. It starts no program.
 func (h *Host) List() []wire.App {
-	applied := h.applied()
+	applied, list := h.applied(), []wire.App{}
+	for _, name := range h.names(applied) {
+		list = append(list, h.summary(name, applied))
+	}
+	return list
+}
+
+func (h *Host) names(applied map[string]apps.Version) []string {
 	names := slices.Collect(maps.Keys(applied))
 	if folder, err := os.Open(h.home.AppManifests()); err == nil {
-		files, _ := folder.Readdirnames(2 * maxApps)
+		files, _ := folder.Readdirnames(2 * wire.MaxApps)
 		folder.Close()
 		for _, file := range files {
 			if name, isManifest := strings.CutSuffix(file, ".toml"); isManifest && manifests.CheckAppName(name) == nil {
@@ -27,11 +35,7 @@ func (h *Host) List() []wire.App {
 			}
 		}
 	}
-	list := []wire.App{}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		list = append(list, h.summary(name, applied))
-	}
-	return list
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 func (h *Host) summary(name string, applied map[string]apps.Version) wire.App {
@@ -91,42 +95,68 @@ func addressesOf(v apps.Version, applied map[string]apps.Version) (addresses []s
 	return addresses
 }
 
-// Show tells all of one app, and tries its health checks.
+// Show is Examine for one app.
 func (h *Host) Show(ctx context.Context, name string) (wire.AppDetail, error) {
 	if err := checkName(name); err != nil {
 		return wire.AppDetail{}, err
 	}
-	known := h.recordOf(name)
-	if _, _, err := h.readManifest(name); err != nil && known.History == nil {
+	details, err := h.Examine(ctx, name)
+	if err != nil {
 		return wire.AppDetail{}, err
 	}
-	detail := wire.AppDetail{App: h.summary(name, h.applied()), Names: slices.Sorted(maps.Keys(known.Secrets)), History: slices.Clone(known.History)}
-	if slices.Reverse(detail.History); len(known.Earlier) > 0 && name != manifests.Dashboard {
-		detail.Back = known.Earlier[len(known.Earlier)-1].Number
+	return details[0], nil
+}
+
+// Examine tells all of an app, or of every one if none is named, and tries their health checks.
+func (h *Host) Examine(ctx context.Context, name string) (details []wire.AppDetail, err error) {
+	applied, names := h.applied(), []string{name}
+	if name == "" {
+		names = h.names(applied)
+	} else if err := checkName(name); err != nil {
+		return nil, err
+	} else if _, _, err := h.readManifest(name); err != nil && h.recordOf(name).History == nil {
+		return nil, err
 	}
-	if detail.Version != known.Current.Number || known.Current.Stopped || detail.Doing != "" {
-		return detail, nil
+	type examined struct {
+		app     int
+		process *wire.AppProcess
 	}
+	var running []examined
 	var units []string
-	for _, process := range detail.Processes {
-		units = append(units, process.Unit)
+	for i, name := range names {
+		known := h.recordOf(name)
+		detail := wire.AppDetail{App: h.summary(name, applied), Names: slices.Sorted(maps.Keys(known.Secrets)), History: slices.Clone(known.History)}
+		if slices.Reverse(detail.History); len(known.Earlier) > 0 && name != manifests.Dashboard {
+			detail.Back = known.Earlier[len(known.Earlier)-1].Number
+		}
+		for j := 0; j < len(detail.Processes) && detail.State != wire.AppStopped && detail.Doing == ""; j++ {
+			running, units = append(running, examined{i, &detail.Processes[j]}), append(units, detail.Processes[j].Unit)
+		}
+		details = append(details, detail)
 	}
 	states, err := statesOf(ctx, units)
-	for i, state := range states {
-		process := &detail.Processes[i]
-		process.Restarts, _ = strconv.Atoi(state["NRestarts"])
-		process.Memory, _ = strconv.ParseInt(state["MemoryCurrent"], 10, 64)
-		process.Since, _ = time.Parse("Mon 2006-01-02 15:04:05 MST", state["ExecMainStartTimestamp"])
-		if process.Fault = faultOf(ctx, known.Current, process.Name, state); process.Fault != "" {
-			process.State, detail.State = wire.AppFailing, wire.AppFailing
+	if err != nil {
+		return nil, err
+	}
+	var checks sync.WaitGroup
+	for i, each := range running {
+		each.process.Restarts, _ = strconv.Atoi(states[i]["NRestarts"])
+		each.process.Memory, _ = strconv.ParseInt(states[i]["MemoryCurrent"], 10, 64)
+		each.process.Since, _ = time.Parse("Mon 2006-01-02 15:04:05 MST", states[i]["ExecMainStartTimestamp"])
+		checks.Go(func() { each.process.Fault = faultOf(ctx, applied[names[each.app]], each.process.Name, states[i]) })
+	}
+	checks.Wait()
+	for _, each := range running {
+		if each.process.Fault != "" {
+			each.process.State, details[each.app].State = wire.AppFailing, wire.AppFailing
 		}
 	}
-	return detail, err
+	return details, nil
 }
 
 // faultOf says what is wrong with a process, in words that follow its name.
 func faultOf(ctx context.Context, v apps.Version, process string, state unitState) string {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	if state["ActiveState"] == "inactive" {
 		return "was stopped, and not by Aromba; start the app"

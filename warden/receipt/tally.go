@@ -47,6 +47,12 @@ type tally struct {
 	freed          int64
 }
 
+// appChanges has the words that go before an app's name.
+var appChanges = map[string]string{
+	string(wire.ApplyApp): "apply of", string(wire.DeployApp): "deploy of", string(wire.RollBackApp): "rollback of", string(wire.StartApp): "start of",
+	string(wire.StopApp): "stop of", string(wire.RestartApp): "restart of", string(wire.RemoveApp): "removal of", string(wire.AppSecret): "a secret of",
+}
+
 func (t *tally) add(line wire.JournalLine) {
 	at, ok := t.stamp(line.Time), line.Result == "ok"
 	switch {
@@ -64,6 +70,8 @@ func (t *tally) add(line wire.JournalLine) {
 		t.skipped.add("%s %s\n%s", at, short(line.Subject, 26), short(line.Reason, 60))
 	case line.Action == "action":
 		t.addAction(at, short(line.Subject, 60), line)
+	case appChanges[line.Action] != "":
+		t.actions.add("%s %s", at, strings.TrimSpace(short(appChanges[line.Action]+" "+line.Subject, 60)+"\n"+map[bool]string{false: line.Result}[ok]))
 	case line.Action == "undo":
 		run, _, _ := strings.Cut(line.Subject, ":")
 		t.addAction(at, "undo of "+short(run, 20), line)

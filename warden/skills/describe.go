@@ -25,7 +25,7 @@ func (s *Skill) Describe(saved state.Skill) wire.Skill {
 	manifest, may := s.Manifest, s.Manifest.Permissions
 	described.Version, described.Summary = manifest.Version, manifest.Summary
 	described.Reads, described.Writes, described.Commands, described.Hosts = may.Reads, may.Writes, may.Commands, may.Hosts
-	described.LocalSites, described.History, described.OpenFiles = may.LocalSites, may.History, may.OpenFiles
+	described.LocalSites, described.History, described.OpenFiles, described.Apps = may.LocalSites, may.History, may.OpenFiles, may.Apps
 	described.RootCommands, described.Network = may.RootCommands, may.Network
 	described.Time, described.Memory = manifest.Limits.Time.Duration, manifest.Limits.Memory.Bytes
 	described.Settings = (&Grant{s, saved}).Settings()

@@ -72,7 +72,7 @@ func (a *audit) line(text string, most int, what string) {
 }
 
 func (a *audit) proposal(proposal wire.Proposal) {
-	a.need(slices.Contains(a.skill.Chores, proposal.Chore), wire.Refused,
+	a.need(slices.Contains(a.skill.Chores, proposal.Chore) || a.skill.Apps && wire.IsAppAction(proposal.Chore), wire.Refused,
 		"proposed %.40q, which is not one of its own chores; a skill can propose only what is in its chores folder", proposal.Chore)
 	a.within(len(proposal.Values), maxValues, "values in a proposal")
 	for name, value := range proposal.Values {

@@ -181,6 +181,42 @@ crate::object! {
         pub partial: bool,
     }
 
+    /// The apps that Aromba hosts, in the order of their names.
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct Apps {
+        pub apps: Vec<App>,
+        /// The lines of log that were asked for.
+        pub text: String,
+    }
+
+    /// An app as it was found just now, by its health checks.
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct App {
+        pub name: String,
+        /// "running", "starting", "stopped", "failing" or "not applied".
+        pub state: String,
+        /// What is wrong with each process that fails.
+        pub faults: Vec<String>,
+        pub addresses: Vec<String>,
+        pub version: u64,
+        pub commit: String,
+        pub applied: Option<Time>,
+        /// The version that a rollback leads to, if any.
+        pub back: u64,
+        /// Its crashes since it was last started.
+        pub restarts: u64,
+        /// In bytes.
+        pub memory: u64,
+        /// Its manifest is not the one applied.
+        pub edited: bool,
+        /// It is being changed.
+        pub busy: bool,
+        /// No card can change it.
+        pub at_terminal: bool,
+        /// Its last few, newest first. They come only with a name.
+        pub changes: Vec<String>,
+    }
+
     /// What Aromba itself has done to the machine, oldest first. It reaches back 30 days.
     #[derive(Clone, Debug, Default, PartialEq)]
     pub struct History {

@@ -101,6 +101,13 @@ crate::object! {
         pub no_redirects: bool,
     }
 
+    /// Asks for every hosted app or, with a name, for one with the last lines of its log.
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct AppQuery {
+        pub name: String,
+        pub lines: u32,
+    }
+
     /// The time that a history is asked for.
     #[derive(Clone, Debug, Default, PartialEq)]
     pub struct Period {

@@ -105,6 +105,11 @@ impl Server<'_> {
         self.ask("history", period.to_json())
     }
 
+    /// Tries the health checks of the hosted apps, which needs `apps` in the manifest.
+    pub fn apps(&self, query: AppQuery) -> Result<Apps> {
+        self.ask("hosted", query.to_json())
+    }
+
     /// Runs the skill's `scripts/NAME.sh` in a cage with nothing writable. The values are for the
     /// parameters in its header. As with [`run`](Self::run), a script that ran and failed is no error.
     pub fn script(&self, name: &str, values: &[(&str, &str)]) -> Result<Output> {

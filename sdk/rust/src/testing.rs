@@ -141,6 +141,11 @@ impl Machine {
         self.reply("sites", "", sites);
     }
 
+    /// Makes these the answer to any question about the hosted apps.
+    pub fn apps(&mut self, log: &str, apps: Vec<App>) {
+        self.reply("hosted", "", Apps { apps, text: log.into() });
+    }
+
     /// Makes these what Aromba has done, in any period.
     pub fn history(&mut self, deeds: Vec<Deed>) {
         self.reply("history", "", History { deeds, more: false });

@@ -127,6 +127,9 @@ func ask(server *sdk.Server, in question) (both, error) {
 		return data(server.Sites())
 	case abi.HistoryRequest:
 		return data(server.History(decode[sdk.Period](in)))
+	case abi.AppsRequest:
+		apps, err := server.Apps(decode[sdk.AppQuery](in))
+		return both{apps, apps.Text}, err
 	case abi.ScriptRequest:
 		script := decode[abi.Script](in)
 		output, err := server.Script(script.Name, script.Values)

@@ -105,6 +105,7 @@ fn ask(server: &mut Server, input: Question) -> Result<(Json, String)> {
         "fetch" => server.fetch(Data::from_json(json)?)?.to_json(),
         "sites" => server.sites()?.to_json(),
         "history" => server.history(Data::from_json(json)?)?.to_json(),
+        "hosted" => server.apps(Data::from_json(json)?)?.to_json(),
         "script" => server.script(&name, &values)?.to_json(),
         _ => server.asset(&name, filter)?.to_json(),
     };
