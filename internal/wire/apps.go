@@ -120,7 +120,7 @@ type AppDetail struct {
 type AppEvent struct {
 	Time time.Time `json:"time"`
 	By   string    `json:"by"`
-	// What is such as "apply", "deploy main" or "secret DATABASE_URL".
+	// What is such as "apply", "deploy main" or "set DATABASE_URL".
 	What    string `json:"what"`
 	Version int    `json:"version,omitempty"`
 	Commit  string `json:"commit,omitempty"`

@@ -34,9 +34,9 @@ func (h *Host) SetSecret(job Job, ask wire.AppSecretWish) (wire.AppStep, error) 
 	if err := manifests.CheckVariable(ask.Key, false); err != nil {
 		return wire.AppStep{}, wire.Errorf(wire.Invalid, "%s", strings.ReplaceAll(err.Error(), ask.Key+"=", ""))
 	}
-	what, said := "secret "+ask.Key, ask.Key+" is saved."
+	what, said := "set "+ask.Key, ask.Key+" is saved."
 	if ask.Remove {
-		what, said = "remove secret "+ask.Key, ask.Key+" is removed."
+		what, said = "unset "+ask.Key, ask.Key+" is removed."
 	}
 	return h.do(job, ask.Name, what, func(w *work) (string, error) {
 		if err := w.saveSecret(ask); err != nil {

@@ -2,6 +2,7 @@ package receipt
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +20,8 @@ const (
 )
 
 // Actions are those whose lines a receipt needs, beside every denial.
-var Actions = []string{"ladder", "chore.run", "action", "undo", "worker.restart", Skipped, Downtime, string(wire.PromptPIN), string(wire.TryPIN)}
+var Actions = slices.Concat([]string{"ladder", "chore.run", "action", "undo", "worker.restart", Skipped, Downtime, string(wire.PromptPIN), string(wire.TryPIN)},
+	slices.Sorted(maps.Keys(appChanges)))
 
 // longest is how many items a list shows.
 const longest = 6

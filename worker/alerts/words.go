@@ -58,7 +58,9 @@ func (d *Desk) message(i *incident) string {
 	if patience := i.patience(); patience > 0 {
 		parts = append(parts, fmt.Sprintf("This has come back, so it now counts as over only after %s away.", length(patience)))
 	}
-	if fix := i.Alert.Fix; fix != nil {
+	if fix := i.Alert.Fix; fix != nil && wire.IsAppAction(fix.Chore) {
+		parts = append(parts, fmt.Sprintf("Fix offers the app's %s, and asks you first.", strings.TrimPrefix(fix.Chore, "app.")))
+	} else if fix != nil {
 		words := []string{fix.Chore}
 		for _, name := range slices.Sorted(maps.Keys(fix.Values)) {
 			words = append(words, name+"="+fix.Values[name])

@@ -94,7 +94,13 @@ func redactEffects(redactor *redact.Redactor, effects wire.Effects) (clean wire.
 
 // propose has the Warden send the owner a card, and says how that went.
 func (c *call) propose(ctx context.Context, proposal wire.Proposal) string {
-	if _, err := wire.ProposeChore.Send(ctx, c.warden, wire.ChoreRun{Name: proposal.Chore, Values: proposal.Values}); err != nil {
+	_, err := wire.ProposeChore.Send(ctx, c.warden, wire.ChoreRun{Name: proposal.Chore, Values: proposal.Values})
+	switch isOfApp := wire.IsAppAction(proposal.Chore); {
+	case isOfApp && err != nil:
+		return wire.Sentence(err.Error())
+	case isOfApp:
+		return "Nothing changes until the card is answered."
+	case err != nil:
 		return fmt.Sprintf("The chore %s could not be proposed: %v.", proposal.Chore, err)
 	}
 	return fmt.Sprintf("The owner has been asked whether to run the chore %s.", proposal.Chore)
