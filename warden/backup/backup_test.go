@@ -80,7 +80,7 @@ func files(t testing.TB, home layout.Home) map[string]string {
 }
 
 func TestEachMemberOfTheStateTravelsOrStays(t *testing.T) {
-	travel := "Format Fences Fenced Lifted Skills Chores Guard Ladder Pairing Heartbeat Zone Receipts Prod DailyCap"
+	travel := "Format Fences Occasions Fenced Lifted Skills Chores Guard Ladder Pairing Heartbeat Zone Receipts Prod DailyCap"
 	stay := "Probation ProbationEndedEarly Panicked Timetable Survey Integrity Decoys Runs LastWithoutUndo Updates"
 	for member := range reflect.TypeFor[state.State]().Fields() {
 		if member.IsExported() && !slices.Contains(strings.Fields(travel+" "+stay), member.Name) {
