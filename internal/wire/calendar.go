@@ -200,17 +200,20 @@ func (o Occurrence) line(day time.Time) string {
 	return line + " (" + o.Calendar + ")"
 }
 
-// Inert gives a look-alike to each slash that Telegram would make a command of, to be sent by a tap.
+// Inert gives a look-alike to each slash that Telegram would make a command of, to be sent by a tap. It makes
+// none of a slash within a word, a path or a tag.
 func Inert(text string) string {
-	inert := []byte{}
-	for i := range len(text) {
-		if text[i] != '/' || i > 0 && (text[i-1] == '/' || text[i-1] == ':' && strings.HasPrefix(text[i:], "//") || isAlphanumeric(text[i-1])) || i+1 == len(text) || text[i+1] == ' ' {
-			inert = append(inert, text[i])
+	const word = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	parts := strings.Split(text, "/")
+	inert := parts[0]
+	for i, part := range parts[1:] {
+		isJoined := inert != "" && strings.Contains(word+"/<", inert[len(inert)-1:])
+		isPath := i+2 < len(parts) && strings.Trim(part, word) == ""
+		if isJoined || isPath || part == "" || part[0] == ' ' {
+			inert += "/" + part
 		} else {
-			inert = append(inert, "∕"...)
+			inert += "∕" + part
 		}
 	}
-	return string(inert)
+	return inert
 }
-
-func isAlphanumeric(b byte) bool { return '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z' }

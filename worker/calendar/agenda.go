@@ -107,6 +107,8 @@ func span(days wire.Days, now time.Time) (from, to time.Time, err error) {
 			err = cmp.Or(err, w.fault, error(wire.Errorf(wire.Invalid, "that is not a day; write it like %s, 8 Jan, friday or tomorrow", now.Format(time.DateOnly))))
 		} else if w.hasDelay {
 			return ics.WallOf(now.Add(w.delay)), true
+		} else if w.isPinned {
+			today = now
 		}
 		return w.firstDay(ics.WallOf(today).Midnight()) + w.clock, w.hasClock
 	}

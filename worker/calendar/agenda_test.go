@@ -20,7 +20,7 @@ func TestAnAgenda(t *testing.T) {
 	b := newBed(t)
 	b.wish(0, "tomorrow 8:00 to renew")
 	b.addFile("work", "SUMMARY:Fair|DTSTART:20270104|DTEND:20270108", "SUMMARY:Night\\nshift|LOCATION:Hall 2|DTSTART:20270106T210000Z|DURATION:PT8H",
-		"SUMMARY:Tap /panic or (/run x)\\, see https://a.test/b and/or / c|STATUS:CANCELLED|DTSTART:20270112T230000", "SUMMARY:Later|DTSTART:20270113",
+		"SUMMARY:Tap /panic or (/run x)\\, see https://a.test/b and/or / /var/log|STATUS:CANCELLED|DTSTART:20270112T230000", "SUMMARY:Later|DTSTART:20270113",
 		"SUMMARY:Broken|DTSTART:soon")
 	b.restart()
 	same(t, b.agendaOf(""), `Wed 6 Jan 2027
@@ -31,13 +31,13 @@ Thu 7 Jan 2027
 08:00 renew (reminder 1)
 
 Tue 12 Jan 2027
-23:00 (cancelled) Tap ∕panic or (∕run x), see https://a.test/b and/or / c (work)
+23:00 (cancelled) Tap ∕panic or (∕run x), see https://a.test/b and/or / /var/log (work)
 
 In work, “Broken” at line 22 cannot be read: its DTSTART is not a date like 20270108 or 20270108T090000, so it is left out.`)
 	testbed.Has(t, b.agendaOf("Next week"), "Later")
 	testbed.Has(t, b.agendaOf("friday to monday"), "Nothing from Fri 8 Jan 2027 to Mon 11 Jan 2027.")
 	testbed.Has(t, b.agendaOf("2027-01-07 06:00 to 2027-01-07 08:00"), "Thu 7 Jan 2027\nall day: Fair (work)\n\nIn")
-	testbed.Has(t, b.agendaOf("someday")+b.agendaOf("2027-01-09 to 2027-01-08")+b.agendaOf("3/4"), "not a day", "must end after", "two ways")
+	testbed.Has(t, b.agendaOf("someday")+b.agendaOf("2027-01-09 to tomorrow")+b.agendaOf("3/4"), "not a day", "must end after", "two ways")
 
 	b.Morning(t.Context())
 	b.set("2027-01-07 08:00")

@@ -73,12 +73,12 @@ func WishIn(text string) (wish Wish) {
 	return wish
 }
 
-// wishOf is for a time and a title that are apart already.
+// wishOf is for the model, which gives the time and the title apart.
 func wishOf(when, title string) (wish Wish) {
 	if rest := wish.when.take(strings.Fields(when)); len(rest) > 0 {
 		wish.when.fault = wire.Errorf(wire.Invalid, `the time is not understood; write it like "2027-01-08 09:00", "friday 9:00", "in 20 minutes" or "every monday 8:00"`)
 	}
-	wish.title = title
+	wish.title = wire.Inert(ics.Line(title))
 	return wish
 }
 
