@@ -52,7 +52,7 @@ func (c *Calendar) agenda(ctx context.Context, days wire.Days) (agenda wire.Agen
 		for _, title := range g.cut[:min(len(g.cut), namedFaults)] {
 			agenda.Notes, named = append(agenda.Notes, fmt.Sprintf("In %s, “%s” repeats too often, and is cut off.", one.Name, wire.Inert(title))), append(named, title)
 		}
-		if g.isFull() {
+		if g.isFull() || len(g.cut) > namedFaults {
 			agenda.Notes = append(agenda.Notes, fmt.Sprintf("%s has more in these days than an agenda takes, so some are missing; ask for fewer days.", one.Name))
 		}
 		for _, fault := range one.Faults {
@@ -72,7 +72,7 @@ type gathering struct {
 	cut []string
 }
 
-func (g *gathering) isFull() bool { return g.count >= maxOccurrences || g.budget <= 0 }
+func (g *gathering) isFull() bool { return g.count >= maxOccurrences }
 
 // add reports whether there is room for more.
 func (g *gathering) add(event *ics.Event, zones *ics.Zones, one wire.Occurrence) bool {
@@ -90,7 +90,7 @@ func (g *gathering) add(event *ics.Event, zones *ics.Zones, one wire.Occurrence)
 		}
 		return onDay <= maxDaily && g.count < maxOccurrences
 	})
-	if onDay > maxDaily || !isWhole && !g.isFull() {
+	if onDay > maxDaily || !isWhole {
 		g.cut = append(g.cut, event.Title)
 	}
 	return !g.isFull()

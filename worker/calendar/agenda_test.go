@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -56,6 +57,9 @@ func TestAnEndlessRuleCrowdsOutNothing(t *testing.T) {
 		"SUMMARY:Daily|DTSTART:19700101T100000|RRULE:FREQ=DAILY")
 	week := b.agendaOf("")
 	testbed.Has(t, week, "“Tick” repeats too often", "“Never” repeats too often", "Tue 12 Jan 2027\n10:00 Daily")
+
+	b.addFile("work", append(slices.Repeat([]string{"SUMMARY:Never|DTSTART:19700101T000000Z|RRULE:FREQ=SECONDLY;BYSETPOS=2"}, 30), "SUMMARY:Daily|DTSTART:19700101T100000|RRULE:FREQ=DAILY")...)
+	testbed.Has(t, b.agendaOf(""), "Tue 12 Jan 2027\n10:00 Daily", "some are missing")
 
 	var crowd []string
 	for range 500 {

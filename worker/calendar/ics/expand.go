@@ -8,8 +8,10 @@ import (
 // A Budget is how many more days and times rules may look at. It is what ends an endless one.
 type Budget int
 
-// Each rule gets at most ruleBudget of the budget of a whole reading, or of a whole agenda.
+// Each rule gets at most ruleBudget of the budget of a whole reading, or of a whole agenda. When others have
+// used that up it still gets leastBudget, which is enough for an ordinary one.
 const (
+	leastBudget Budget = 400
 	ruleBudget  Budget = 200_000
 	UsualBudget Budget = 5_000_000
 )
@@ -18,7 +20,7 @@ const (
 // from, however old the rule is, and so leaves COUNT and UNTIL to its caller. It reports whether the budget sufficed.
 func (r *rule) each(from, to Wall, budget *Budget, yield func(Wall) bool) bool {
 	from, to = max(from, r.start, Dawn), min(to, Horizon)
-	floor := max(*budget-ruleBudget, 0)
+	floor := *budget - min(max(*budget, leastBudget), ruleBudget)
 	spend := func(steps int) bool {
 		*budget -= Budget(steps)
 		return *budget > floor

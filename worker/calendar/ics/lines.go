@@ -160,6 +160,8 @@ func parse(file io.Reader) (*component, error) {
 			return fmt.Errorf("it is over the limit of %d events, or of %d lines about them", MaxEvents, maxProperties)
 		case p.name == "BEGIN" && kind == top.kind && len(open) == 0:
 			open, hasBegun = []*component{top}, true
+		case !hasBegun && len(line) == 0:
+			return errors.New("it is empty")
 		case !hasBegun && bytes.HasPrefix(line, []byte("<")):
 			return errWebPage
 		case !hasBegun:

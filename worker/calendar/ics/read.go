@@ -43,7 +43,9 @@ type Fault struct {
 type reader struct {
 	File
 	owners *time.Location
-	budget Budget
+	// Zones have a budget of their own, so that no event can spoil those of the others.
+	budget, zoneBudget Budget
+	dateCount          int
 	// floating is the zone that the file gives its floating times, if any.
 	floating string
 	// defined has each VTIMEZONE by its TZID in lower case, and names what was made of each TZID in use.
@@ -59,7 +61,7 @@ func Read(file io.Reader, owners *time.Location) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	r := &reader{File: File{Zones: Zones{Own: map[string][]Change{}}}, owners: owners, budget: UsualBudget,
+	r := &reader{File: File{Zones: Zones{Own: map[string][]Change{}}}, owners: owners, budget: UsualBudget, zoneBudget: UsualBudget,
 		defined: map[string]*component{}, names: map[string]string{}, home: top.value("X-WR-TIMEZONE")}
 	for _, part := range top.parts {
 		if id := strings.TrimRight(ical.FromText(part.value("TZID")), ":"); part.kind == "VTIMEZONE" {
@@ -233,11 +235,11 @@ func (r *reader) dates(e *Event, p property, own clock) error {
 		if isPeriod && err == nil {
 			extra.Length, err = r.length(p, end, e, extra.Start, own)
 		}
-		switch r.budget -= 10; {
+		switch r.dateCount++; {
 		case err != nil:
 			return err
-		case r.budget < 0:
-			return errors.New("the file has too many dates")
+		case r.dateCount > maxDates:
+			return fmt.Errorf("the file has over %d extra and deleted dates", maxDates)
 		case p.name == "EXDATE":
 			e.skip(extra.Start, s.isDate)
 		case s.isDate:

@@ -114,7 +114,8 @@ func (e endless) Read(into []byte) (int, error) {
 func TestAFileThatIsOfNoUse(t *testing.T) {
 	whole := calendar("", "SUMMARY:Quince DTSTART:20270104")
 	for why, files := range map[string][]io.Reader{
-		"does not begin": {strings.NewReader(""), strings.NewReader(`{"error":"Quince"}`)},
+		"does not begin": {strings.NewReader(`{"error":"Quince"}`)},
+		"empty":          {strings.NewReader(""), strings.NewReader("\r\n")},
 		"web page":       {strings.NewReader("\n<!doctype html><title>Quince</title>\n" + whole)},
 		"breaks off":     {strings.NewReader(strings.TrimSuffix(whole, "END:VCALENDAR\r\n"))},
 		"nest":           {io.MultiReader(strings.NewReader("BEGIN:VCALENDAR\n"), endless("BEGIN:Quince\n"))},

@@ -6,8 +6,12 @@ import (
 	"strconv"
 )
 
-// maxParts bounds the copies of one series.
-const maxParts = 20
+const (
+	// maxParts bounds the copies of one series.
+	maxParts = 20
+	// maxDates bounds the extra and deleted dates of a file.
+	maxDates = 500_000
+)
 
 // An entry is a VEVENT, before it has met the others of its UID.
 type entry struct {
@@ -94,7 +98,9 @@ func (r *reader) change(series entry, changes []entry) {
 	slices.Sort(series.Skipped)
 	slices.Sort(series.SkippedDays)
 	changes = slices.DeleteFunc(changes, func(change entry) bool { return !change.onward })
-	if len(changes) > maxParts {
+	// Each part is stored with all the series' dates.
+	r.dateCount += len(changes) * (len(series.Skipped) + len(series.SkippedDays) + len(series.Extra))
+	if len(changes) > maxParts || len(changes) > 0 && r.dateCount > maxDates {
 		r.Faults, changes = append(r.Faults, Fault{series.Title, series.line, "it is changed from a date onward too often, so those changes hold for one occurrence each"}), nil
 	}
 	slices.SortFunc(changes, func(a, b entry) int { return cmp.Compare(at(a), at(b)) })

@@ -118,7 +118,7 @@ func (r *reader) changes(definition *component) (changes []Change) {
 		}
 		from, to := int64(WallOf(before))-before.Unix(), int64(WallOf(after))-after.Unix()
 		onsets, err := r.event(part, func(int64) int64 { return from })
-		if err != nil || !onsets.each(Dawn, Horizon, &r.budget, func(at Wall, _ Length) bool {
+		if err != nil || !onsets.each(Dawn, Horizon, &r.zoneBudget, func(at Wall, _ Length) bool {
 			changes = append(changes, Change{int64(at) - from, to})
 			return len(changes) < maxChanges
 		}) || len(changes) >= maxChanges {
