@@ -41,7 +41,9 @@ func (c *call) allowProduct(ask wire.Product) (none wire.None, err error) {
 		return none, wire.Errorf(wire.Limit, `there are %d products already; remove one with "aromba intake remove"`, others)
 	}
 	c.line.Subject = ask.Name + " " + address.Host
-	c.change = func() error { return c.listHost(wire.ForProduct+ask.Name, gate.Host{Address: address.Host, Plain: true}) }
+	c.change = func() error {
+		return c.listHost(wire.ForProduct+ask.Name, gate.Host{Address: address.Host, Plain: true})
+	}
 	return none, nil
 }
 
