@@ -55,6 +55,10 @@ type State struct {
 
 	Updates Updates `json:"updates,omitzero"`
 
+	Dashboard Dashboard `json:"dashboard,omitzero"`
+	// Occasions are those for which a product gets a page before the owner has seen it.
+	Occasions []wire.Occasion `json:"occasions,omitempty"`
+
 	unknown unknown
 }
 
@@ -83,6 +87,8 @@ type Chore struct {
 // Skill is what is kept about one skill.
 type Skill struct {
 	Off bool `json:"off,omitempty"`
+	// Chosen is set once the owner has turned it on, which a skill that starts off waits for.
+	Chosen bool `json:"chosen,omitempty"`
 	// Crashes counts the times that the Worker went down during one of its calls.
 	Crashes  int                 `json:"crashes,omitempty"`
 	Settings map[string][]string `json:"settings,omitempty"`
