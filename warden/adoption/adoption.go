@@ -103,7 +103,7 @@ func (c *conversion) manifest() (manifests.App, error) {
 	if err != nil {
 		return manifests.App{}, err
 	}
-	heading := "# Adopted. What no manifest may say, such as listen lines and certificates, stays as it was.\n"
+	heading := "# Adopted. What no manifest may say, such as certificates and passwords, is kept apart, on this server alone.\n"
 	c.Version.App.Text = heading + string(text)
 	app, err = manifests.ParseApp([]byte(c.Version.App.Text))
 	return app, c.Blame(err)
