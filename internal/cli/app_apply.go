@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,7 +126,7 @@ func appDeployCommand() *cli.Command {
 }
 
 func (m appManifest) apply(ctx context.Context, command *cli.Command, instance *instance, request wire.Request[wire.AppChange, wire.AppStep], ref string) error {
-	if err := m.checkAuthor(instance.home); err != nil {
+	if err := cmp.Or(m.checkAuthor(instance.home), m.checkInPlace(ctx, instance)); err != nil {
 		return err
 	}
 	var needed []string

@@ -8,9 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
+	"time"
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/warden/apps"
 )
 
 // share has the manifest in the shared folder while use runs. It stays only if that succeeds and keep is set.
@@ -42,10 +45,38 @@ func (m appManifest) share(ctx context.Context, instance *instance, keep bool, u
 	if err != nil {
 		return fmt.Errorf("the manifest cannot be put in %s: %w", instance.home.AppManifests(), err)
 	}
-	if err = use(ctx); err != nil || !keep {
-		return errors.Join(err, putBack())
+	if err = use(ctx); keep && (err == nil || (ctx.Err() != nil || errors.Is(err, wire.ErrDown)) && m.wasApplied(instance)) {
+		return err
 	}
-	return nil
+	return errors.Join(err, putBack())
+}
+
+// wasApplied tells how a change went whose answer never came. The Warden may be some moments in ending it.
+func (m appManifest) wasApplied(instance *instance) bool {
+	ctx, stop := context.WithTimeout(context.Background(), time.Minute)
+	defer stop()
+	for {
+		if app, err := wire.ShowApp.Send(ctx, instance.warden, wire.AppName{Name: m.app.Name}); err != nil || app.Doing == "" {
+			applied, _ := apps.ReadApplied()
+			return applied[m.app.Name].App.Text == m.app.Text
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+// checkInPlace keeps the dashboard from putting back a manifest that root once wrote for an app of
+// another user. It can rename such a file, but not hide that: only the time of its last change of status moves.
+func (m appManifest) checkInPlace(ctx context.Context, instance *instance) error {
+	const whileSaved = 2 * time.Second
+	stat := m.file.Sys().(*syscall.Stat_t)
+	if !m.isShared || time.Unix(stat.Ctim.Unix()).Sub(m.file.ModTime()) < whileSaved {
+		return nil
+	}
+	app, err := wire.ShowApp.Send(ctx, instance.warden, wire.AppName{Name: m.app.Name})
+	if err != nil || m.app.HasOwnUser() && !app.AtTerminal || app.Digest == m.digest() {
+		return err
+	}
+	return fmt.Errorf("%s was moved into place after it was written, as the dashboard could do with an old one; read it, then run \"touch %[1]s\" and try again", m.path)
 }
 
 // replaceManifest only renames in the shared folder, so it opens nothing that the dashboard left there.

@@ -129,6 +129,9 @@ func (i *Instance) Worker() int { return i.child(i.Release.Worker()) }
 // Relay returns the local relay's process id, or zero while there is none.
 func (i *Instance) Relay() int { return i.child(i.Release.Relay()) }
 
+// Dashboard returns the dashboard's process id, or zero while there is none.
+func (i *Instance) Dashboard() int { return i.child(i.Release.Dashboard()) }
+
 func (i *Instance) child(wanted string) int {
 	for _, child := range Children(i.Warden()) {
 		if program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", child)); filepath.Base(program) == filepath.Base(wanted) {

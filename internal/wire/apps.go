@@ -114,6 +114,8 @@ type AppDetail struct {
 	History []AppEvent `json:"history,omitempty"`
 	// Back is the version that a rollback leads to, if any.
 	Back int `json:"back,omitempty"`
+	// Digest is of the manifest that is applied.
+	Digest string `json:"digest,omitempty"`
 }
 
 // An AppEvent is a change that was tried.

@@ -19,6 +19,8 @@ import (
 func (j *judging) user() error {
 	if j.before.Name != "" && !j.before.HasOwnUser() && !j.AtTerminal {
 		return errForTerminal("%s runs as %s, so only root changes it", j.Name, j.before.User)
+	} else if !j.AtTerminal && IsRootsName(j.Name) {
+		return errForTerminal("%s is named in %s, so only root changes it", j.Name, home.RootAllow())
 	} else if j.HasOwnUser() {
 		return nil
 	}
@@ -66,12 +68,21 @@ func Lists(file string, words ...string) (bool, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
-		if line, _, _ = strings.Cut(line, "#"); slices.Equal(strings.Fields(line), words) {
-			return true, nil
-		}
+	return slices.ContainsFunc(linesOf(content), func(line []string) bool { return slices.Equal(line, words) }), nil
+}
+
+// IsRootsName reports whether root.allow names an app. Whoever applied it first would get the secrets that root saves for it.
+func IsRootsName(app string) bool {
+	content, _ := os.ReadFile(home.RootAllow())
+	return slices.ContainsFunc(linesOf(content), func(line []string) bool { return len(line) > 0 && line[0] == app })
+}
+
+func linesOf(list []byte) (lines [][]string) {
+	for line := range strings.Lines(strings.TrimPrefix(string(list), "\ufeff")) {
+		line, _, _ = strings.Cut(line, "#")
+		lines = append(lines, strings.Fields(line))
 	}
-	return false, nil
+	return lines
 }
 
 // rootsOwn makes sure that nobody else chooses what a root app runs.

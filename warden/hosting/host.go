@@ -77,10 +77,15 @@ func (h *Host) do(job Job, name, what string, command func(*work) (said string, 
 	defer w.end()
 	if w.what = what; !job.AtTerminal && w.Current.Number != 0 && isForTerminal(w.Current.App) {
 		return wire.AppStep{}, errForTerminal(w.Current.App)
+	} else if !job.AtTerminal && apps.IsRootsName(name) {
+		return wire.AppStep{}, wire.Errorf(wire.Refused, `%s is named in %s, so it is changed only at the terminal, with "aromba app"`, name, h.home.RootAllow())
 	} else if areOriginals(w.Current) && what != undoingAdoption {
 		return wire.AppStep{}, wire.Errorf(wire.Refused, `the originals of %s are not yet back in place; finish that with "aromba app adopt --undo %[1]s"`, name)
 	}
 	said, err := command(w)
+	if errors.Is(err, context.Canceled) {
+		err = wire.Errorf(wire.Failed, "it was interrupted")
+	}
 	if w.Count+w.Versions+len(w.Secrets) > 0 || w.recordOf(name).Unsettled { // or a name that was only mistyped would get a record
 		err = errors.Join(err, w.remember(err))
 	}

@@ -6,6 +6,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"syscall"
 
 	"aromba/internal/wire"
 	"aromba/manifests"
@@ -46,6 +47,11 @@ func (w *work) ensureUser(app manifests.App) (account, error) {
 	}
 	if err != nil || owner.uid == 0 {
 		return owner, err
+	}
+	// An interpreter would run what it finds in its home with the new user's rights.
+	var folder syscall.Stat_t
+	if left, _ := os.ReadDir(home); len(left) > 0 && !app.HasOwnUser() && syscall.Stat(home, &folder) == nil && int(folder.Uid) != owner.uid {
+		return owner, wire.Errorf(wire.Refused, "another user has left files in %s, which %s would trust; look through them, then move the folder away or give it to %[2]s", home, app.User)
 	}
 	return owner, errors.Join(makeFolder(filepath.Dir(home), 0o755), makeFolder(home, 0o700), os.Chown(home, owner.uid, owner.gid))
 }
