@@ -43,7 +43,7 @@ func (c *call) turnCodeOff(ask wire.Digits) (none wire.None, err error) {
 	}
 	// The receipt lists this prompt and its miss as it does any other.
 	asked := c.line
-	c.line.Action, c.line.Subject = string(wire.TryPIN), "turning the code off, at the dashboard"
+	c.line.Action, c.line.Subject = string(wire.TryPIN), "code off, by dashboard"
 	c.record(wire.JournalLine{Actor: asked.Actor, Action: string(wire.PromptPIN), Subject: c.line.Subject}, nil)
 	if err := c.checkDigits(ask.Digits); err != nil {
 		return none, err

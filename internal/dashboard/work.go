@@ -69,8 +69,8 @@ func (w *works) begin() (id string, err error) {
 func (w *works) end(id string, step wire.AppStep, fault error) {
 	ended := work{ID: id, Ended: true, Said: step.Said, Notes: step.Notes, Failed: fault != nil}
 	if fault != nil {
-		first, rest, _ := strings.Cut(fault.Error(), "\n")
-		ended.Said, ended.More = wire.Sentence(cut(1000, first)), cut(10_000, strings.TrimSpace(rest))
+		first, rest, _ := strings.Cut(wire.Sentence(fault.Error()), "\n")
+		ended.Said, ended.More = cut(1000, first), cut(10_000, strings.TrimSpace(rest))
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()

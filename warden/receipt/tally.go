@@ -80,7 +80,8 @@ func (t *tally) add(line wire.JournalLine) {
 	case line.Action == string(wire.PromptPIN):
 		t.prompts.add("%s %s", at, short(line.Subject, 26))
 	case line.Action == string(wire.TryPIN) && !ok:
-		t.misses.add("%s %s", at, map[bool]string{true: "at the terminal", false: "in Telegram"}[line.Actor == "root"])
+		kind, _, _ := strings.Cut(line.Actor, ":")
+		t.misses.add("%s %s", at, map[string]string{"root": "at the terminal", "telegram": "in Telegram", "dashboard": "at the dashboard"}[kind])
 	case line.Action == Downtime:
 		length, _ := time.ParseDuration(line.Subject)
 		t.gaps.add("%s, until %s", roughly(length), at)
