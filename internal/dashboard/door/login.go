@@ -46,7 +46,7 @@ func (d *Door) logIn(w http.ResponseWriter, r *http.Request) {
 		login := d.loginOf(r, user)
 		answer := time.After(missTakes)
 		if err = wire.Errorf(wire.Refused, "no such user"); user.Name != "" {
-			_, err = wire.LogIn.Send(wire.WithUser(r.Context(), name), d.Warden, login)
+			_, err = wire.LogIn.Send(r.Context(), d.Warden, login)
 			if err == nil || d.tries.take(allowance{missesNoted, name}) == 0 {
 				d.history.add(Change{Who: name, From: visit.origin.from, What: "log in"}, err)
 			}
