@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
-	"time"
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"

@@ -122,7 +122,7 @@ func describeApp(app wire.AppDetail) string {
 	switch text := columns(rows); {
 	case app.State == wire.AppFailing:
 		return text + fmt.Sprintf("\n\"aromba app logs %s\" shows what it printed.", app.Name)
-	case app.Edited || app.State == wire.AppDraft:
+	case app.Edited:
 		return text + fmt.Sprintf("\nIts manifest is not the one applied. \"aromba app plan %s\" shows the difference.", app.Name)
 	default:
 		return text
