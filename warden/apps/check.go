@@ -58,7 +58,8 @@ func Check(app manifests.App, around Surroundings) (err error) {
 			return err
 		}
 	}
-	return nil
+	_, err = ReadEnvFile(app, around)
+	return err
 }
 
 // version stands in for the one that the manifest would become.
@@ -86,7 +87,7 @@ func errForTerminal(why string, arguments ...any) error {
 // secrets keeps them out of the manifest, which is committed, shown and written into units.
 func (j *judging) secrets() error {
 	refusal := func(key string) error {
-		return fmt.Errorf(`this holds a secret, which would show in the app's plan and unit; take it out, and run "aromba app secret %s %s"`, j.Name, key)
+		return fmt.Errorf(`a secret is written here, which would show in the app's plan and unit; take it out, and run "aromba app secret %s %s"`, j.Name, key)
 	}
 	redactor := redact.New()
 	for _, name := range slices.Sorted(maps.Keys(j.Env)) {

@@ -96,6 +96,12 @@ func expect(t *testing.T, what string, err error, want string) {
 func testUsers(t *testing.T) {
 	const asAda = "command = 'x' | user = 'ada'"
 	terminal := beside(t, true)
+	const open = "command = 'x' | sandbox.level = 'NONE'"
+	judges(t, terminal, open, "")
+	judges(t, beside(t, false, "shop", "command = 'x'"), open, "at the terminal")
+	judges(t, beside(t, false, "shop", open), open, "")
+	judges(t, beside(t, false, "shop", asAda), "command = 'x'", "at the terminal")
+
 	judges(t, terminal, asAda, `line 3: user: an app runs as a user of its own; leave this out, or if it must be ada, add the line "shop ada" to /etc/aromba/warden/root.allow`)
 	file(t, home.RootAllow(), "\ufeffshop ada # why\r\n# shop root\nblog root\nshop root x\nshop toor\nshop app-blog\nshop aromba\nshop ghost\n", 0o600, 0)
 	for user, want := range map[string]string{
@@ -105,15 +111,10 @@ func testUsers(t *testing.T) {
 		judges(t, terminal, "command = 'x' | user = '"+user+"'", want)
 	}
 	judges(t, beside(t, false), asAda, "at the terminal")
-	judges(t, beside(t, false, "shop", asAda), "command = 'x'", "at the terminal")
+	judges(t, beside(t, false), "command = 'x'", "is named in")
 	testbed.As(t, ada, func() { judges(t, terminal, asAda, "only root can read") })
 	file(t, home.RootAllow(), "shop ada", 0o600, dashboardUser)
 	judges(t, terminal, asAda, "others than root")
-
-	const open = "command = 'x' | sandbox.level = 'NONE'"
-	judges(t, terminal, open, "")
-	judges(t, beside(t, false, "shop", "command = 'x'"), open, "at the terminal")
-	judges(t, beside(t, false, "shop", open), open, "")
 }
 
 func testRootApps(t *testing.T) {
@@ -322,7 +323,7 @@ func testSecrets(t *testing.T) {
 	} {
 		name, _, _ := strings.Cut(pair, "=")
 		judges(t, beside(t, true), "command = 'x' | env."+pair, `run "aromba app secret shop `+name+`"`)
-		judges(t, beside(t, true), `command = "`+pair+` x"`, "line 2: command: this holds a secret")
+		judges(t, beside(t, true), `command = "`+pair+` x"`, "line 2: command: a secret is written")
 	}
 	for _, pair := range []string{
 		"TOKEN_TTL=3600", "MAX_TOKENS=100000", "USE_AUTH=true", "AUTH='disabled'", "PASSWORD_FILE='/run/a'", "GOOGLE_APPLICATION_CREDENTIALS='/srv/shop/a.json'",
@@ -338,6 +339,9 @@ func testEnvFile(t *testing.T) {
 	reads := func(around Surroundings, lines, want string) {
 		t.Helper()
 		variables, err := ReadEnvFile(parsed(t, "shop", lines), around)
+		if !strings.Contains(lines, "root") {
+			judges(t, around, lines, want)
+		}
 		if expect(t, lines, err, want); (variables["A"] == "quince") != (want == "") {
 			t.Errorf("%s gave %v", lines, variables)
 		}

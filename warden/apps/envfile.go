@@ -39,6 +39,8 @@ func envFileContent(app manifests.App, around Surroundings) ([]byte, error) {
 	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if errors.Is(err, unix.ELOOP) {
 		return nil, fmt.Errorf("%s leads through a link, which could lead to anything; put the file itself there", name)
+	} else if errors.Is(err, unix.EACCES) {
+		return nil, fmt.Errorf("your user cannot read %s; run this with sudo", name)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s cannot be opened (%w); make it, or take env_file out", name, err)
 	}

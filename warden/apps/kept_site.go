@@ -80,7 +80,7 @@ func (v Version) keptServers(http, own []nginx.Statement) (statements, served []
 			frame = slices.Insert(frame, 0, say(append([]string{"server_name"}, server.Names...)...))
 		}
 		if !v.followsLinks() {
-			frame = append(frame, say("disable_symlinks", "on"))
+			frame = append(frame, withinFolder...)
 		}
 		statements = append(statements, say("server").With(slices.Concat(frame, challenges, body)...))
 	}

@@ -16,13 +16,11 @@ const (
 	maxOwnName = 46
 )
 
-// An origin is what gives a variable its value.
+// An origin is what gives its value to a variable that the app's statements can change.
 type origin int
 
 const (
-	fromRequest origin = iota
-	// fromQuery can be made longer by a rewrite, as can all those below.
-	fromQuery
+	fromQuery origin = iota
 	fromPattern
 	fromSet
 	fromMap

@@ -2,6 +2,7 @@ package apps
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -164,6 +165,16 @@ func TestEverydayRawIsAllowed(t *testing.T) {
 		}
 		if got, err := rawOf(halves(text)); got != want || err != nil {
 			t.Errorf("%s\ngave %s\nand %v", text, got, err)
+		}
+	}
+}
+
+func TestTheManualListsEveryDirective(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/app-rules.md")
+	testbed.Must(t, err)
+	for name := range directives() {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("docs/app-rules.md lacks %s", name)
 		}
 	}
 }

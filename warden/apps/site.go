@@ -93,8 +93,14 @@ func (v Version) server(domains, listen []string, body []nginx.Statement) nginx.
 		head = append(head, say(append([]string{"listen", "[::]:" + listen[0]}, listen[1:]...)...))
 	}
 	requests, errors := v.Logs()
-	head = append(head, say(append([]string{"server_name"}, domains...)...), say("access_log", requests), say("error_log", errors),
-		// The app can plant a link at any time, and nginx may read more than the app.
-		say("disable_symlinks", "on"))
-	return say("server").With(append(head, body...)...)
+	head = append(head, say(append([]string{"server_name"}, domains...)...), say("access_log", requests), say("error_log", errors))
+	return say("server").With(slices.Concat(head, withinFolder, body)...)
+}
+
+// withinFolder keeps nginx, which may read more than the app, to the folders that a site names.
+var withinFolder = []nginx.Statement{
+	// The app can plant a link at any time.
+	say("disable_symlinks", "on"),
+	// It can also answer "X-Accel-Redirect: -old/a", which nginx would put right after the root's name.
+	say("rewrite", "^(?!/)", "/.no-such-path", "last"),
 }

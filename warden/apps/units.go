@@ -123,6 +123,8 @@ var hidden = []string{"/srv", "/opt", "/var/www", home.Apps(), home.Config(), ho
 var standard = []string{
 	"NoNewPrivileges=yes", "RestrictSUIDSGID=yes", "ProtectSystem=strict", "ProtectHome=tmpfs", "PrivateTmp=yes", "ProtectProc=invisible",
 	"ProtectKernelTunables=yes", "ProtectControlGroups=yes",
+	// ProtectSystem leaves these two open to all apps.
+	"ReadOnlyPaths=/run", "TemporaryFileSystem=/dev/shm:mode=1777",
 }
 
 var strict = []string{

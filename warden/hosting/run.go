@@ -14,8 +14,6 @@ import (
 	"aromba/warden/apps"
 )
 
-const firstPort, lastPort = 10000, 10999
-
 // A run is one start of an app's processes. It has no units if those that are running will do.
 type run struct {
 	units []apps.Unit
@@ -51,7 +49,9 @@ func (h *Host) needsRun(next apps.Version, env string) bool {
 	}
 	return slices.ContainsFunc(units, func(unit apps.Unit) bool {
 		port, fixed := next.Ports[unit.Process], next.App.Processes[unit.Process].Port
-		return contentOf(unitFile(unit.Name)) != unit.Text || !isUp(unit.Name) || fixed != 0 && fixed != port
+		// A new health check is tried on a new run, before that gets any traffic.
+		isUntried := next.App.Processes[unit.Process].Health != h.recordOf(next.App.Name).Current.App.Processes[unit.Process].Health
+		return contentOf(unitFile(unit.Name)) != unit.Text || !isUp(unit.Name) || fixed != 0 && fixed != port || isUntried
 	})
 }
 
@@ -75,16 +75,16 @@ func (h *Host) choosePorts(next apps.Version) (map[string]int, error) {
 	for _, other := range h.applied() {
 		taken = slices.AppendSeq(taken, maps.Values(other.Ports))
 	}
-	ports, candidate := map[string]int{}, firstPort
+	ports, candidate := map[string]int{}, apps.FirstPort
 	for _, process := range slices.Sorted(maps.Keys(next.App.Processes)) {
 		if ports[process] = next.App.Processes[process].Port; ports[process] != 0 {
 			continue
 		}
-		for candidate <= lastPort && (slices.Contains(taken, candidate) || !isFree(candidate)) {
+		for candidate <= apps.LastPort && (slices.Contains(taken, candidate) || !isFree(candidate)) {
 			candidate++
 		}
-		if candidate > lastPort {
-			return nil, wire.Errorf(wire.Limit, "every port from %d to %d is in use; remove an app, or give this one a port", firstPort, lastPort)
+		if candidate > apps.LastPort {
+			return nil, wire.Errorf(wire.Limit, "every port from %d to %d is in use; remove an app, or give this one a port", apps.FirstPort, apps.LastPort)
 		}
 		ports[process], candidate = candidate, candidate+1
 	}
