@@ -125,6 +125,8 @@ func (w *work) runStep(v apps.Version, step, ref string) error {
 		case err := <-ended:
 			if err == nil {
 				return nil
+			} else if step == apps.Fetch && !strings.HasPrefix(v.App.Source, "https:") {
+				return w.withLog(fmt.Errorf("%s cannot be fetched as the user %s; see that it is a git repository which that user may read", v.App.Source, v.App.User), unit.Name, began)
 			} else if step == apps.Fetch {
 				return w.withLog(fmt.Errorf("%s cannot be fetched as the user %s; a private repository needs the secret GIT_TOKEN", v.App.Source, v.App.User), unit.Name, began)
 			}

@@ -42,6 +42,9 @@ func (h *Host) SetSecret(job Job, ask wire.AppSecretWish) (wire.AppStep, error) 
 		if err := w.saveSecret(ask); err != nil {
 			return "", err
 		}
+		if w.Current.Number == 0 {
+			w.note("No app named %s is applied yet.", w.name)
+		}
 		if w.Current.Number == 0 || w.Current.Stopped || len(w.Current.App.Processes) == 0 {
 			return said + " It holds from the next start of " + w.name + ".", nil
 		}
