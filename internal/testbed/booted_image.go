@@ -18,8 +18,8 @@ import (
 const imagePackages = "bubblewrap,dbus,iproute2,procps,systemd-container,systemd-sysv,systemd-timesyncd"
 
 // HostingPackages are for every root that hosts apps, since each list costs an image.
-var HostingPackages = []string{"ca-certificates", "certbot", "curl", "ddclient", "git", "nginx", "pebble",
-	"python3-certbot-nginx", "python3-cffi-backend", "python3-websockets"}
+var HostingPackages = []string{"ca-certificates", "certbot", "curl", "ddclient", "git", "libio-socket-ssl-perl", "nginx", "pebble",
+	"perl-openssl-defaults", "python3-certbot-nginx", "python3-cffi-backend", "python3-websockets"}
 
 // image returns the folder of a Debian root of this machine's release, with some more packages. It
 // is made once, kept in the user's cache, and never written to again.
