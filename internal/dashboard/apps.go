@@ -72,7 +72,8 @@ type logLine struct {
 
 // lines returns the newest that fit, after the place in the query.
 func (v *view) lines() facts {
-	log, zone := ask(v, wire.AppLogs, wire.AppLogWish{Name: v.name(), Lines: logLines, After: v.query("after")}), v.zone()
+	ownOnly := v.query("only") == "own"
+	log, zone := ask(v, wire.AppLogs, wire.AppLogWish{Name: v.name(), Lines: logLines, After: v.query("after"), OwnOnly: ownOnly}), v.zone()
 	lines, room := []logLine{}, logBytes
 	for _, line := range slices.Backward(log.Lines) {
 		if room -= len(html.EscapeString(line.Text)); room >= 0 {
@@ -80,7 +81,7 @@ func (v *view) lines() facts {
 		}
 	}
 	slices.Reverse(lines)
-	return facts{"lines": lines, "next": log.Next, "skipped": room < 0 || len(log.Lines) == logLines}
+	return facts{"lines": lines, "next": log.Next, "ownOnly": ownOnly, "skipped": room < 0 || len(log.Lines) == logLines}
 }
 
 func (v *view) appLines() { v.answer(v.lines()) }

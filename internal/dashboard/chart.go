@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -23,9 +24,9 @@ type chart struct {
 
 type line struct {
 	Subject string
-	// Path is the line's, and Area is all below it.
-	Path, Area string
-	Last, Peak float64
+	// Path is the line's, Area is all below it, and Dot is its end.
+	Path, Area, Dot string
+	Last, Peak      float64
 	// Fresh is set if Last still holds.
 	Fresh bool
 }
@@ -59,16 +60,19 @@ func lineOf(trend wire.Trend, over wire.Range) line {
 		}
 		stretches[len(stretches)-1], last = append(stretches[len(stretches)-1], column), column
 	}
+	point := func(column int) string {
+		return fmt.Sprintf("%d %.3g", column, math.Floor(10*(100-percent(trend.Peaks[column])))/10)
+	}
 	var path, area strings.Builder
 	for _, columns := range stretches {
-		var points []byte
+		var points []string
 		for _, column := range columns {
-			points = fmt.Appendf(points, " %d %.3g", column, float64(int(10*(100-percent(trend.Peaks[column]))))/10)
+			points = append(points, point(column))
 		}
 		// A step of no length shows a lone point as a dot.
-		fmt.Fprintf(&path, "M%sh0", points[1:])
-		fmt.Fprintf(&area, "M%d 100%sV100z", columns[0], points)
+		fmt.Fprintf(&path, "M%sh0", strings.Join(points, " "))
+		fmt.Fprintf(&area, "M%d 100 %sV100z", columns[0], strings.Join(points, " "))
 	}
-	return line{Subject: trend.Subject, Path: path.String(), Area: area.String(), Last: percent(trend.Last), Peak: percent(slices.Max(trend.Peaks)),
-		Fresh: time.Since(trend.Measured) < longestSilence}
+	return line{Subject: trend.Subject, Path: path.String(), Area: area.String(), Dot: "M" + point(last) + "h0",
+		Last: percent(trend.Last), Peak: percent(slices.Max(trend.Peaks)), Fresh: time.Since(trend.Measured) < longestSilence}
 }

@@ -123,7 +123,7 @@ func (v *view) skipped(list string) int {
 
 func (v *view) place(list string, size, of int, items any) part {
 	from := min(v.skipped(list), of)
-	p := part{Items: items, From: from + 1, To: min(from+size, of), Of: of}
+	p := part{Items: items, From: min(from+1, of), To: min(from+size, of), Of: of}
 	if from > 0 {
 		p.Previous = v.at(list, strconv.Itoa(max(0, from-size))) + "#" + list
 	}

@@ -51,7 +51,7 @@ function followLog(log) {
 	});
 	show();
 	log.scrollTop = log.scrollHeight;
-	poll(() => !paused && `${log.dataset.lines}?after=${encodeURIComponent(log.dataset.next)}`, 1500, ({ lines, next, skipped }) => {
+	poll(() => !paused && `${log.dataset.lines}&after=${encodeURIComponent(log.dataset.next)}`, 1500, ({ lines, next, skipped }) => {
 		const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 8;
 		if (skipped) log.append(element("span", element("b", "Some lines may be left out here: they came too fast.")));
 		for (const { time, from, text } of lines) {
