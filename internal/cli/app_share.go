@@ -44,7 +44,8 @@ func (m appManifest) share(ctx context.Context, instance *instance, keep bool, u
 	if err != nil {
 		return fmt.Errorf("the manifest cannot be put in %s: %w", instance.home.AppManifests(), err)
 	}
-	if err = use(ctx); keep && (err == nil || (ctx.Err() != nil || errors.Is(err, wire.ErrDown)) && m.wasApplied(instance)) {
+	err = use(ctx)
+	if isUnanswered := errors.Is(err, errInterrupted) || errors.Is(err, wire.ErrDown); keep && (err == nil || isUnanswered && m.wasApplied(instance)) {
 		return err
 	}
 	return errors.Join(err, putBack())
