@@ -36,6 +36,7 @@ func busyCalendar() string {
 }
 
 // calendar times two whole commands: the agenda of a week, and a refresh over loopback that finds the calendar changed.
+// The agenda's baseline is a command that reads no event.
 func calendar(instance *testbed.Instance) ([]pair, error) {
 	content, version := busyCalendar(), atomic.Int64{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -57,5 +58,6 @@ func calendar(instance *testbed.Instance) ([]pair, error) {
 		}
 		return err
 	})
-	return []pair{{milliseconds(agenda)}, {milliseconds(refresh)}}, errors.Join(refreshError, agendaError)
+	list, listError := median(41, func() error { return instance.Command("calendar", "list").Run() })
+	return []pair{{milliseconds(agenda), milliseconds(list)}, {milliseconds(refresh)}}, errors.Join(refreshError, agendaError, listError)
 }
