@@ -87,6 +87,8 @@ func (c *call) setAppSecret(ask wire.AppSecretWish) (wire.AppStep, error) {
 
 func (c *call) listApps(wire.None) ([]wire.App, error) { return c.apps.List(), nil }
 
+func (c *call) findApp(ask wire.AppName) (wire.App, error) { return c.apps.Find(ask.Name) }
+
 func (c *call) showApp(ask wire.AppName) (wire.AppDetail, error) { return c.apps.Show(c.ctx, ask.Name) }
 
 func (c *call) appLogs(ask wire.AppLogWish) (wire.AppLog, error) { return c.apps.Logs(c.ctx, ask) }

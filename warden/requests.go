@@ -102,6 +102,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 
 		// An app is named, and the Warden loads its manifest. One that runs as another user is changed by root alone.
 		request(wire.Apps, root|dashboard, cut, tells, (*call).listApps),
+		request(wire.FindApp, dashboard, cut, tells, (*call).findApp),
 		request(wire.ShowApp, root|dashboard, cut, tells, (*call).showApp),
 		request(wire.AppLogs, root|dashboard, cut, tells, (*call).appLogs),
 		request(wire.PlanApp, root|dashboard, cut, reads, (*call).planApp),

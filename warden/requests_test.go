@@ -25,6 +25,7 @@ const admitted = `
 	app.apply            3    -      -     1         -
 	app.cert             3    -      -     1         -
 	app.deploy           3    -      -     1         -
+	app.find             -    -      -     3         -
 	app.logs             3    -      -     3         -
 	app.plan             3    -      -     3         -
 	app.remove           3    -      -     1         -

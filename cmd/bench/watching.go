@@ -128,6 +128,17 @@ func yearOfMetrics(measure func(run int) (wire.Skill, []wire.Metric)) (megabytes
 		return 0, 0, err
 	}
 	defer database.Close()
+	err = measureForAYear(database, measure)
+	files, _ := filepath.Glob(filepath.Join(folder, "*"))
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
+			megabytes += float64(info.Size()) / 1e6
+		}
+	}
+	return megabytes, 0, err
+}
+
+func measureForAYear(database *store.Store, measure func(run int) (wire.Skill, []wire.Metric)) error {
 	end := time.Now()
 	now := end.Add(-charts.Longest - 30*24*time.Hour)
 	history, err := charts.Open(context.Background(), database, func() time.Time { return now })
@@ -144,11 +155,5 @@ func yearOfMetrics(measure func(run int) (wire.Skill, []wire.Metric)) (megabytes
 			now = now.Add(time.Minute)
 		}
 	}
-	files, _ := filepath.Glob(filepath.Join(folder, "*"))
-	for _, file := range files {
-		if info, err := os.Stat(file); err == nil {
-			megabytes += float64(info.Size()) / 1e6
-		}
-	}
-	return megabytes, 0, err
+	return err
 }

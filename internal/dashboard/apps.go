@@ -15,7 +15,7 @@ const (
 	appsPerPage   = 100
 	eventsPerPage = 10
 	// A page begins with so many of a log's lines, if they fit in its bytes.
-	logLines, logBytes = 200, 40 << 10
+	logLines, logBytes = 100, 40 << 10
 )
 
 func (v *view) apps() {
@@ -34,16 +34,7 @@ func (v *view) name() string { return v.r.PathValue("name") }
 
 func (v *view) appPath() string { return "/apps/" + url.PathEscape(v.name()) }
 
-// listed spares the health checks that showing an app takes.
-func (v *view) listed(name string) wire.App {
-	apps := ask(v, wire.Apps, wire.None{})
-	if at := slices.IndexFunc(apps, func(app wire.App) bool { return app.Name == name }); at >= 0 {
-		return apps[at]
-	} else if v.fault == nil {
-		v.fault = wire.Errorf(wire.Missing, "there is no app named %.40q", name)
-	}
-	return wire.App{}
-}
+func (v *view) listed(name string) wire.App { return ask(v, wire.FindApp, wire.AppName{Name: name}) }
 
 // drawApp draws one of an app's tabs.
 func (v *view) drawApp(name string, app wire.App, file manifestFile, given facts) {

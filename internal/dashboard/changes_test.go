@@ -81,6 +81,7 @@ func TestAnAppOfTheTerminalIsOnlyShown(t *testing.T) {
 		b := newBed(t)
 		app := wire.App{Name: "shop", State: wire.AppRunning, Version: 2, Domains: []string{"shop.test"}, Source: "/srv/shop", AtTerminal: isApplied}
 		script(b, wire.Apps, []wire.App{app})
+		script(b, wire.FindApp, app)
 		script(b, wire.ShowApp, wire.AppDetail{App: app, Back: 1, Names: []string{"PASSPHRASE"}})
 		testbed.Write(t, b.home.AppManifests(), "shop.toml", text)
 		for _, path := range []string{"/apps/shop", "/apps/shop/manifest"} {
@@ -95,7 +96,7 @@ func TestAnAppOfTheTerminalIsOnlyShown(t *testing.T) {
 
 func TestLongWorkGoesOnWithoutItsPage(t *testing.T) {
 	b, release := newBed(t), make(chan struct{})
-	script(b, wire.Apps, []wire.App{{Name: "shop", Doing: "Building"}})
+	script(b, wire.FindApp, wire.App{Name: "shop", Doing: "Building"})
 	script(b, wire.DeployApp, func(string) any {
 		<-release
 		return wire.AppStep{Done: true, Said: "It is deployed.", Notes: []string{"Mind the step."}}

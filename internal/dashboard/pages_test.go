@@ -81,7 +81,8 @@ func TestMarkupStaysText(t *testing.T) {
 		health.Away, turns.Away, health.Trends[0].Metric = false, false, "disk"
 		script(b, wire.ShowHealth, health)
 		script(b, wire.ShowTurns, turns)
-		script(b, wire.Apps, []wire.App{marked[wire.App](flag), {Name: markup, State: wire.AppFailing, Addresses: []string{markup}}, {Name: "shop", AtTerminal: flag}})
+		script(b, wire.Apps, []wire.App{marked[wire.App](flag), {Name: markup, State: wire.AppFailing, Addresses: []string{markup}}})
+		script(b, wire.FindApp, wire.App{Name: markup, AtTerminal: flag})
 		script(b, wire.PolicyText, []byte(markup))
 		script(b, wire.RestartApp, errors.New(markup+"\n"+markup))
 		testbed.Write(t, b.home.AppManifests(), "shop.toml", markup)
@@ -117,12 +118,12 @@ func TestMarkupStaysText(t *testing.T) {
 
 func TestEmptyPagesSayWhatComesNext(t *testing.T) {
 	b := newBed(t)
-	script(b, wire.Apps, []wire.App{{Name: "shop", State: wire.AppDraft}})
+	script(b, wire.FindApp, wire.App{Name: "shop", State: wire.AppDraft})
 	script(b, wire.AppLogs, wire.Errorf(wire.Missing, "not applied"))
 	for _, path := range b.pages {
 		b.visit(200, path)
 	}
-	script(b, wire.Apps, nil)
+	script(b, wire.FindApp, wire.Errorf(wire.Missing, "there is no app named absent"))
 	for path, advice := range map[string]string{"/": "aromba skill on system", "/apps": "aromba app adopt", "/activity": "keeps 30 days",
 		"/activity/assistant": "aromba key", "/skills": "aromba chore add", "/trust": "Nothing is fenced"} {
 		testbed.Has(t, b.visit(200, path), advice)

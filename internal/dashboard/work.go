@@ -112,7 +112,9 @@ func cause(fault error) error {
 func (v *view) progress() {
 	var doing string
 	if name := v.query("app"); name != "" {
-		doing = v.listed(name).Doing
+		if doing = v.listed(name).Doing; errors.Is(v.fault, wire.Missing) { // the change was its removal
+			v.fault = nil
+		}
 	}
 	awaited := v.works.find(v.query("work"))
 	v.answer(facts{"doing": doing, "busy": doing != "" || awaited.ID != "" && !awaited.Ended})

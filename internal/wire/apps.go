@@ -5,6 +5,7 @@ import "time"
 // The Warden takes an app's name, and loads its manifest itself.
 const (
 	Apps        Request[None, []App]            = "apps"
+	FindApp     Request[AppName, App]           = "app.find" // spares the health checks that showing it takes
 	ShowApp     Request[AppName, AppDetail]     = "app.show"
 	AppLogs     Request[AppLogWish, AppLog]     = "app.logs"
 	PlanApp     Request[AppName, AppPlan]       = "app.plan"

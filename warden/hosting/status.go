@@ -38,6 +38,18 @@ func (h *Host) names(applied map[string]apps.Version) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
+// Find returns an app as List does.
+func (h *Host) Find(name string) (wire.App, error) {
+	if err := checkName(name); err != nil {
+		return wire.App{}, err
+	}
+	app := h.summary(name, h.applied())
+	if _, err := os.Lstat(h.home.AppManifest(name)); err != nil && app.State == wire.AppDraft && app.Doing == "" {
+		return wire.App{}, wire.Errorf(wire.Missing, "there is no app named %s", name)
+	}
+	return app, nil
+}
+
 func (h *Host) summary(name string, applied map[string]apps.Version) wire.App {
 	h.mutex.Lock()
 	doing := h.doing[name]

@@ -20,9 +20,9 @@ const (
 	// An answer ends at so many lines, or bytes of them.
 	maxBrowsed      = 50
 	maxBrowsedBytes = 24 << 10
-	// So does a search that has cost this much: a byte read costs one, and each read or decoded line as much as it takes longer.
-	browseBudget = 3 << 20
-	stepCost     = 2 << 10
+	// So does a search that has cost this much: a byte costs one if words are looked for in it, and all else by its time.
+	browseBudget         = 2 << 20
+	readCost, decodeCost = 1 << 10, 2 << 10
 )
 
 // Browse answers a wish in a few milliseconds, whatever it matches. Words are looked for in what
@@ -35,11 +35,13 @@ func (j *Journal) Browse(ctx context.Context, wish wire.JournalWish, clean func(
 	wish.Words = strings.ToLower(wish.Words)
 	likely, spent, size := likelyFor(wish), 0, 0
 	err = j.backward(ctx, start, wish.All, func(b block) bool {
-		spent += stepCost + len(b.text)
+		if spent += readCost + len(b.text)/4; wish.Words != "" {
+			spent += len(b.text)
+		}
 		for at, text := range b.lines() {
 			var line wire.JournalLine
 			if likely(text) && json.Unmarshal(text, &line) == nil {
-				if spent += stepCost; fits(line, wish, clean) {
+				if spent += decodeCost; fits(line, wish, clean) {
 					found.Lines, size = append(found.Lines, line), size+len(text)
 				}
 			}
