@@ -37,11 +37,12 @@ func TestSystemTheDashboardsProcess(t *testing.T) {
 	h.Shell("systemctl start " + layout.DashboardUnit + "; echo " + password + " | aromba user add ada")
 	isClosed("before it is turned on")
 
+	h.openAuthority("admin.test", "other.test")
 	h.Shell("systemd-run --unit=squatter --property=Type=exec python3 -m http.server --bind 127.0.0.1 9740")
 	testbed.Await(t, "another program has the port", func() bool { return h.Shell(listening) != "" })
 	refuses(t, h.Booted, "aromba dashboard on", "another program may have")
 	h.Shell("systemctl stop squatter")
-	refuses(t, h.Booted, "aromba dashboard on --domain nowhere.invalid", "no address in DNS")
+	refuses(t, h.Booted, "aromba dashboard on --domain nowhere.invalid", `then run "aromba dashboard on --domain nowhere.invalid"`)
 	isClosed("after it has failed to come on")
 
 	testbed.Has(t, h.Shell("aromba dashboard on"), "http://127.0.0.1:9740/", "ssh -N -L 9740:127.0.0.1:9740")
@@ -49,7 +50,6 @@ func TestSystemTheDashboardsProcess(t *testing.T) {
 		[]string{home.Current().Dashboard(), layout.LocalTime, layout.TimeZones})
 	testbed.Has(t, h.Shell(listening), "127.0.0.1:9740", `"systemd"`)
 
-	h.openAuthority("admin.test", "other.test")
 	testbed.Has(t, h.Shell("aromba dashboard on --domain Admin.Test"), "https://admin.test/")
 	testbed.Has(t, h.Shell("curl -si http://admin.test/login"), "308", "https://admin.test/login")
 	for _, elsewhere := range []string{"https://other.test/login", "https://localhost/login", "-H 'Host: admin.test' " + loopback} {

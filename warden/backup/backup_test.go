@@ -80,7 +80,7 @@ func files(t testing.TB, home layout.Home) map[string]string {
 }
 
 func TestEachMemberOfTheStateTravelsOrStays(t *testing.T) {
-	travel := "Format Fences Occasions Fenced Lifted Skills Chores Guard Ladder Pairing Heartbeat Zone Receipts Prod DailyCap"
+	travel := "Format Fences Occasions Fenced Lifted Skills Chores Guard Ladder Pairing Heartbeat Zone Receipts Prod DailyCap Dashboard"
 	stay := "Probation ProbationEndedEarly Panicked Timetable Survey Integrity Decoys Runs LastWithoutUndo Updates"
 	for member := range reflect.TypeFor[state.State]().Fields() {
 		if member.IsExported() && !slices.Contains(strings.Fields(travel+" "+stay), member.Name) {
@@ -97,6 +97,7 @@ func TestWhatWasTrueOfTheOldServerStaysThere(t *testing.T) {
 		s.Ladder = wire.Ladder{Step: wire.Disarm, Why: "stays-why", Quiet: time.Hour}
 		s.Decoys.Files, s.Integrity.Policy = decoys.Set{{Path: "stays-decoy"}}, "stays-baseline"
 		s.Survey, s.Prod = state.Survey{At: time.Now(), Profile: "stays-profile"}, state.Prod{On: true, Seen: []string{"stays-reason"}}
+		s.Dashboard = state.Dashboard{On: true, Domain: "stays-domain", Tunnel: "stays-tunnel", Users: map[string]state.User{"ada": {CodeKey: "hers"}}}
 		s.Updates.Running, s.Receipts = "stays-version", state.Receipts{At: "06:00", Waiting: state.Receipt{Text: "stays-receipt"}}
 	})
 	testbed.Write(t, old.ModuleCache(), "cache", "stays-cache")
@@ -120,6 +121,7 @@ func TestWhatWasTrueOfTheOldServerStaysThere(t *testing.T) {
 	want.SetFence("/srv/old", state.Fence{Why: "uploads"})
 	want.Skills, want.Pairing, want.Zone, want.Lifted, want.Receipts.At = before.Skills, before.Pairing, "old", []string{"/srv/lifted"}, "06:00"
 	want.Chores["work"], want.Prod.On, want.Probation, want.Survey = state.Chore{On: true, Colour: "green", Lowered: true}, true, true, state.Survey{}
+	want.Dashboard.Users = before.Dashboard.Users
 	want.Ladder = wire.Ladder{Step: wire.Cut, Why: got.Ladder.Why}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(state.State{})); diff != "" {
 		t.Error(diff)

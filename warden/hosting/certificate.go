@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/actions"
 	"aromba/warden/apps"
 )
@@ -41,7 +42,7 @@ func (w *work) certify(next apps.Version) (string, error) {
 	var faults []error
 	for _, domain := range next.App.Domains {
 		w.step("Checking where %s points", domain)
-		if err := checkDomain(w, domain); err != nil {
+		if err := checkDomain(w, domain, w.certifyingCommand(domain)); err != nil {
 			faults = append(faults, err)
 		} else {
 			certificate.Domains, words = append(certificate.Domains, domain), append(words, "--domain", domain)
@@ -89,8 +90,15 @@ func (w *work) forgetCertificate(left apps.Certificate) {
 	}
 }
 
+func (w *work) certifyingCommand(domain string) string {
+	if w.name == manifests.Dashboard {
+		return "aromba dashboard on --domain " + domain
+	}
+	return "aromba app cert " + w.name
+}
+
 // checkDomain refuses a domain that plainly does not lead here, before an authority counts a failure against it.
-func checkDomain(ctx context.Context, domain string) error {
+func checkDomain(ctx context.Context, domain, again string) error {
 	if strings.Contains(domain, "*") {
 		return fmt.Errorf("a wildcard such as %s gets no certificate this way; list each name", domain)
 	}
@@ -99,7 +107,7 @@ func checkDomain(ctx context.Context, domain string) error {
 	own, public := ownAddresses()
 	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", domain)
 	if err != nil {
-		return fmt.Errorf("%s has no address in DNS yet, so it has no certificate; give it an A record with %s, then run \"aromba app cert\"", domain, thisServer(public))
+		return fmt.Errorf("%s has no address in DNS yet, so it has no certificate; give it an A record with %s, then run %q", domain, thisServer(public), again)
 	}
 	for _, address := range addresses {
 		if address = address.Unmap(); slices.Contains(own, address) || address.IsLoopback() {
@@ -109,7 +117,7 @@ func checkDomain(ctx context.Context, domain string) error {
 		response, err := visit(ctx, netip.AddrPortFrom(address, 80).String(), "http://"+domain+beacon)
 		isBehindRouter := address.Is4() && !slices.ContainsFunc(public, netip.Addr.Is4)
 		if err == nil && !isBeacon(response) && response.StatusCode/100 != 3 || err != nil && !isBehindRouter {
-			return fmt.Errorf("%s points to %s, which is not this server, so it has no certificate; change its record to %s, then run \"aromba app cert\"", domain, address, thisServer(public))
+			return fmt.Errorf("%s points to %s, which is not this server, so it has no certificate; change its record to %s, then run %q", domain, address, thisServer(public), again)
 		}
 	}
 	return nil
