@@ -139,9 +139,9 @@ func (h *Host) Examine(ctx context.Context, name string) (details []wire.AppDeta
 		known := h.recordOf(name)
 		detail := wire.AppDetail{App: h.summary(name, applied), Names: slices.Sorted(maps.Keys(known.Secrets)), History: slices.Clone(known.History)}
 		if known.Current.Number != 0 {
-		detail.Digest = digestOf(known.Current.App.Text)
-	}
-	if slices.Reverse(detail.History); len(known.Earlier) > 0 && name != manifests.Dashboard {
+			detail.Digest = digestOf(known.Current.App.Text)
+		}
+		if slices.Reverse(detail.History); len(known.Earlier) > 0 && name != manifests.Dashboard {
 			detail.Back = known.Earlier[len(known.Earlier)-1].Number
 		}
 		for j := 0; j < len(detail.Processes) && detail.State != wire.AppStopped && detail.Doing == ""; j++ {
