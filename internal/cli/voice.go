@@ -29,7 +29,7 @@ func (s *session) speak(ctx context.Context, path string) error {
 	}
 	s.screen.answer(heard.Quoted())
 	s.current = wire.Card{} // as after any other message, a later "yes" is not about it
-	if err := turn(ctx, s, wire.Say, wire.Said{Text: heard.Text}, wire.CommandIn(heard.Text) == ""); err != nil {
+	if err := turn(ctx, s, wire.Say, wire.Said(heard), wire.CommandIn(heard.Text) == ""); err != nil {
 		return err
 	}
 	return s.fetchCards(ctx, wire.Fetch{})
