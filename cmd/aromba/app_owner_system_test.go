@@ -157,7 +157,7 @@ func (h appHost) isExamined() {
 	testbed.HasNot(h.t, said, "PASSPHRASE")
 
 	h.Shell("mkdir /srv/rooted; echo rooted root > /etc/aromba/warden/root.allow; aromba probation end --yes")
-	h.mustApply("rooted", "workdir = '/srv/rooted'\nuser = 'root'\ncommand = '/usr/bin/sleep 1d'")
+	h.mustApply("rooted", "workdir = '/srv/rooted'\nuser = 'root'\n[processes.worker]\ncommand = '/usr/bin/sleep 1d'")
 	h.Write("/root/chore.sh", "#!/bin/sh\n# name: edit\n# summary: Edits\n# safety: red\n# touches: /srv/rooted\ntouch /srv/rooted/a\n")
 	h.refuses("aromba chore add /root/chore.sh; aromba chore run edit", "the files of the app rooted")
 	h.Shell("aromba app remove --yes rooted")

@@ -39,7 +39,9 @@ func showAppLogs(ctx context.Context, command *cli.Command, instance *instance, 
 		}
 		for _, line := range log.Lines {
 			if command.Bool("json") {
-				json.NewEncoder(os.Stdout).Encode(line)
+				// JSON escapes only some of what a terminal obeys.
+				encoded, _ := json.Marshal(line)
+				fmt.Println(plain(string(encoded)))
 			} else {
 				fmt.Printf("%s %s: %s\n", line.Time.Local().Format(time.DateTime), oneLine(line.From), oneLine(line.Text))
 			}

@@ -62,7 +62,7 @@ func (e *Entry) Complete() (err error) {
 	case e.Provider != DuckDNS && e.Provider != Cloudflare && e.Provider != DynDNS2:
 		return errors.New("name the provider with --provider: duckdns, cloudflare, or dyndns2 for No-IP, deSEC, Dynu, OVH and their kin")
 	case e.Provider == DuckDNS && !strings.HasSuffix(e.Domain, duckDomain):
-		return errors.New("Duck DNS has only names under duckdns.org; give that name, and point your own at it with a CNAME record")
+		return errors.New("this provider has only names under duckdns.org; give that name, and point your own at it with a CNAME record")
 	case e.Provider == DynDNS2 && (e.Server == "" || e.Login == ""):
 		return errors.New("dyndns2 needs --server and --login, which the provider's instructions for ddclient give")
 	case e.Server != "" && !serverName.MatchString(e.Server):
