@@ -25,6 +25,7 @@ import (
 	"aromba/warden/chore"
 	"aromba/warden/fetch"
 	"aromba/warden/gate"
+	"aromba/warden/hosting"
 	"aromba/warden/journal"
 	"aromba/warden/ladder"
 	"aromba/warden/skills"
@@ -62,6 +63,8 @@ type Warden struct {
 	news           chan struct{}
 	heartbeatFault atomic.Value
 
+	dashboard keptDashboard
+
 	// shelving is held while the installed skills change. Meanwhile downloading has the hosts of an asset.
 	shelving    sync.Mutex
 	downloading atomic.Pointer[gate.Pass]
@@ -77,6 +80,7 @@ type Warden struct {
 	lull    lull
 	updates updater
 	runs    *undo.Store
+	apps    *hosting.Host
 	// Script tools take turns among themselves, so that neither they nor chores keep the other waiting.
 	scripts chore.Turns
 	fetches fetch.Pace
@@ -96,6 +100,7 @@ type Warden struct {
 
 	// checking is held while findings are reported or settled. It is taken before changing.
 	checking    sync.Mutex
+	lastCheck   atomic.Value
 	decoysFault atomic.Value
 
 	// changing is held from a change's checks until current shows it.
@@ -125,7 +130,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	w := &Warden{life: ctx, stop: stop, quietSince: time.Now(), home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
-		shelf: skills.NewShelf(release.Skills(), home.Skills()), worker: wire.NewClient(home.WorkerForRoot()), outbox: newOutbox(), news: make(chan struct{}, 1),
+		shelf: skills.NewShelf(release.Skills(), home.Skills(), home.Assets()), worker: wire.NewClient(home.WorkerForRoot()), outbox: newOutbox(), news: make(chan struct{}, 1),
 		proposals: rate.NewLimiter(1, proposalBurst), resting: time.AfterFunc(restAfter, resident.Shrink)}
 	// Where there are no namespaces, the units could not start.
 	w.hasUnits = start.AsUnit && w.isolated
@@ -156,6 +161,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	}
 	awaitLookout := w.watchDecoys(ctx)
 	w.ownCall(ctx).markFences()
+	w.working.Go(w.recoverApps())
 	for _, socket := range users.doors(home) {
 		listener, err := wire.Listen(socket.path, socket.user.gid)
 		if err != nil {
@@ -179,6 +185,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	}
 	err = w.keepWorker(ctx, func() {
 		awaitLookout()
+		w.working.Go(w.resumeDashboard)
 		w.followPublisher(ctx)
 		watchdog.Ready(func() {
 			watchdog.Pass(&w.changing)
@@ -206,8 +213,11 @@ func (w *Warden) load() error {
 	if err != nil {
 		return err
 	}
+	if err := w.openApps(); err != nil {
+		return err
+	}
 	calm, alarm := context.WithCancel(w.life)
-	w.current.Store(standing{hosts: hosts, calm: calm, alarm: alarm}.with(saved))
+	w.current.Store(standing{hosts: hosts, appSecrets: w.apps.Hidden(), calm: calm, alarm: alarm}.with(saved))
 	w.shelf.Sweep(saved.Skills)
 	if w.journal, err = journal.Open(w.home.Journal(), w.home.JournalAnchor(), w.users.worker.gid); err != nil {
 		return err
