@@ -24,10 +24,10 @@ const (
 	notFound = 127
 )
 
-// A core dump would put the sound on a disk. Threads that spin while they wait would starve a busy server.
+// A core dump would put the sound on a disk.
 // The prompt makes whisper likelier to spell a server's words right.
 const whisperScript = `ulimit -c 0
-OMP_WAIT_POLICY=passive exec "$AROMBA_WHISPER" --model "$AROMBA_MODEL" --language "$AROMBA_LANGUAGE" --prompt "$AROMBA_WORDS" \
+exec "$AROMBA_WHISPER" --model "$AROMBA_MODEL" --language "$AROMBA_LANGUAGE" --prompt "$AROMBA_WORDS" \
 	--no-prints --no-timestamps --file ` + cage.FilesFolder + "/" + noteFile + "\n"
 
 // Whisper returns the job that transcribes a note. Its program and its model are each the voice
