@@ -69,9 +69,9 @@ type products struct {
 	changing sync.Mutex
 }
 
-func openProducts(life context.Context, secrets *secrets, a *assistant.Assistant) *products {
+func openProducts(life context.Context, secrets *secrets, a *assistant.Assistant, announce func(subject, text string)) *products {
 	p := &products{secrets: secrets, assistant: a, Intake: intake.New(life, intake.Parts{
-		Warden: intake.WardenAt(a.Warden), Store: a.Store, Dial: gate{a.Warden}.dial, Redactor: secrets.Redactor,
+		Warden: intake.WardenAt(a.Warden), Store: a.Store, Dial: gate{a.Warden}.dial, Redactor: secrets.Redactor, Announce: announce,
 		Errand: func(ctx context.Context, product string) (intake.Errand, error) { return a.Errand(ctx, product) }})}
 	for _, product := range secrets.productKeys() {
 		if err := p.Serve(product); err != nil {

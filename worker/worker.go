@@ -77,7 +77,7 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	w.conversation.Assistant.Hooks = calendars.Join(ctx, abilities.Hooks(ctx, warden, notes, dial))
 	w.ear = &voice.Ear{Warden: warden, Skills: toolbox.Skills}
 	defer w.conversation.Assistant.Close()
-	w.products = openProducts(ctx, secrets, w.conversation.Assistant)
+	w.products = openProducts(ctx, secrets, w.conversation.Assistant, watchers.Desk.Announce)
 	defer w.products.Close()
 
 	go toolbox.Tend(ctx)

@@ -133,6 +133,7 @@ func TestARemindersWayToThePhone(t *testing.T) {
 	phone := testbed.NewPhone(t, "").Pair(bed)
 	phone.Ask("remind me Friday at 9 to renew the domain", "09:00: renew the domain")
 	phone.Ask("/reminders change 1 in 2 weeks at 10", "10:00: renew the domain")
+	phone.Ask("/reminders rename 1 Monday meeting", "10:00: Monday meeting")
 	phone.Ask("/reminders delete 1", "To have it back")
 	phone.Ask("/remind in 1 second to see Dr Medlar", "Reminder 2, for")
 	testbed.Must(t, syscall.Kill(bed.Worker(), syscall.SIGKILL))

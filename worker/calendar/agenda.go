@@ -17,7 +17,7 @@ const (
 	// An agenda has at most so many occurrences of one calendar, and of one event on one day.
 	maxOccurrences = 20_000
 	maxDaily       = 48
-	// InChat is how many occurrences a message lists.
+	// InChat is how many occurrences a message lists, and the model is shown at once.
 	InChat = 60
 )
 
@@ -140,7 +140,10 @@ func DaysIn(text string) wire.Days {
 		return wire.Days{To: "in 30 days"}
 	}
 	from, to, isSpan := strings.Cut(text, " to ")
-	return wire.Days{From: from, To: map[bool]string{true: to, false: from}[isSpan]}
+	if !isSpan {
+		to = from
+	}
+	return wire.Days{From: from, To: to}
 }
 
 // Morning sends the day's agenda, if it has anything, or if a calendar is out of date.

@@ -15,6 +15,7 @@ import (
 
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
+	"aromba/worker/calendar/ics"
 )
 
 func TestAnAgenda(t *testing.T) {
@@ -156,4 +157,9 @@ func TestCalendarsAreBounded(t *testing.T) {
 	b.addFile("c1")
 	_, err := b.Add(t.Context(), wire.NewCalendar{Name: "more", Content: []byte(events())})
 	testbed.Has(t, fmt.Sprint(err), "room for 10")
+
+	// A series that is changed from a date onward is stored once for each change.
+	long := &ics.Event{Rule: "FREQ=DAILY;X-A=" + strings.Repeat("<", 1900)}
+	_, err = batches(ics.File{Events: slices.Repeat([]*ics.Event{long}, ics.MaxEvents)})
+	testbed.Has(t, fmt.Sprint(err), "over 16 MiB")
 }

@@ -3,7 +3,7 @@
 //
 //   - sources.go, fetch.go and copies.go: adding a calendar, and keeping a good copy of it
 //   - agenda.go: what takes place when
-//   - reminders.go, ringing.go and when.go: the owner's own items, and the words for their times
+//   - reminders.go, ringing.go, wish.go and when.go: the owner's own items, and the words for their times
 //   - tools.go and titles.go: what the model may do with all that
 package calendar
 

@@ -38,7 +38,8 @@ type batch struct {
 }
 
 // batches puts events that lie near each other together. The long series come last, so that they are the first to be cut off.
-func batches(file ics.File) []store.Batch {
+// It stops at maxCopy, since a small file can stand for a very large one.
+func batches(file ics.File) ([]store.Batch, error) {
 	type bounded struct {
 		*ics.Event
 		first, last int64
@@ -53,6 +54,7 @@ func batches(file ics.File) []store.Batch {
 	slices.SortStableFunc(events, func(a, b bounded) int { return cmp.Or(a.length-b.length, cmp.Compare(a.last, b.last)) })
 	zones, _ := json.Marshal(batch{Zones: file.Zones.Own})
 	stored := []store.Batch{{First: math.MinInt64, Last: math.MaxInt64, Events: zones}}
+	size := len(zones)
 	for some := range slices.Chunk(events, batchEvents) {
 		var content batch
 		one := store.Batch{First: math.MaxInt64, Last: math.MinInt64}
@@ -60,20 +62,22 @@ func batches(file ics.File) []store.Batch {
 			one.First, one.Last, content.Events = min(one.First, event.first), max(one.Last, event.last), append(content.Events, event.Event)
 		}
 		one.Events, _ = json.Marshal(content)
-		stored = append(stored, one)
+		if stored, size = append(stored, one), size+len(one.Events); size > maxCopy {
+			return nil, wire.Errorf(wire.Limit, "its titles and times take over %d MiB; use a calendar with fewer years in it", maxCopy>>20)
+		}
 	}
-	return stored
+	return stored, nil
 }
 
 // keep makes a file the last good copy. Its caller holds c.changing.
 func (c *Calendar) keep(name, host string, file ics.File) error {
-	stored, hash, size := batches(file), sha256.New(), 0
+	stored, err := batches(file)
+	if err != nil {
+		return err
+	}
+	hash := sha256.New()
 	for _, one := range stored {
 		hash.Write(one.Events)
-		size += len(one.Events)
-	}
-	if size > maxCopy {
-		return wire.Errorf(wire.Limit, "its titles and times take over %d MiB; use a calendar with fewer years in it", maxCopy>>20)
 	}
 	kept := lastCopy{wire.Calendar{Name: name, Host: host, Events: len(file.Events), Copied: c.Now().Truncate(time.Second), Faulty: len(file.Faults)}, fmt.Sprintf("%.16x", hash.Sum(nil))}
 	for _, fault := range file.Faults[:min(len(file.Faults), namedFaults)] {

@@ -37,55 +37,6 @@ type reminders struct {
 	Items []Reminder
 }
 
-// A Wish is what is asked of a reminder. In a change, what it leaves out stays as it is.
-type Wish struct {
-	when  when
-	title string
-}
-
-var errNoTime = wire.Errorf(wire.Invalid, "I found no time in that; say it like this:\n/remind Friday at 9 to renew the domain\n"+
-	"Other times: tomorrow 14:30, in 20 minutes, 8 Jan, every Monday at 8")
-
-// WishIn reads words such as "remind me Friday at 9 to renew the domain". The time can come first, last or on both sides.
-func WishIn(text string) (wish Wish) {
-	words := strings.Fields(text)
-	skip := func(fillers ...string) {
-		if len(words) > 0 && slices.Contains(fillers, strings.ToLower(words[0])) {
-			words = words[1:]
-		}
-	}
-	skip("please", "please,")
-	skip("remind")
-	skip("me", "us", "to")
-	words = wish.when.take(words)
-	// What is left of a time that was only half understood must not pass for the title.
-	if len(words) > 0 && beginning(`at \d\S*|every \S+|in \d\S*|and (?:WEEKDAY|\d\S*)|next \S+|until \S+|\d\d?(?:[:.]\d+)?(?: to)`).MatchString(strings.ToLower(strings.Join(words, " "))+" ") {
-		wish.when.fault = cmp.Or(wish.when.fault, error(errNoTime))
-	}
-	skip("to", "that", "about", "of", "-", "–", ":")
-	for at := max(len(words)-12, 1); at < len(words); at++ {
-		// "Pay the rent for March 3" and "the daily report" are titles once the time is known.
-		if longer := wish.when; len(longer.take(words[at:])) == 0 && (wish.when.isEmpty() || longer.hasClock != wish.when.hasClock || wish.when.day == nil && longer.day != nil) {
-			wish.when, words = longer, words[:at]
-		}
-	}
-	wish.title = strings.TrimRight(strings.Join(words, " "), ",")
-	return wish
-}
-
-// wishOf is for the model, which gives the time and the title apart.
-func wishOf(when, title string) (wish Wish) {
-	if rest := wish.when.take(strings.Fields(when)); len(rest) > 0 {
-		wish.when.fault = wire.Errorf(wire.Invalid, `the time is not understood; write it like "2027-01-08 09:00", "friday 9:00", "in 20 minutes" or "every monday 8:00"`)
-	}
-	wish.title = wire.Inert(ics.Line(title))
-	return wish
-}
-
-func (w *when) isEmpty() bool {
-	return w.day == nil && !w.hasClock && !w.hasDelay && w.repeat == "" && w.partOfDay == ""
-}
-
 // grant returns a reminder as a wish leaves it.
 func (c *Calendar) grant(wish Wish, item Reminder, now time.Time) (Reminder, error) {
 	w, isNew := wish.when, item.Number == 0
@@ -95,6 +46,9 @@ func (c *Calendar) grant(wish Wish, item Reminder, now time.Time) (Reminder, err
 		return item, w.fault
 	case w.isEmpty() && (isNew || wish.title == ""):
 		return item, errNoTime
+	case w.isEitherHalf && w.partOfDay == "":
+		at := w.clock.Face()
+		return item, wire.Errorf(wire.Invalid, "at %s can be read two ways; write %s or %s", at.Format("3:04"), at.Format("15:04"), at.Add(12*time.Hour).Format("15:04"))
 	case item.Title == "" || utf8.RuneCountInString(wish.title) > ics.MaxTitle:
 		return item, wire.Errorf(wire.Invalid, "say what to remind you of, in up to %d characters, like this:\n/remind Friday at 9 to renew the domain", ics.MaxTitle)
 	case w.isEmpty():
@@ -104,22 +58,8 @@ func (c *Calendar) grant(wish Wish, item Reminder, now time.Time) (Reminder, err
 	case w.hasDelay:
 		item.Zone, item.Start, item.Repeat = ics.UTC, ics.WallOf(now.Add(w.delay).UTC()), ""
 	default:
-		present := ics.WallOf(now)
-		day, usual := present.Midnight(), usualTime
-		if next, waits := item.next(now); !isNew {
-			was := ics.WallOf(next)
-			if usual = (was - was.Midnight()) / 60 * 60; w.day == nil && waits {
-				day = was.Midnight()
-			}
-		}
-		item.Zone, item.Repeat, item.Start = "", repeat, w.firstDay(day)+w.timeOfDay(usual)
-		isOff := func() bool {
-			return item.Repeat == "weekday" && item.Start.Face().Weekday()%time.Saturday == time.Sunday
-		}
-		for (item.Start <= present && !w.isPinned) || isOff() && w.day == nil {
-			item.Start = w.firstDay(item.Start.Midnight()+ics.Day) + w.timeOfDay(usual)
-		}
-		if item.Start <= present && item.Repeat == "" {
+		item.Start = item.startFor(w, repeat, now)
+		if item.Zone, item.Repeat = "", repeat; item.Start <= ics.WallOf(now) && repeat == "" {
 			return item, wire.Errorf(wire.Invalid, "%s is past, for it is now %s; name a later time, or set your zone with /timezone",
 				item.Start.Face().Format(timeFormat), now.Format(timeFormat))
 		}
@@ -129,6 +69,29 @@ func (c *Calendar) grant(wish Wish, item Reminder, now time.Time) (Reminder, err
 		item.Told = item.wallAt(now)
 	}
 	return item, nil
+}
+
+// startFor returns the first time that some words and a repeat give it.
+func (r Reminder) startFor(w when, repeat string, now time.Time) ics.Wall {
+	present := ics.WallOf(now)
+	day, clock := present.Midnight(), w.timeOfDay(usualTime)
+	if r.Number != 0 {
+		next, waits := r.next(now)
+		was := ics.WallOf(next)
+		if clock = w.timeOfDay((was - was.Midnight()) / 60 * 60); w.day == nil && repeat != "" && repeat == r.Repeat {
+			return r.Start.Midnight() + clock // the series keeps its days
+		} else if w.day == nil && waits {
+			day = was.Midnight()
+		}
+	}
+	if day = w.firstDay(day); clock >= ics.Day && day == present.Midnight() && day+clock-ics.Day > present {
+		clock -= ics.Day // after midnight, tonight has begun
+	}
+	isOff := func() bool { return repeat == "weekday" && day.Face().Weekday()%time.Saturday == time.Sunday }
+	for day+clock <= present && !w.isPinned || isOff() && w.day == nil {
+		day = w.firstDay(day + ics.Day)
+	}
+	return day + clock
 }
 
 const timeFormat = wire.DayFormat + " 15:04"

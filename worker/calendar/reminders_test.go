@@ -42,6 +42,19 @@ func TestTheWordsForAReminder(t *testing.T) {
 		"every Monday at 8 to check":                  "every week from Mon 11 Jan 2027 08:00 to check",
 		"to check every day at 8":                     "every day from Thu 7 Jan 2027 08:00 to check",
 		"every 2 weeks from 1 Jan 2027 x":             "every 2 weeks from Fri 15 Jan 2027 09:00 to x",
+		"tomorrow at 5 p.m. to x":                     "Thu 7 Jan 2027 17:00 to x",
+		"tomorrow to x around 5pm please":             "Thu 7 Jan 2027 17:00 to x",
+		"tomorrow at ten x":                           "Thu 7 Jan 2027 10:00 to x",
+		"at 3 in the afternoon x":                     "Wed 6 Jan 2027 15:00 to x",
+		"tonight at 12 x":                             "Thu 7 Jan 2027 00:00 to x",
+		"friday at midnight x":                        "Sat 9 Jan 2027 00:00 to x",
+		"at 2 at night x":                             "Thu 7 Jan 2027 02:00 to x",
+		"in 1 hour 30 minutes to x":                   "Wed 6 Jan 2027 13:30 to x",
+		"in an hour and a half to x":                  "Wed 6 Jan 2027 13:30 to x",
+		"to x by Friday the 15th":                     "Fri 15 Jan 2027 09:00 to x",
+		"on Saturdays x":                              "every week from Sat 9 Jan 2027 09:00 to x",
+		"every evening at 8 x":                        "every day from Wed 6 Jan 2027 20:00 to x",
+		"the 1st of every month x":                    "every month from Mon 1 Feb 2027 09:00 to x",
 		"every month on the 31st x":                   "every month from Sun 31 Jan 2027 09:00 to x",
 	} {
 		item, got := b.granted(Reminder{}, words)
@@ -53,11 +66,31 @@ func TestTheWordsForAReminder(t *testing.T) {
 		"": "no time", "me how to restart nginx": "no time", "friday": "what to remind", "friday at 25 x": "not a time of day", "today at 9 x": "is past",
 		"1/2/2028 x": "two ways", "30 feb x": "no such date", "2027-13-01 x": "no such date", "every monday and friday x": "no time", "tomorrow 9 to x": "no time",
 		"friday every hour x": "no time", "at 9 next week x": "no time", "friday " + strings.Repeat("x", 201): "200 characters",
+		"at 3 x": "03:00 or 15:00", "friday at 4:30 x": "04:30 or 16:30", "friday at 9 UTC x": "no time", "friday at half past 3 x": "no time", "friday 14:00-15:00 x": "no time",
+		"every day except sunday x": "no time", "the 15th of next month x": "no time", "to x every other monday": "no time", "to x every monday and thursday": "no time",
+		"to x the day before 8 Jan": "no time", "to x first monday of every month": "no time", "to call at 5pm about x tomorrow": "no time",
 	} {
 		if _, got := b.granted(Reminder{}, words); !strings.Contains(got, why) {
 			t.Errorf("%s: got %s", words, got)
 		}
 	}
+}
+
+func TestWordsThatDependOnTheHourOrTheMonth(t *testing.T) {
+	b := newBed(t)
+	b.set("2027-01-31 00:30")
+	same(t, b.wish(0, "tonight at 2 x"), "Sun 31 Jan 2027 02:00 to x")
+	same(t, b.wish(0, "in 1 month x"), "Sun 28 Feb 2027 09:00 to x")
+}
+
+func TestANewTimeLeavesASeriesItsDays(t *testing.T) {
+	b := newBed(t)
+	b.wish(0, "every wednesday 14:00 x")
+	same(t, b.wish(1, "10:00"), "every week from Wed 13 Jan 2027 10:00 to x")
+	b.wish(0, "every month on the 31st rent")
+	b.at("2027-02-01 12:00")
+	b.wish(2, "10:00")
+	testbed.Has(t, b.agendaOf("31 mar"), "10:00 rent")
 }
 
 func TestAChangeKeepsWhatItLeavesOut(t *testing.T) {
@@ -116,7 +149,7 @@ func TestAReminderIsSentOnce(t *testing.T) {
 func TestARepeatAcrossClockChanges(t *testing.T) {
 	b := newBed(t)
 	b.set("2027-03-26 12:00")
-	b.wish(0, "every day at 2:30 look")
+	b.wish(0, "every day at 02:30 look")
 	through := func(from string, hours int) (sent []string) {
 		b.set(from)
 		for range 2 * hours {

@@ -44,7 +44,7 @@ func (e exchange) editReminder(number int, wish *calendar.Wish) (string, error) 
 	return "I " + calendar.Account(before, after, e.Now()), nil
 }
 
-const aboutReminders = "/reminders change 3 Monday at 10\n/reminders delete 3"
+const aboutReminders = "/reminders change 3 Monday at 10\n/reminders rename 3 renew both domains\n/reminders delete 3"
 
 func (e exchange) reminders([]string) (string, error) {
 	words := strings.Fields(e.rest)
@@ -58,7 +58,9 @@ func (e exchange) reminders([]string) (string, error) {
 	switch verb := strings.ToLower(words[0]); {
 	case number > 0 && len(words) == 2 && (verb == "delete" || verb == "remove" || verb == "cancel"):
 		return e.editReminder(number, nil)
-	case number > 0 && len(words) > 2 && (verb == "change" || verb == "move" || verb == "rename"):
+	case number > 0 && len(words) > 2 && verb == "rename":
+		return e.editReminder(number, new(calendar.WishOf("", strings.TrimPrefix(strings.Join(words[2:], " "), "to "))))
+	case number > 0 && len(words) > 2 && (verb == "change" || verb == "move"):
 		return e.editReminder(number, new(calendar.WishIn(strings.Join(words[2:], " "))))
 	}
 	return "", errors.New("send one reminder's number, like this:\n" + aboutReminders)

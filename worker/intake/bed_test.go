@@ -35,12 +35,15 @@ type bed struct {
 	// offers are JSON. One leaves when its product is told of it.
 	offers []string
 	// told has each PUT, as its id and its body.
-	told   []string
-	polls  int
-	turns  int
-	open   []int
-	named  []wire.Occasion
-	asked  []string
+	told  []string
+	polls int
+	turns int
+	open  []int
+	named []wire.Occasion
+	asked []string
+	// heard is what the owner has been told, and unpaid why no turn may begin.
+	heard  []string
+	unpaid error
 	frozen error
 	// instead answers a request in the product's place, if it returns true.
 	instead func(http.ResponseWriter, *http.Request) bool
@@ -70,7 +73,16 @@ func (b *bed) restart() {
 	}
 	redactor := redact.New()
 	b.Intake = New(b.t.Context(), Parts{Warden: b, Store: b.store, Redactor: func() *redact.Redactor { return redactor },
-		Errand: func(context.Context, string) (Errand, error) { return b, nil },
+		Errand: func(context.Context, string) (Errand, error) {
+			b.mutex.Lock()
+			defer b.mutex.Unlock()
+			return b, b.unpaid
+		},
+		Announce: func(_, text string) {
+			b.mutex.Lock()
+			defer b.mutex.Unlock()
+			b.heard = append(b.heard, text)
+		},
 		Dial: func(context.Context, string) (net.Conn, error) {
 			near, far := net.Pipe()
 			b.conns <- far

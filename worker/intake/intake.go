@@ -1,6 +1,7 @@
 // Package intake writes pages for the users of products on this machine.
 //
 //   - product.go: the two loops of each product, and the rate that they keep to
+//   - trouble.go: telling the owner, once, that a product's jobs are held up
 //   - protocol.go: all that a product is asked and told
 //   - job.go: a job's stages, each on disk before anything follows from it
 //   - turn.go: the model's turn, which has the library and a way to write a page
@@ -11,6 +12,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net"
@@ -49,6 +51,8 @@ type Parts struct {
 	// Errand fails while no model may be asked.
 	Errand   func(ctx context.Context, product string) (Errand, error)
 	Redactor func() *redact.Redactor
+	// Announce tells the owner. It keeps a record in the Store, and does not save.
+	Announce func(subject, text string)
 }
 
 // An Intake is safe for concurrent use. With no product, it does nothing.
@@ -87,6 +91,7 @@ func (in *Intake) Remove(ctx context.Context, name string) error {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	in.stop(name)
+	in.Store.Together(func() { in.Store.Forget(troubleRecord, name) })
 	return in.Store.DropJobs(ctx, name)
 }
 
@@ -139,8 +144,7 @@ func (in *Intake) Products(ctx context.Context) ([]wire.ProductStatus, error) {
 		if err != nil {
 			return nil, err
 		}
-		trouble, _ := in.Redactor().String(p.trouble())
-		all = append(all, wire.ProductStatus{Product: p.Product, Jobs: count, Waiting: len(waiting), Trouble: trouble})
+		all = append(all, wire.ProductStatus{Product: p.Product, Jobs: count, Waiting: len(waiting), Trouble: cmp.Or(p.taking.trouble(), p.answering.trouble())})
 	}
 	return all, nil
 }

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -140,6 +141,35 @@ func TestOffers(t *testing.T) {
 		if b.after(2*time.Minute, func() { b.frozen = nil }); b.fault() != "" {
 			b.t.Error(b.fault())
 		}
+	})
+}
+
+func TestTheOwnerIsToldOfTroubleOnce(t *testing.T) {
+	run(t, func(b *bed) {
+		down := func() { b.instead = refusing(401, "GET") }
+		up := func() { b.instead, b.frozen = nil, nil }
+		b.after(time.Minute, down)
+		b.after(2*time.Minute, up)
+		b.after(10*time.Minute, func() { down(); b.frozen = errDown })
+		b.after(2*time.Minute, up)
+		b.want("messages for a short outage and a freeze", len(b.heard), 0)
+
+		b.after(10*time.Minute, down)
+		b.Close()
+		time.Sleep(2 * sameTrouble)
+		b.restart()
+		b.after(10*time.Minute, nil)
+		b.want("messages for one outage", len(b.heard), 1)
+		for range 2 {
+			b.after(2*time.Minute, up)
+			b.after(10*time.Minute, down)
+		}
+		b.want("messages once it has come back twice in a day", len(b.heard), 2)
+
+		b.after(2*time.Minute, up)
+		b.after(20*time.Minute, func() { b.offers, b.unpaid = []string{asking("a")}, errors.New("the share is spent") })
+		b.want("messages, with other trouble", len(b.heard), 3)
+		testbed.Has(b.t, strings.Join(b.heard, "\n"), "shop are held up: it refuses the key", "held up: the share is spent.")
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"aromba/internal/wire"
@@ -42,19 +41,19 @@ type product struct {
 	// telling keeps a "taken" from overtaking an answer.
 	telling sync.Mutex
 
-	takingFault, answeringFault atomic.Value
+	taking, answering loop
 }
 
 func (in *Intake) start(link link) *product {
 	ctx, end := context.WithCancel(in.life)
-	p := &product{Intake: in, link: link, end: end, news: make(chan struct{}, 1)}
-	p.running.Go(func() { p.repeat(ctx, p.takeOne, nil, &p.takingFault) })
-	p.running.Go(func() { p.repeat(ctx, p.answerAll, p.news, &p.answeringFault) })
+	p := &product{Intake: in, link: link, end: end, news: make(chan struct{}, 1), taking: loop{name: "taking"}, answering: loop{name: "answering"}}
+	p.running.Go(func() { p.repeat(ctx, &p.taking, p.takeOne, nil) })
+	p.running.Go(func() { p.repeat(ctx, &p.answering, p.answerAll, p.news) })
 	return p
 }
 
 // repeat runs a step again after the pause that it asks for or, after a fault, one that doubles.
-func (p *product) repeat(ctx context.Context, step func(context.Context) (time.Duration, error), wake <-chan struct{}, fault *atomic.Value) {
+func (p *product) repeat(ctx context.Context, l *loop, step func(context.Context) (time.Duration, error), wake <-chan struct{}) {
 	var err error
 	for retry := pace; ctx.Err() == nil; {
 		var pause time.Duration
@@ -62,14 +61,13 @@ func (p *product) repeat(ctx context.Context, step func(context.Context) (time.D
 		if err != nil {
 			err = p.Warden.Holds(ctx)
 		}
-		if err == nil {
+		isHeld := err != nil
+		if !isHeld {
 			pause, err = step(ctx)
 		}
-		if err == nil {
-			fault.Store("")
+		if p.note(ctx, l, err, isHeld); err == nil {
 			retry = pace
 		} else {
-			fault.Store(err.Error())
 			pause, retry = retry, min(2*retry, lull)
 		}
 		select {
@@ -78,12 +76,6 @@ func (p *product) repeat(ctx context.Context, step func(context.Context) (time.D
 		case <-ctx.Done():
 		}
 	}
-}
-
-func (p *product) trouble() string {
-	taking, _ := p.takingFault.Load().(string)
-	answering, _ := p.answeringFault.Load().(string)
-	return cmp.Or(taking, answering)
 }
 
 func (p *product) wake() {
@@ -112,7 +104,7 @@ func (p *product) takeOne(ctx context.Context) (pause time.Duration, err error) 
 	began := time.Now()
 	// The first poll after trouble is not held, so that its end is known at once.
 	wait := longPoll
-	if fault, _ := p.takingFault.Load().(string); fault != "" {
+	if p.taking.trouble() != "" {
 		wait = 0
 	}
 	offered, err := p.next(ctx, wait)

@@ -55,7 +55,7 @@ func (c *component) value(name string) string {
 
 // kept are the only properties that stay in memory. Descriptions, guests and attachments never do.
 var kept = []string{"BEGIN", "END", "UID", "SUMMARY", "LOCATION", "STATUS", "SEQUENCE", "DTSTART", "DTEND", "DURATION", "RRULE", "EXRULE",
-	"RDATE", "EXDATE", "RECURRENCE-ID", "TZID", "TZOFFSETFROM", "TZOFFSETTO", "X-WR-TIMEZONE"}
+	"RDATE", "EXDATE", "RECURRENCE-ID", "TZID", "TZOFFSETFROM", "TZOFFSETTO", "X-WR-TIMEZONE", "X-MICROSOFT-CDO-ALLDAYEVENT"}
 
 func parseProperty(line []byte) (p property, isKept bool) {
 	end := bytes.IndexAny(line, ";:")

@@ -122,10 +122,10 @@ func (r *reader) stamp(p property, text string) (stamp, error) {
 func (r *reader) onWall(s stamp, e *Event, own clock) Wall {
 	switch {
 	case e.AllDay && s.zone == UTC:
-		// Exchange writes a day as the moment of its midnight.
+		// Exchange writes a day as the moment of its midnight, and others a last day as that of its last second.
 		if home, _ := r.zone(r.home); home != "" {
-			if there := r.Zones.clock(home, r.owners).wall(int64(s.wall)); there == there.Midnight() {
-				return there
+			if there := r.Zones.clock(home, r.owners).wall(int64(s.wall)); there == there.Midnight() || there+1 == (there+1).Midnight() {
+				return there.Midnight()
 			}
 		}
 		fallthrough
@@ -149,6 +149,10 @@ func (r *reader) event(c *component, own clock) (*Event, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Outlook can write a whole day from midnight to midnight, in its writer's zone.
+	if start.zone != UTC && start.wall == start.wall.Midnight() && strings.EqualFold(c.value("X-MICROSOFT-CDO-ALLDAYEVENT"), "TRUE") {
+		start.zone, start.isDate = "", true
+	}
 	e := &Event{Title: title(c), Place: Line(ical.FromText(c.value("LOCATION"))), Cancelled: strings.EqualFold(c.value("STATUS"), "CANCELLED"),
 		AllDay: start.isDate, Zone: start.zone, Start: start.wall}
 	if own == nil && !e.AllDay {
@@ -169,7 +173,7 @@ func (r *reader) event(c *component, own clock) (*Event, error) {
 		case err != nil:
 		case p.name == "EXRULE" || p.name == "RRULE" && e.Rule != "" && e.Rule != p.value:
 			err = errors.New("it has an EXRULE or a second RRULE, which the format has dropped")
-		case p.name == "RRULE" && p.value != "":
+		case p.name == "RRULE" && p.value != e.Rule:
 			err = r.repeat(e, p.value, own)
 		case p.name == "RDATE" || p.name == "EXDATE":
 			err = r.dates(e, p, own)
@@ -207,7 +211,7 @@ func (r *reader) repeat(e *Event, text string, own clock) error {
 	rule, err := parseRule(text, e.Start)
 	if err != nil {
 		return fmt.Errorf("its RRULE %w", err)
-	} else if e.Rule = text; e.AllDay && (rule.frequency < Day || len(rule.offsets()) > 1) {
+	} else if e.Rule = text; e.AllDay && (rule.frequency < Day || len(rule.hours)*len(rule.minutes)*len(rule.seconds) > 1) {
 		return errors.New("it lasts all day, but its RRULE repeats it within a day")
 	}
 	if rule.until != "" {

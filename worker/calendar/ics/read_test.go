@@ -3,6 +3,7 @@ package ics
 import (
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -56,6 +57,9 @@ func TestOccurrences(t *testing.T) {
 		"the newest version":                  {"", []string{"UID:a SEQUENCE:2 DTSTART:20270105T090000", "UID:a SEQUENCE:1 DTSTART:20270104T090000", "UID:a SEQUENCE:2 DTSTART:20270105T090000"}, "01-05 09:00 0h"},
 		"an alarm's lines are not its own":    {"", []string{"BEGIN:VALARM DURATION:PT5H END:VALARM DTSTART:20270104T090000"}, "01-04 09:00 0h"},
 		"a zone of the file's own":            {island, []string{"DTSTART;TZID=Island:20270104T120000 RDATE;TZID=Island:20270204T120000,20271004T120000"}, "01-04 09:30 0h, 02-04 08:30 0h, 10-04 10:30 0h"},
+		"a file's own EST has summer time":    {strings.ReplaceAll(island, "Island", "EST"), []string{"DTSTART;TZID=EST:20270704T120000"}, "07-04 09:30 0h"},
+		"a last day as its last second":       {"X-WR-TIMEZONE:America/Denver", []string{"DTSTART;VALUE=DATE:20270706 RRULE:FREQ=DAILY;UNTIL=20270707T055959Z"}, "07-06 00:00 24h"},
+		"Outlook's whole day":                 {"", []string{"DTSTART;TZID=Tokyo_Standard_Time:20270708T000000 DTEND;TZID=Tokyo_Standard_Time:20270709T000000 X-MICROSOFT-CDO-ALLDAYEVENT:TRUE"}, "07-08 00:00 24h"},
 		"zones with no definition": {"", []string{"DTSTART;TZID=Tokyo_Standard_Time:20270104T120000", "DTSTART;TZID=/mozilla.org/20050126/Europe/London:20270704T120000",
 			"DTSTART;TZID=(UTC+01:00)_Amsterdam,_Berlin:20270705T120000", "DTSTART;TZID=GMT+0300:20270706T120000"}, "01-04 04:00 0h, 07-04 13:00 0h, 07-05 12:00 0h, 07-06 11:00 0h"},
 	} {
@@ -127,6 +131,39 @@ func TestAFileThatIsOfNoUse(t *testing.T) {
 			testbed.Has(t, fmt.Sprint(err), why)
 			testbed.HasNot(t, fmt.Sprint(err), "Quince")
 		}
+	}
+}
+
+func TestASmallFileIsLittleWork(t *testing.T) {
+	upTo := func(end int) string {
+		text := "0"
+		for i := 1; i < end; i++ {
+			text += fmt.Sprint(",", i)
+		}
+		return text
+	}
+	var spellings []string
+	for i := range maxZones {
+		id := []byte("elsewhere")
+		for at := range id {
+			id[at] -= byte(i >> at & 1 * ('a' - 'A'))
+		}
+		spellings = append(spellings, "DTSTART;TZID="+string(id)+":20270101T000000")
+	}
+	part := " BEGIN:STANDARD DTSTART:20200101T000000 EXDATE:20200101T000000 TZOFFSETFROM:+0100 TZOFFSETTO:+0100 END:STANDARD"
+	for name, text := range map[string]string{
+		"a day with every second":  calendar("", slices.Repeat([]string{"DTSTART:20270101 RRULE:FREQ=DAILY;BYHOUR=" + upTo(24) + ";BYMINUTE=" + upTo(60) + ";BYSECOND=" + upTo(60)}, 50)...),
+		"a zone in every spelling": calendar("BEGIN:VTIMEZONE TZID:elsewhere"+strings.Repeat(part, 2000)+" END:VTIMEZONE", spellings...),
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		read(t, text)
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+			t.Errorf("%s took %d MiB", name, (after.TotalAlloc-before.TotalAlloc)>>20)
+		}
+	}
+	if file := read(t, calendar("", "DTSTART:20270101T000000"+strings.Repeat(" RRULE:FREQ=DAILY;COUNT=9999", 500))); file.Faults != nil {
+		t.Errorf("one rule was counted again and again: %v", file.Faults)
 	}
 }
 

@@ -83,18 +83,23 @@ func load(name string) *time.Location {
 var errZone = errors.New("is in a time zone that neither the file nor this server knows")
 
 // zone returns the name to keep for a file's TZID. The machine's rules come first, since a file's are often out of date.
+// That does not hold for letters such as EST, which have no summer time on the machine and often have in a file.
 func (r *reader) zone(id string) (string, error) {
 	name, isKnown := r.names[id]
 	if !isKnown && len(r.names) < maxZones && len(id) < 200 {
 		r.names[id] = "" // for a definition that leads back to itself
-		if zone := load(id); zone != nil {
-			name = zone.String()
-		} else if changes := r.changes(r.defined[strings.ToLower(id)]); changes != nil && len(r.Zones.Own) < maxOwnZones {
+		zone := load(id)
+		var changes []Change
+		if zone == nil || len(id) == len("EST") && id != UTC {
+			changes = r.changes(r.defined[strings.ToLower(id)])
+		}
+		if zone == nil && changes == nil {
+			zone, changes = guess(id)
+		}
+		if changes != nil && len(r.Zones.Own) < maxOwnZones {
 			name, r.Zones.Own[id] = id, changes
-		} else if zone, changes = guess(id); zone != nil {
+		} else if zone != nil {
 			name = zone.String()
-		} else if changes != nil && len(r.Zones.Own) < maxOwnZones {
-			name, r.Zones.Own[id] = id, changes
 		}
 		r.names[id] = name
 	}
@@ -111,6 +116,10 @@ func (r *reader) changes(definition *component) (changes []Change) {
 	}
 	earliest := Change{1 << 62}
 	for _, part := range definition.parts {
+		// Each spelling of its name has it worked out again.
+		if r.zoneBudget -= Budget(10 * (1 + len(part.properties))); r.zoneBudget < 0 {
+			return nil
+		}
 		before, beforeError := time.Parse("-0700", firstBytes(part.value("TZOFFSETFROM"), 5))
 		after, afterError := time.Parse("-0700", firstBytes(part.value("TZOFFSETTO"), 5))
 		if beforeError != nil || afterError != nil {
