@@ -57,7 +57,7 @@ func withCalendar(action func(context.Context, *cli.Command, *instance, string) 
 	return func(ctx context.Context, command *cli.Command) error {
 		name := strings.ToLower(command.Args().First())
 		if command.NArg() != 1 {
-			return misusef(command, "it takes one NAME, and never the address")
+			return misusef(command, "it takes one NAME; add asks for the address, and takes a file with --file")
 		} else if err := wire.CheckCalendarName(name); err != nil {
 			return misusef(command, "%v", err)
 		}

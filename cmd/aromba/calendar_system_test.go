@@ -1,3 +1,5 @@
+//go:build system
+
 package main
 
 import (
@@ -39,7 +41,7 @@ func serveCalendar(t *testing.T) (server *httptest.Server, wantsLogin *atomic.Bo
 	return server, wantsLogin
 }
 
-func TestCalendars(t *testing.T) {
+func TestSystemCalendars(t *testing.T) {
 	p := newPuppet(t)
 	server, wantsLogin := serveCalendar(t)
 	address, host := server.URL+calendarSecret, strings.TrimPrefix(server.URL, "http://")
@@ -127,7 +129,7 @@ func TestCalendars(t *testing.T) {
 	}
 }
 
-func TestARemindersWayToThePhone(t *testing.T) {
+func TestSystemARemindersWayToThePhone(t *testing.T) {
 	t.Parallel()
 	bed := testbed.New(t).Start()
 	phone := testbed.NewPhone(t, "").Pair(bed)
