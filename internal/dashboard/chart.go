@@ -10,9 +10,6 @@ import (
 	"aromba/internal/wire"
 )
 
-// A watcher need not measure on every run, so a line is broken only by a longer silence than this.
-const longestSilence = 20 * time.Minute
-
 // A chart is drawn in a box that is a unit wide for each step between columns, and 100 high.
 type chart struct {
 	Title string
@@ -55,7 +52,7 @@ func lineOf(trend wire.Trend, over wire.Range) line {
 	for column, peak := range trend.Peaks {
 		if peak < 0 {
 			continue
-		} else if stretches == nil || time.Duration(column-last-1)*over.Width > longestSilence {
+		} else if stretches == nil || time.Duration(column-last-1)*over.Width > wire.LongestSilence {
 			stretches = append(stretches, nil)
 		}
 		stretches[len(stretches)-1], last = append(stretches[len(stretches)-1], column), column
@@ -74,5 +71,5 @@ func lineOf(trend wire.Trend, over wire.Range) line {
 		fmt.Fprintf(&area, "M%d 100 %sV100z", columns[0], strings.Join(points, " "))
 	}
 	return line{Subject: trend.Subject, Path: path.String(), Area: area.String(), Dot: "M" + point(last) + "h0",
-		Last: percent(trend.Last), Peak: percent(slices.Max(trend.Peaks)), Fresh: time.Since(trend.Measured) < longestSilence}
+		Last: percent(trend.Last), Peak: percent(slices.Max(trend.Peaks)), Fresh: !trend.Measured.IsZero()}
 }

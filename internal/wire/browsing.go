@@ -64,7 +64,7 @@ type Range struct {
 }
 
 var Ranges = []Range{{"hour", time.Minute, 60}, {"day", 10 * time.Minute, 144}, {"week", time.Hour, 168},
-	{"month", 6 * time.Hour, 120}, {"year", 48 * time.Hour, 183}}
+	{"month", 4 * time.Hour, 180}, {"year", 48 * time.Hour, 183}}
 
 type RangeName struct {
 	Range string `json:"range"`
@@ -85,12 +85,16 @@ var Charted = []string{"disk", "memory", "cpu"}
 // MaxTrends is the most that one metric has.
 const MaxTrends = 4
 
+// LongestSilence is how long a measurement holds, since a watcher need not measure on every run.
+const LongestSilence = 20 * time.Minute
+
 // A Trend is the history of one metric and subject.
 type Trend struct {
 	Metric  string `json:"metric"`
 	Subject string `json:"subject,omitempty"`
 	// Peaks has the highest value in each column up to the present one, or -1 where nothing was measured.
-	Peaks    []float64 `json:"peaks"`
+	Peaks []float64 `json:"peaks"`
+	// Last and Measured are zero after [LongestSilence].
 	Last     float64   `json:"last"`
 	Measured time.Time `json:"measured"`
 }

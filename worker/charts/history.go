@@ -46,8 +46,6 @@ type History struct {
 	store *store.Store
 	now   func() time.Time
 
-	trends trends
-
 	mutex   sync.Mutex
 	shelves map[string]*shelf
 	// lastID only rises, so the points of a series that is gone belong to no other, and age away.
@@ -57,7 +55,7 @@ type History struct {
 
 // Open returns the history in a store. now gives the time in the owner's zone.
 func Open(ctx context.Context, database *store.Store, now func() time.Time) (h *History, err error) {
-	h = &History{store: database, now: now, trends: trends{ranges: map[wire.Range]*columns{}}}
+	h = &History{store: database, now: now}
 	if h.shelves, err = store.RecallAll[*shelf](ctx, database, store.Series); err != nil {
 		return nil, err
 	}
@@ -89,7 +87,7 @@ func (h *History) Record(skill wire.Skill, metrics []wire.Metric) {
 		if s.Unit != metric.Unit || now.Sub(s.Day).Abs() >= day {
 			s.Unit, s.Day, changed = metric.Unit, now, true
 		}
-		h.store.AddPoint(s.ID, now, metric.Value)
+		h.store.AddPoint(s.ID, now, metric.Value, own.hasTrend(s))
 	}
 	if changed {
 		h.store.Keep(store.Counters, "series", h.lastID)

@@ -3,76 +3,47 @@ package charts
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"aromba/internal/wire"
-	"aromba/worker/store"
 )
 
-// trends has the columns of each range that was asked for. Points lie in order of time, so reading one
-// series takes reading all. Since a column keeps only its peak, a second look need only add what is new.
-type trends struct {
-	mutex  sync.Mutex
-	ranges map[wire.Range]*columns
-}
-
-type columns struct {
-	read time.Time
-	// peaks goes by series, and then by a column's number since 1970.
-	peaks map[int64]map[int64]float64
-	last  map[int64]store.Point
-}
+func (s *shelf) hasTrend(of *series) bool { return slices.Contains(wire.Charted, s.Prefix+of.Name) }
 
 // Trends returns the history of the [wire.Charted] metrics, over a range that ends now.
-func (h *History) Trends(ctx context.Context, over wire.Range) ([]wire.Trend, error) {
-	wanted := map[int64]series{}
+func (h *History) Trends(ctx context.Context, over wire.Range) (all []wire.Trend, err error) {
+	trends := map[int64]*wire.Trend{}
 	h.mutex.Lock()
 	for _, own := range h.shelves {
 		for _, s := range own.Series {
-			if slices.Contains(wire.Charted, own.Prefix+s.Name) {
-				wanted[s.ID] = *s
+			if own.hasTrend(s) {
+				trends[s.ID] = &wire.Trend{Metric: s.Name, Subject: s.Subject, Peaks: slices.Repeat([]float64{-1}, over.Columns)}
 			}
 		}
 	}
 	h.mutex.Unlock()
 
-	h.trends.mutex.Lock()
-	defer h.trends.mutex.Unlock()
-	now, width := h.now().Round(0), int64(over.Width.Seconds())
+	now, width, wanted := h.now(), int64(over.Width.Seconds()), slices.Collect(maps.Keys(trends))
 	first := now.Unix()/width - int64(over.Columns) + 1
-	known := h.trends.ranges[over]
-	// After a day, what is new may have been thinned into the past.
-	if known == nil || now.Before(known.read) || now.Sub(known.read) > day {
-		known = &columns{peaks: map[int64]map[int64]float64{}, last: map[int64]store.Point{}}
+	peaks, err := h.store.Peaks(ctx, over.Width, time.Unix(first*width, 0), now, wanted...)
+	for _, point := range peaks {
+		trend, column := trends[point.Series], point.Time/width-first
+		trend.Peaks[column] = max(trend.Peaks[column], point.Value)
 	}
-	points, err := h.store.Points(ctx, time.Unix(max(first*width, known.read.Add(-2*time.Minute).Unix()), 0), now, slices.Collect(maps.Keys(wanted))...)
-	if err != nil {
-		return nil, err
+	latest, latestError := h.store.Points(ctx, now.Add(-wire.LongestSilence), now, wanted...)
+	for _, point := range latest {
+		trends[point.Series].Last, trends[point.Series].Measured = point.Value, time.Unix(point.Time, 0)
 	}
-	for _, point := range points {
-		if known.peaks[point.Series] == nil {
-			known.peaks[point.Series] = map[int64]float64{}
-		}
-		peaks := known.peaks[point.Series]
-		peaks[point.Time/width], known.last[point.Series] = max(peaks[point.Time/width], point.Value), point
-	}
-	known.read, h.trends.ranges[over] = now, known
-
-	var all []wire.Trend
-	for id, peaks := range known.peaks {
-		maps.DeleteFunc(peaks, func(column int64, _ float64) bool { return column < first })
-		if s, still := wanted[id]; still && len(peaks) > 0 {
-			trend := wire.Trend{Metric: s.Name, Subject: s.Subject, Peaks: slices.Repeat([]float64{-1}, over.Columns),
-				Last: known.last[id].Value, Measured: time.Unix(known.last[id].Time, 0)}
-			for column, peak := range peaks {
-				trend.Peaks[column-first] = peak
-			}
-			all = append(all, trend)
+	for _, trend := range trends {
+		if slices.Max(trend.Peaks) >= 0 {
+			all = append(all, *trend)
 		}
 	}
-	slices.SortFunc(all, func(a, b wire.Trend) int { return cmp.Or(cmp.Compare(b.Last, a.Last), cmp.Compare(a.Subject, b.Subject)) })
-	return all, nil
+	slices.SortFunc(all, func(a, b wire.Trend) int {
+		return cmp.Or(cmp.Compare(b.Last, a.Last), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Metric, b.Metric))
+	})
+	return all, errors.Join(err, latestError)
 }

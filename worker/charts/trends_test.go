@@ -11,29 +11,38 @@ import (
 	"aromba/internal/wire"
 )
 
-func TestTrendsThatAreAddedToMatchFreshOnes(t *testing.T) {
+func TestATrendHasThePeakOfEachColumn(t *testing.T) {
 	b := newBed(t)
 	const hour = time.Hour
-	steps := slices.Concat(slices.Repeat([]time.Duration{12 * day}, 32), []time.Duration{20 * hour, 20 * hour, 3 * day, time.Minute, 0, 7 * time.Minute, -hour, 2 * hour})
+	measured := map[time.Time]float64{}
+	steps := slices.Concat(slices.Repeat([]time.Duration{12 * day}, 32), []time.Duration{20 * hour, 20 * hour, 3 * day, time.Minute, 7 * time.Minute, 2 * hour, time.Minute})
 	for i, step := range steps {
 		b.time = b.time.Add(step)
-		b.Record(system, []wire.Metric{{Name: "disk", Subject: "/", Value: float64(i)}, {Name: "cpu", Value: 100 - float64(i)}, {Name: "load", Value: 1}})
+		value := float64(i * 37 % 100)
+		measured[b.time] = value
+		b.Record(system, []wire.Metric{{Name: "disk", Subject: "/", Value: value}, {Name: "load", Value: 1}})
 		b.Record(wire.Skill{ID: "stranger", Name: "stranger"}, []wire.Metric{{Name: "disk", Value: 1}})
-		b.store.Save()
-		b.Thin()
-		fresh, err := Open(t.Context(), b.store, b.now)
-		testbed.Must(t, err)
+		// What waits to be saved counts too.
+		if i%2 == 1 {
+			b.store.Save()
+			b.Thin()
+		}
 		for _, over := range wire.Ranges {
-			want, freshError := fresh.Trends(t.Context(), over)
+			want := wire.Trend{Metric: "disk", Subject: "/", Peaks: slices.Repeat([]float64{-1}, over.Columns), Last: value, Measured: b.time.Truncate(time.Minute)}
+			for at, value := range measured {
+				width := int64(over.Width.Seconds())
+				if column := over.Columns - 1 - int(b.time.Unix()/width-at.Unix()/width); column >= 0 {
+					want.Peaks[column] = max(want.Peaks[column], value)
+				}
+			}
 			got, err := b.Trends(t.Context(), over)
-			testbed.Must(t, freshError, err)
-			if diff := cmp.Diff(want, got); diff != "" || len(got) != 2 {
-				t.Fatalf("the %s has %d trends at step %d:\n%s", over.Name, len(got), i, diff)
+			if diff := cmp.Diff([]wire.Trend{want}, got); diff != "" || err != nil {
+				t.Fatalf("the %s at step %d: %v\n%s", over.Name, i, err, diff)
 			}
 		}
 	}
-	year, _ := b.Trends(t.Context(), wire.Ranges[len(wire.Ranges)-1])
-	if disk := year[1]; disk.Last != 39 || slices.Max(disk.Peaks[:6]) <= 0 {
-		t.Errorf("the disk's year is %+v", disk)
+	old, err := b.store.Peaks(t.Context(), hour, time.Time{}, b.time.Add(-8*day), 1)
+	if testbed.Must(t, err); len(old) > 0 {
+		t.Errorf("the week keeps %d columns that it cannot show", len(old))
 	}
 }

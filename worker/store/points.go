@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"aromba/internal/wire"
 )
 
 // A Point is the highest value that a series had in a span of time, in seconds.
@@ -23,38 +26,65 @@ const day = 24 * 60 * 60
 // ages come to some 4,700 points of a series.
 var ages = []age{{60, day + 2*60*60}, {30 * 60, 32 * day}, {6 * 60 * 60, 400 * day}}
 
-// maxUnsaved bounds the memory that a full disk costs: 1.6 MB, and over two days of a usual server.
+// Points lie in order of time, so reading one series takes reading all. A series that has a trend therefore
+// also has a point for each column of these ranges. Their widths are no age's span.
+var wideRanges = wire.Ranges[1:]
+
+// maxUnsaved bounds the memory that a full disk costs: 2 MB, and over two days of a usual server.
 const maxUnsaved = 50_000
 
+type unsavedPoint struct {
+	Point
+	hasTrend bool
+}
+
 // AddPoint adds a measurement to a series.
-func (s *Store) AddPoint(series int64, at time.Time, value float64) {
+func (s *Store) AddPoint(series int64, at time.Time, value float64, hasTrend bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	span := ages[0].span
-	s.points = last(maxUnsaved, append(s.points, Point{series, at.Unix() / span * span, span, value}))
+	s.points = last(maxUnsaved, append(s.points, unsavedPoint{Point{series, at.Unix() / span * span, span, value}, hasTrend}))
 }
 
 const keepingPeaks = " ON CONFLICT DO UPDATE SET value = max(value, excluded.value)"
 
-func writePoints(tx *sql.Tx, points []Point) error {
+func writePoints(tx *sql.Tx, points []unsavedPoint) error {
 	insert, err := tx.Prepare("INSERT INTO points VALUES (?, ?, ?, ?)" + keepingPeaks)
-	for i := 0; i < len(points) && err == nil; i++ {
-		_, err = insert.Exec(points[i].Span, points[i].Time, points[i].Series, points[i].Value)
+	write := func(point unsavedPoint, span int64) {
+		if err == nil {
+			_, err = insert.Exec(span, point.Time/span*span, point.Series, point.Value)
+		}
+	}
+	for _, point := range points {
+		if write(point, point.Span); point.hasTrend {
+			for _, over := range wideRanges {
+				write(point, int64(over.Width.Seconds()))
+			}
+		}
 	}
 	return err
 }
 
 // Points returns those of some series from one time to another, oldest first.
-func (s *Store) Points(ctx context.Context, from, until time.Time, series ...int64) (points []Point, err error) {
-	arguments := []any{ages[0].span, ages[1].span, ages[2].span, from.Unix(), until.Unix()}
-	for _, one := range series {
-		arguments = append(arguments, one)
-	}
+func (s *Store) Points(ctx context.Context, from, until time.Time, series ...int64) ([]Point, error) {
+	return s.pointsOf(ctx, []int64{ages[0].span, ages[1].span, ages[2].span}, from, until, series)
+}
+
+// Peaks is [Store.Points] for series that have a trend, at the width of one of [wire.Ranges]. Those that are not saved yet span a minute.
+func (s *Store) Peaks(ctx context.Context, width time.Duration, from, until time.Time, series ...int64) ([]Point, error) {
+	return s.pointsOf(ctx, []int64{int64(width.Seconds())}, from, until, series)
+}
+
+func listOf(numbers []int64) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", ")
+}
+
+func (s *Store) pointsOf(ctx context.Context, spans []int64, from, until time.Time, series []int64) (points []Point, err error) {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	// Naming the spans lets SQLite go straight to the time in each.
-	rows, err := s.db.QueryContext(ctx, "SELECT series, time, span, value FROM points WHERE span IN (?, ?, ?) AND time BETWEEN ? AND ? AND series IN (0"+
-		strings.Repeat(", ?", len(series))+")", arguments...)
+	rows, err := s.db.QueryContext(ctx, "SELECT series, time, span, value FROM points WHERE span IN ("+listOf(spans)+") AND time BETWEEN ? AND ? AND series IN ("+listOf(series)+")",
+		from.Unix(), until.Unix())
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +100,7 @@ func (s *Store) Points(ctx context.Context, from, until time.Time, series ...int
 	defer s.mutex.Unlock()
 	for _, point := range s.points {
 		if slices.Contains(series, point.Series) && point.Time >= from.Unix() && point.Time <= until.Unix() {
-			points = append(points, point)
+			points = append(points, point.Point)
 		}
 	}
 	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.Time, b.Time) })
@@ -80,7 +110,12 @@ func (s *Store) Points(ctx context.Context, from, until time.Time, series ...int
 // Thin gives the points that have come of age a longer span, and drops the oldest.
 func (s *Store) Thin(now time.Time) error {
 	return s.inTransaction(func(tx *sql.Tx) error {
-		for i, age := range ages {
+		all := slices.Clone(ages)
+		for _, over := range wideRanges {
+			span := int64(over.Width.Seconds())
+			all = append(all, age{span, span * int64(over.Columns)})
+		}
+		for i, age := range all {
 			before := now.Unix() - age.kept
 			if i+1 < len(ages) {
 				if _, err := tx.Exec("INSERT INTO points SELECT ?3, time / ?3 * ?3, series, max(value) FROM points WHERE span = ?1 AND time < ?2 GROUP BY 2, 3"+keepingPeaks,

@@ -32,7 +32,7 @@ type Store struct {
 	unsaved map[string]string
 	// sums has a hash of each record as it was last kept.
 	sums       map[string]uint64
-	points     []Point
+	points     []unsavedPoint
 	statements []statement
 }
 

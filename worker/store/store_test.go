@@ -2,11 +2,15 @@ package store
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
+	"testing/fstest"
 	"time"
 
+	"aromba/internal/database"
 	"aromba/internal/testbed"
 )
 
@@ -56,5 +60,32 @@ func TestTheLogHoldsAWeek(t *testing.T) {
 	testbed.Must(t, weekError, latelyError, linesError, store.db.QueryRow("SELECT count(*) FROM turn_log").Scan(&rows))
 	if got := fmt.Sprint(count, week, lately, rows, " ", string(lines)); got != "3 10 4 3 [3,1]" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestPeaksAreMadeOfWhatWasMeasuredBefore(t *testing.T) {
+	path, now := t.TempDir()+"/state.db", time.Now()
+	older := fstest.MapFS{}
+	names, _ := fs.Glob(migrations, "migrations/00[1-6]*")
+	for _, name := range names {
+		script, _ := migrations.ReadFile(name)
+		older[name] = &fstest.MapFile{Data: script}
+	}
+	db, err := database.Open(path, older)
+	testbed.Must(t, err)
+	_, err = db.Exec(`INSERT INTO records VALUES ('series/a', '{"Prefix":"","Series":[{"ID":1,"Name":"disk"},{"ID":2,"Name":"load"}]}'),
+		('series/b', '{"Prefix":"b.","Series":[{"ID":3,"Name":"disk"}]}'), ('series/c', '{"Prefix":"","Series":null}');
+		INSERT INTO points SELECT 60, ? / 60 * 60, value, 7 FROM json_each('[1, 2, 3]')`, now.Unix())
+	testbed.Must(t, err, db.Close())
+	store, err := Open(path)
+	testbed.Must(t, err)
+	defer store.Close()
+	for _, over := range wideRanges {
+		if slices.ContainsFunc(ages, func(a age) bool { return a.span == int64(over.Width.Seconds()) }) {
+			t.Errorf("the %s's columns would pass for thinned points", over.Name)
+		}
+		if peaks, err := store.Peaks(t.Context(), over.Width, now.Add(-over.Width), now, 1, 2, 3); err != nil || len(peaks) != 1 || peaks[0].Value != 7 {
+			t.Errorf("the %s has %v, %v", over.Name, peaks, err)
+		}
 	}
 }
