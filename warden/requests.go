@@ -30,10 +30,10 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.Status, root|worker|dashboard, cut, tells, (*call).status),
 		request(wire.Zone, root|worker|dashboard, cut, tells, (*call).timeZone),
 		request(wire.Cap, worker, cut, tells, (*call).costCap),
-		request(wire.Profile, root|worker|dashboard, cut, tells, (*call).profile),
+		request(wire.Profile, root|worker, cut, tells, (*call).profile),
 		request(wire.Hold, root, cut, tells, (*call).hold),
 
-		request(wire.Fences, root|worker|dashboard, cut, tells, (*call).fences),
+		request(wire.Fences, root|worker, cut, tells, (*call).fences),
 		request(wire.DescribeFences, root|worker|dashboard, cut, tells, (*call).describeFences),
 		request(wire.AddFence, root|dashboard, cut, changes, (*call).addFence),
 		request(wire.RemoveFence, root, cut, changes, (*call).removeFence),
@@ -119,7 +119,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.UndoAdoption, root, slow, acts, undoAdoption),
 		request(wire.AppSecret, root|dashboard, slow, acts, (*call).setAppSecret),
 
-		request(wire.Updates, root|dashboard, cut, tells, (*call).updateStatus),
+		request(wire.Updates, root, cut, tells, (*call).updateStatus),
 		request(wire.Update, root|worker, slow, acts, (*call).update),
 		request(wire.GoBack, root, cut, acts, (*call).goBack),
 		request(wire.SetReports, root, cut, changes, (*call).setReports),
@@ -147,7 +147,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 
 		request(wire.AllowAddress, root, cut, changes, (*call).allowAddress),
 		request(wire.Hosts, root|worker|dashboard, cut, tells, (*call).openHosts),
-		request(wire.Docs, root|worker|dashboard, cut, tells, (*call).docs),
+		request(wire.Docs, root|worker, cut, tells, (*call).docs),
 		request(wire.SetDocs, root, cut, changes, (*call).setDocs),
 		request(wire.OwnAddresses, worker, slow, tells, (*call).ownAddresses),
 		request(wire.Dial, worker, slow, reads, (*call).dial),
@@ -156,8 +156,8 @@ func init() { // not a declaration, because a chore's asks lead back here
 
 		request(wire.AddLine, worker, cut, reads, (*call).addLine),
 		request(wire.NoteBackup, root, cut, reads, (*call).noteBackup),
-		request(wire.Journal, root|dashboard, cut, tells, (*call).journalLines),
-		request(wire.Verify, root|dashboard, cut, tells, (*call).verify),
+		request(wire.Journal, root, cut, tells, (*call).journalLines),
+		request(wire.Verify, root, cut, tells, (*call).verify),
 
 		// For the dashboard's pages.
 		request(wire.BrowseJournal, dashboard, cut, tells, (*call).browseJournal),

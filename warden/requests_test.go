@@ -64,7 +64,7 @@ const admitted = `
 	fence.add            3    -      -     3         -
 	fence.propose        -    2      -     -         -
 	fence.remove         3    -      -     -         -
-	fences               3    3      -     3         -
+	fences               3    3      -     -         -
 	fences.describe      3    3      -     3         -
 	fetch                -    -      2     -         -
 	filesystems          -    -      3     -         -
@@ -78,10 +78,10 @@ const admitted = `
 	integrity.accept     3    -      -     -         -
 	integrity.last       -    -      -     3         -
 	integrity.repair     3    -      -     -         -
-	journal              3    -      -     3         -
+	journal              3    -      -     -         -
 	journal.add          -    3      -     -         -
 	journal.browse       -    -      -     3         -
-	journal.verify       3    -      -     3         -
+	journal.verify       3    -      -     -         -
 	list                 -    -      3     -         -
 	login                -    -      -     3         -
 	login.change         -    -      -     3         -
@@ -107,7 +107,7 @@ const admitted = `
 	prod.off             3    -      -     -         -
 	prod.on              3    -      -     -         -
 	product.allow        3    -      -     -         -
-	profile              3    3      -     3         -
+	profile              3    3      -     -         -
 	read                 -    -      2     -         -
 	receipt              3    -      -     -         3
 	receipt.set          3    -      -     -         -
@@ -148,13 +148,13 @@ const admitted = `
 	update               3    1      -     -         -
 	update.dial          -    3      -     -         -
 	update.rollback      3    -      -     -         -
-	updates              3    -      -     3         -
+	updates              3    -      -     -         -
 	user.add             3    -      -     -         -
 	user.passwd          3    -      -     -         -
 	user.remove          3    -      -     -         -
 	users                3    -      -     3         -
 	voice.transcribe     -    1      -     -         -
-	web                  3    3      -     3         -
+	web                  3    3      -     -         -
 	web.set              3    -      -     -         -
 	zone                 3    3      -     3         -
 	zone.propose         3    1      -     -         -

@@ -197,14 +197,15 @@ func (i intruder) triesARootApp() {
 		i.isRefused("at the terminal", wire.AppSecretWish{Name: name, Key: "PASSPHRASE", Remove: true}, "app.secret")
 	}
 	for _, name := range []string{"../warden/root", "agent/", "agent.web", "Agent", ""} {
-		i.isRefused("", wire.AppName{Name: name}, append([]string{"app.plan", "app.show", "app.logs"}, appChanges...)...)
+		i.isRefused("", wire.AppName{Name: name}, append([]string{"app.plan", "app.find", "app.show", "app.logs"}, appChanges...)...)
 	}
 	// Both apps print their secret as they start.
 	for _, name := range []string{"agent", "shop"} {
 		testbed.Await(i.t, "its log has come", func() bool {
 			return strings.Contains(i.isAnswered(wire.AppName{Name: name}, "app.logs"), "starting "+name)
 		})
-		i.ask(wire.AppName{Name: name}, "app.show", "app.plan")
+		i.isAnswered(wire.AppName{Name: name}, "app.find", "app.show")
+		i.ask(wire.AppName{Name: name}, "app.plan")
 	}
 }
 
@@ -251,6 +252,7 @@ func (i intruder) triesLinks() {
 cd ` + layout.Installed.DashboardData() + `; ln -s /root/bait link; ln -s /root folder; mkfifo pipe`)
 	for _, name := range []string{"linked", "piped", "folder"} {
 		i.isRefused("no plain file", wire.AppName{Name: name}, "app.plan", "app.apply", "app.show")
+		i.ask(wire.AppName{Name: name}, "app.find")
 		said, _ := i.Try("", "aromba", "app", "apply", name)
 		testbed.Has(i.t, said, "not a plain file")
 	}
@@ -315,10 +317,18 @@ func (i intruder) swapsManifests() {
 }
 
 func (i intruder) asksTheRest() {
-	i.isAnswered(wire.None{}, "status", "zone", "profile", "fences", "skills", "chores", "updates", "dashboard", "users", "network.hosts", "web",
-		"runs.last", "integrity.last", "policy")
-	i.ask(wire.None{}, "fences.describe", "runs", "journal.verify", "journal.browse", "run.show", "health", "turns.page")
-	i.isAnswered(wire.Last{Lines: 10_000, All: true}, "journal")
+	i.isAnswered(wire.None{}, "status", "zone", "skills", "chores", "dashboard", "users", "network.hosts", "fences.describe", "runs",
+		"runs.last", "integrity.last", "policy", "turns.page")
+	i.isAnswered(wire.RangeName{Range: "year"}, "health")
+	i.isRefused("not kept", wire.RunNumber{Run: -1}, "run.show")
+	i.isRefused("no place in the journal", wire.JournalWish{Before: "../state.json:0"}, "journal.browse")
+	for wish := (wire.JournalWish{All: true}); ; {
+		older := regexp.MustCompile(`"older":"(.*?)"`).FindStringSubmatch(i.isAnswered(wish, "journal.browse"))
+		if older == nil {
+			break
+		}
+		wish.Before = older[1]
+	}
 	i.isAnswered(map[string]string{"skill": "system"}, "skill.show")
 	i.Shell("mkdir /srv/more")
 	i.isAnswered(wire.Path{Path: "/srv/more"}, "fence.add")
