@@ -43,7 +43,7 @@ func (c *call) showDashboard(wire.None) (wire.Dashboard, error) {
 	if !saved.On {
 		return wire.Dashboard{}, nil
 	}
-	shown := wire.Dashboard{On: true, Port: saved.Port, Domain: saved.Domain, Tunnel: saved.Tunnel}
+	shown := wire.Dashboard{On: true, Port: saved.Port, Domain: saved.Domain, Tunnel: saved.Tunnel, Private: c.home != layout.Installed}
 	if c.hasUnits {
 		shown.Port = layout.DashboardPort
 	}
@@ -52,6 +52,7 @@ func (c *call) showDashboard(wire.None) (wire.Dashboard, error) {
 	return shown, nil
 }
 
+// setDashboard leaves a published dashboard where it is, unless it is turned off or given another domain.
 func (c *call) setDashboard(ask wire.DashboardWish) (step wire.AppStep, err error) {
 	c.dashboard.mutex.Lock()
 	defer c.dashboard.mutex.Unlock()
@@ -69,7 +70,7 @@ func (c *call) setDashboard(ask wire.DashboardWish) (step wire.AppStep, err erro
 	}
 	before := c.current.Load().state.Dashboard
 	// It holds its port before nginx leads there, and answers for a domain only once that is published.
-	if err = c.runDashboard(before.Domain); err == nil && ask.Domain+before.Domain != "" {
+	if err = c.runDashboard(before.Domain); err == nil && ask.Domain != "" {
 		if step, err = c.apps.PublishDashboard(c.appJob(), ask.Domain); err == nil {
 			err = c.runDashboard(ask.Domain)
 		}

@@ -51,6 +51,7 @@ func TestSystemTheDashboardsProcess(t *testing.T) {
 	testbed.Has(t, h.Shell(listening), "127.0.0.1:9740", `"systemd"`)
 
 	testbed.Has(t, h.Shell("aromba dashboard on --domain Admin.Test"), "https://admin.test/")
+	testbed.Has(t, h.Shell("aromba dashboard on"), "https://admin.test/")
 	testbed.Has(t, h.Shell("curl -si http://admin.test/login"), "308", "https://admin.test/login")
 	for _, elsewhere := range []string{"https://other.test/login", "https://localhost/login", "-H 'Host: admin.test' " + loopback} {
 		testbed.Has(t, h.Shell("curl -sik "+elsewhere), "HTTP/1.1 421")

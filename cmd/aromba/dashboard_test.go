@@ -24,6 +24,8 @@ func TestTheDashboardOfAPrivateHome(t *testing.T) {
 			bed := testbed.New(t)
 			bed.User = user
 			testbed.Has(t, bed.Start().Run("", "dashboard"), "is off")
+			testbed.Has(t, bed.Run(password+"\r\n", "user", "add", "Bea"), "is off")
+			bed.Run("", "user", "remove", "bea")
 			said, _ := bed.Try("", "dashboard", "on", "--domain", "admin.example.com")
 			testbed.Has(t, said, "leave --domain out")
 			said = bed.Run("", "dashboard", "on")
@@ -56,8 +58,8 @@ func TestTheDashboardOfAPrivateHome(t *testing.T) {
 
 func checkUsersCommands(t *testing.T, bed *testbed.Bed, password string) {
 	for refusal, words := range map[string][]string{
-		"already": {password, "add", "ada"}, "12 to 256": {"", "add", "bob"}, "five or more": {"aaaaaaaaaaaaaaaa", "passwd", "ada"},
-		"lower-case": {password, "add", "../bob"}, "no user": {password, "passwd", "bob"}, "user list": {"", "remove", "bob"},
+		"already": {"", "add", "ada"}, "12 to 256": {"", "add", "bob"}, "five or more": {"aaaaaaaaaaaaaaaa", "passwd", "ada"},
+		"lower-case": {password, "add", "../bob"}, "no user": {"", "passwd", "bob"}, "user list": {"", "remove", "bob"},
 	} {
 		said, status := bed.Try(words[0], append([]string{"user"}, words[1:]...)...)
 		if testbed.Has(t, said, refusal); status == 0 {

@@ -8,9 +8,10 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"aromba/internal/layout"
 	"aromba/internal/wire"
 )
+
+const dashboardIsOff = `The dashboard is off. "aromba dashboard on" turns it on.`
 
 func dashboardCommand() *cli.Command {
 	return &cli.Command{
@@ -21,13 +22,13 @@ func dashboardCommand() *cli.Command {
 		Action:      withInstance(showDashboard),
 		Commands: []*cli.Command{{
 			Name:        "on",
-			Usage:       "turn it on; with no domain it is reached by an SSH tunnel only",
+			Usage:       "turn it on; until it is given a domain, it is reached by an SSH tunnel only",
 			Description: example("aromba dashboard on --domain admin.example.com"),
 			Flags:       []cli.Flag{addPackagesFlag(), &cli.StringFlag{Name: "domain", Usage: "publish it through nginx with HTTPS, at `DOMAIN`, which it has to itself"}},
 			Action:      withInstance(switchDashboard),
 		}, {
 			Name:        "off",
-			Usage:       "turn it off and unpublish it; its users are kept",
+			Usage:       "turn it off, and give up its domain; its users are kept",
 			Description: example("aromba dashboard off"),
 			Flags:       []cli.Flag{yesFlag()},
 			Action:      withInstance(switchDashboard),
@@ -61,28 +62,30 @@ func showDashboard(ctx context.Context, command *cli.Command, instance *instance
 	if err != nil {
 		return err
 	} else if !place.On {
-		return show(command, place, `The dashboard is off. "aromba dashboard on" turns it on.`)
+		return show(command, place, dashboardIsOff)
 	}
 	users, err := wire.Users.Send(ctx, instance.warden, wire.None{})
 	if err != nil {
 		return err
 	}
 	var text strings.Builder
+	if place.Fault != "" {
+		text.WriteString(wire.Sentence(place.Fault) + "\n\n")
+	}
 	if place.Domain != "" {
 		fmt.Fprintf(&text, "The dashboard is on, at https://%s/\nIf strangers' wrong tries hold up your login there, use the tunnel.\n", place.Domain)
 	} else {
 		fmt.Fprintf(&text, "The dashboard is on, at http://127.0.0.1:%d/\n", place.Port)
 	}
-	if instance.home != layout.Installed {
+	if place.Private {
 		text.WriteString("It runs for as long as \"aromba try\" or \"aromba up\" does.\n")
+	} else if place.Domain == "" {
+		text.WriteString("Only this server can reach it. \"aromba dashboard on --domain NAME\" publishes it with HTTPS.\n")
 	}
 	fmt.Fprintf(&text, "\nTo reach it by an SSH tunnel, run this on your own computer:\n  ssh -N -L %d:127.0.0.1:%[1]d %s\nand open\n  http://%s:%[1]d/\n"+
 		"A browser sends a cookie to every port of a name. This name keeps your login from whatever else you open on localhost.\n", place.Port, sshTarget(), place.Tunnel)
 	if len(users) == 0 {
 		text.WriteString("\nNobody can log in yet. \"aromba user add NAME\" makes the first user.\n")
-	}
-	if place.Fault != "" {
-		text.WriteString("\n" + wire.Sentence(place.Fault))
 	}
 	return show(command, place, text.String())
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -69,6 +70,14 @@ func givePassword(request wire.Request[wire.UserWish, wire.None], done string) f
 		if err != nil {
 			return err
 		}
+		// A name that will not do gets the Warden's refusal before a password is typed.
+		users, err := wire.Users.Send(ctx, instance.warden, wire.None{})
+		if err != nil {
+			return err
+		} else if exists := slices.ContainsFunc(users, func(user wire.User) bool { return user.Name == name }); exists == (request == wire.AddUser) {
+			_, err := request.Send(ctx, instance.warden, wire.UserWish{Name: name})
+			return err
+		}
 		typed, err := openScreen().readNewSecret(fmt.Sprintf("Password for %s (%d characters or more): ", name, credential.ShortestPassword))
 		if err != nil {
 			return err
@@ -82,6 +91,9 @@ func givePassword(request wire.Request[wire.UserWish, wire.None], done string) f
 			return err
 		} else if wish.CodeOff {
 			done += " Logging in takes no code."
+		}
+		if place, err := wire.ShowDashboard.Send(ctx, instance.warden, wire.None{}); err == nil && !place.On {
+			done += "\n" + dashboardIsOff
 		}
 		return show(command, nil, fmt.Sprintf(done, name))
 	}

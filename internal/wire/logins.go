@@ -32,6 +32,8 @@ type Dashboard struct {
 	Domain string `json:"domain,omitempty"`
 	// Tunnel is a name under .localhost that no app knows.
 	Tunnel string `json:"tunnel,omitempty"`
+	// Private is set in a private home, which hosts no apps.
+	Private bool `json:"private,omitempty"`
 	// Nginx is the SHA-256, in hex, of what nginx alone sends as [ProxyHeader].
 	Nginx string `json:"nginx,omitempty"`
 }
