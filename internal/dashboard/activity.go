@@ -37,7 +37,11 @@ func (v *view) journal() {
 	wish.Actor, wish.Words, wish.Before = v.query("by"), strings.TrimSpace(v.query("words")), v.query("before")
 	found := ask(v, wire.BrowseJournal, wish)
 	var entries []entry
-	for _, line := range found.Lines {
+	for at, line := range found.Lines {
+		// Two lines in a row for one change would only repeat each other.
+		if newer := found.Lines[max(0, at-1)]; !wish.All && line.Action == newer.Action+".begin" && line.Subject == newer.Subject && line.Result == "ok" {
+			continue
+		}
 		e := entry{JournalLine: line}
 		if line.Action == "chore.run" || strings.HasPrefix(line.Action, "undo") {
 			fmt.Sscanf(line.Subject, "run %d:", &e.Run)

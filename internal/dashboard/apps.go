@@ -27,7 +27,8 @@ func (v *view) apps() {
 			apps = append(apps, app)
 		}
 	}
-	v.draw("apps", "Apps", facts{"Apps": partOf(v, "apps", appsPerPage, apps), "Routers": partOf(v, "routers", appsPerPage/5, routers)})
+	v.draw("apps", "Apps", facts{"Apps": partOf(v, "apps", appsPerPage, apps), "Routers": partOf(v, "routers", appsPerPage/5, routers),
+		"Private": ask(v, wire.ShowDashboard, wire.None{}).Private})
 }
 
 func (v *view) name() string { return v.r.PathValue("name") }
@@ -41,7 +42,9 @@ func (v *view) drawApp(name string, app wire.App, file manifestFile, given facts
 	path := v.appPath()
 	tabs := v.tabs("Summary", path, "Log", path+"/log", "Manifest", path+"/manifest", "Plan", path+"/plan")
 	locked := isLocked(app, file)
-	if locked {
+	if locked && file.Text == "" {
+		tabs = tabs[:2]
+	} else if locked {
 		tabs = tabs[:3]
 	}
 	given["App"], given["Path"], given["Tabs"], given["Locked"], given["File"] = app, path, tabs, locked, file

@@ -129,6 +129,18 @@ func TestEmptyPagesSayWhatComesNext(t *testing.T) {
 		testbed.Has(t, b.visit(200, path), advice)
 	}
 	testbed.Has(t, b.visit(404, "/apps/absent/log"), "no app named")
+	script(b, wire.ShowDashboard, wire.Dashboard{Private: true})
+	if page := b.visit(200, "/apps"); !strings.Contains(page, "aromba install") || strings.Contains(page, "New app") {
+		t.Errorf("a private instance offers what it will refuse:\n%s", page)
+	}
+}
+
+func TestAChangeThatHasEndedIsOneLine(t *testing.T) {
+	b := newBed(t)
+	script(b, wire.BrowseJournal, wire.JournalPage{Lines: []wire.JournalLine{{Action: "app.stop.begin", Result: "ok"}, {Action: "app.apply", Result: "ok"}, {Action: "app.apply.begin", Result: "ok"}}})
+	testbed.Has(t, b.visit(200, "/activity"), "app.stop.begin", "app.apply")
+	testbed.HasNot(t, b.visit(200, "/activity"), "app.apply.begin")
+	testbed.Has(t, b.visit(200, "/activity?show=all"), "app.apply.begin")
 }
 
 func TestPagesWhileAProcessIsAway(t *testing.T) {

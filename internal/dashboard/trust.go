@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"aromba/internal/dashboard/door"
 	"aromba/internal/wire"
 )
 
@@ -37,7 +38,7 @@ func (v *view) addFence() {
 }
 
 func (v *view) turnCodeOff() {
-	digits := strings.Join(strings.Fields(v.r.PostFormValue("digits")), "")
+	digits := door.Digits(v.r, "digits")
 	v.change("", "/trust", func(ctx context.Context) (wire.AppStep, error) {
 		_, err := wire.TurnCodeOff.Send(ctx, v.warden, wire.Digits{Digits: digits})
 		return wire.AppStep{Said: "The authenticator code is off."}, err

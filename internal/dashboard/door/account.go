@@ -46,7 +46,7 @@ func (d *Door) setPassword(w http.ResponseWriter, r *http.Request) {
 
 func (d *Door) setCode(w http.ResponseWriter, r *http.Request) {
 	d.changeLogin(w, r, codeForm, "code", func(change *wire.LoginChange) error {
-		change.CodeKey, change.Code = visitOf(r).session.codeKey, digitsIn(r, "first")
+		change.CodeKey, change.Code = visitOf(r).session.codeKey, Digits(r, "first")
 		return nil
 	})
 }

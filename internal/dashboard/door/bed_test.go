@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"aromba/internal/credential"
 	"aromba/internal/dashboard"
 	"aromba/internal/dashboard/door"
 	"aromba/internal/testbed"
@@ -31,11 +32,15 @@ const (
 type house struct {
 	*testbed.Bed
 	socket string
+	// first is every user's password to begin with.
+	first credential.Password
 }
 
 func newHouse(t *testing.T) house {
 	bed := testbed.New(t).Start()
-	h, user := house{bed, filepath.Join(bed.Folder, "warden.sock")}, testbed.Owner(t, bed.Home.DashboardData())
+	first, err := credential.NewPassword(password)
+	testbed.Must(t, err)
+	h, user := house{bed, filepath.Join(bed.Folder, "warden.sock"), first}, testbed.Owner(t, bed.Home.DashboardData())
 	listener, err := wire.Listen(h.socket, 0)
 	testbed.Must(t, err)
 	go wire.Door{Listener: listener, Serve: func(near wire.Conn) {
@@ -59,10 +64,11 @@ type site struct {
 
 func (h house) open(t *testing.T) site {
 	s := site{house: h, t: t, user: strings.ToLower(filepath.Base(t.Name()))}
-	s.aromba(password, "user", "add", s.user)
-	warden := wire.NewClient(h.socket)
+	terminal, warden := wire.NewClient(h.Home.WardenForRoot()), wire.NewClient(h.socket)
+	defer terminal.Close()
 	t.Cleanup(warden.Close)
-	var err error
+	_, err := wire.AddUser.Send(t.Context(), terminal, wire.UserWish{Name: s.user, Salt: h.first.Salt, Hash: h.first.Hash})
+	testbed.Must(t, err)
 	s.Door, err = door.New(t.Context(), door.Options{Warden: warden, History: filepath.Join(t.TempDir(), "history"),
 		Place: wire.Dashboard{Domain: domain, Tunnel: tunnel, Nginx: fmt.Sprintf("%x", sha256.Sum256([]byte(proof)))},
 		Pages: append(dashboard.Routes(h.Home, warden), ownPages...), Assets: dashboard.Assets, Frame: dashboard.Frame})

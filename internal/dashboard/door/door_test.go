@@ -115,7 +115,9 @@ func logins(t *testing.T, s site) {
 	}
 	testbed.HasNot(t, b.gets(wrong, "POST", door.Login, "name", `"><script>`), "<script>")
 	b.logIn(wrong, password+strings.Repeat(" ", 5000), "")
-	b.gets(in, "POST", door.Login, "name", " Logins", "password", password+" ")
+	next := b.ask("POST", door.Login, "name", " Logins", "password", password+" ").Header().Get("Location")
+	b.gets(in, "GET", next)
+	testbed.Has(t, s.from("192.0.2.1").gets(http.StatusOK, "GET", next), "has not kept the login")
 	for name, cookie := range b.cookies {
 		if !strings.HasPrefix(name, "__Host-") || !cookie.Secure || !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || cookie.Domain != "" || cookie.Path != "/" {
 			t.Errorf("the cookie is %s", cookie)
@@ -126,6 +128,7 @@ func logins(t *testing.T, s site) {
 	if b.cookies[session.Name] = session; b.isIn() {
 		t.Error("the cookie works after logging out")
 	}
+	testbed.HasNot(t, b.gets(http.StatusOK, "GET", next), "has not kept the login")
 	b.logIn(in, password, "")
 	s.aromba("", "user", "remove", s.user)
 	if s.aromba(password, "user", "add", s.user); b.isIn() {

@@ -23,12 +23,16 @@ const (
 	missTakes = 200 * time.Millisecond
 )
 
+// loginPage is also where a right login leads, to see that its cookie comes back.
 func (d *Door) loginPage(w http.ResponseWriter, r *http.Request) {
-	if d.admit(r) == nil {
+	switch {
+	case d.admit(r) == nil:
 		http.Redirect(w, r, "/", http.StatusSeeOther)
-		return
+	case r.URL.Query().Has("welcome") && cookieOf(r, knownCookie) == "":
+		d.draw(w, r, http.StatusOK, loginForm, form{Fault: noCookie})
+	default:
+		d.draw(w, r, http.StatusOK, loginForm, form{})
 	}
-	d.draw(w, r, http.StatusOK, loginForm, form{})
 }
 
 func (d *Door) logIn(w http.ResponseWriter, r *http.Request) {
@@ -65,10 +69,14 @@ func (d *Door) logIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	d.welcome(w, user)
-	http.Redirect(w, r, "/", http.StatusSeeOther)
+	http.Redirect(w, r, Login+"?welcome", http.StatusSeeOther)
 }
 
-const wrongLogin = "The name, password or code is wrong. A code works only once."
+const (
+	wrongLogin = "The name, password or code is wrong. A code works only once."
+	noCookie   = "This browser has not kept the login's cookie. Allow cookies for this address. " +
+		"Through a tunnel, use a browser that keeps secure cookies for localhost, such as Chrome."
+)
 
 func (d *Door) welcome(w http.ResponseWriter, user wire.User) {
 	setCookie(w, sessionCookie, d.sessions.begin(user), sessionLife)
@@ -113,10 +121,12 @@ func (d *Door) try(allowances []allowance, attempt func() error) error {
 	return err
 }
 
+var hashPassword = credential.HashPassword
+
 // loginOf hashes the form's password. That takes as long for a user who does not exist.
 func (d *Door) loginOf(r *http.Request, user wire.User) wire.Login {
-	login := wire.Login{Name: user.Name, Code: digitsIn(r, "code")}
-	d.alone(func() { login.Hash = credential.HashPassword(r.PostForm.Get("password"), user.Salt) })
+	login := wire.Login{Name: user.Name, Code: Digits(r, "code")}
+	d.alone(func() { login.Hash = hashPassword(r.PostForm.Get("password"), user.Salt) })
 	return login
 }
 
@@ -128,8 +138,8 @@ func (d *Door) alone(hash func()) {
 	hash()
 }
 
-// digitsIn takes a code as an authenticator shows it, with a space.
-func digitsIn(r *http.Request, field string) string {
+// Digits takes a form's code as an authenticator shows it, with a space.
+func Digits(r *http.Request, field string) string {
 	return fmt.Sprintf("%.12s", strings.Join(strings.Fields(r.PostForm.Get(field)), ""))
 }
 
