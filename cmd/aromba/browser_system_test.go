@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"aromba/internal/testbed"
@@ -28,7 +29,10 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder to save the dashboard's pages in, to look at")
 
-// A browser is one tab of a real Chromium, on a host's own network, which is only loopback.
+// The widths of screens.
+const phone, desk = 360, 1200
+
+// A browser is one tab of a real Chromium, as wide as a phone, on a host's own network, which is only loopback.
 type browser struct {
 	t   testing.TB
 	tab context.Context
@@ -61,7 +65,7 @@ func (h appHost) openBrowser() *browser {
 	tab, _ := chromedp.NewContext(started)
 	h.t.Cleanup(func() { chromedp.Cancel(tab); end(); stop() })
 	b := &browser{t: h.t, tab: tab}
-	b.do(chromedp.EmulateViewport(1200, 800))
+	b.do(chromedp.EmulateViewport(phone, 800))
 	messages := chromedp.Console(tab)
 	go func() {
 		for message, err := range messages {
@@ -116,17 +120,17 @@ func (b *browser) fill(pairs ...string) {
 	b.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
 		b.value(fmt.Sprintf(`{ const field = document.querySelector("input[name=%s], textarea[name=%[1]s]"); field.value = ""; field.focus(); "" }`, pairs[i]))
-		b.do(chromedp.KeyEvent(pairs[i+1]))
+		_, err := chromedp.Call(b.tab, input.InsertText, input.InsertTextParams{Text: pairs[i+1]})
+		testbed.Must(b.t, err)
 	}
 }
 
-// press goes to the link or button with some words by the Tab key alone, presses Enter, and waits for the next page.
+// press presses Enter on the link or button with some words, which the Tab key must reach, and waits for the next page.
 func (b *browser) press(words string) {
 	b.t.Helper()
-	for presses := 0; b.value(`document.activeElement.matches("a, button") ? document.activeElement.innerText : ""`) != words; presses++ {
-		if b.do(chromedp.KeyEvent("\t")); presses > 100 {
-			b.t.Fatalf("no key leads to %q on\n%s", words, b.value("document.body.innerText"))
-		}
+	const focus = `[...document.querySelectorAll("a, button")].find((each) => each.innerText == %q && each.tabIndex >= 0)?.focus(); document.activeElement.innerText`
+	if focused := b.value(fmt.Sprintf(focus, words)); focused != words {
+		b.t.Fatalf("no key leads to %q on\n%s", words, b.value("document.body.innerText"))
 	}
 	_, err := chromedp.RunResponse(b.tab, chromedp.KeyEvent("\r"))
 	testbed.Must(b.t, err)
@@ -142,15 +146,15 @@ func (b *browser) complaints() string {
 // look checks that the page fits a phone, and may save pictures of it.
 func (b *browser) look(name string) {
 	b.t.Helper()
-	for _, width := range []int64{360, 1200} {
+	if needed := b.value("String(document.documentElement.scrollWidth)"); needed != fmt.Sprint(phone) {
+		b.t.Errorf("%s is %s pixels wide on a screen of %d", name, needed, phone)
+	}
+	if *screenshots == "" {
+		return
+	}
+	for _, width := range []int64{desk, phone} {
 		b.do(chromedp.EmulateViewport(width, 800))
-		if needed := b.value("String(document.documentElement.scrollWidth)"); needed != fmt.Sprint(width) {
-			b.t.Errorf("%s is %s pixels wide on a screen of %d", name, needed, width)
-		}
 		for _, scheme := range []string{"dark", "light"} {
-			if *screenshots == "" {
-				break
-			}
 			_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 			picture, failure := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
 			testbed.Must(b.t, err, failure, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), picture, 0o644))

@@ -16,7 +16,7 @@ const (
 	// shopByHand is typed into the editor.
 	shopByHand = `name = "shop"
 source = "/srv/repository"
-domains = ["shop.example.test"]
+domains = ["shop.example.test", "other.test"]
 command = "python3 -u server.py"
 health = "/healthz"
 `
@@ -95,9 +95,6 @@ func TestSystemAnOwnerUsesTheDashboardInABrowser(t *testing.T) {
 	b.await("Fenced /srv/uploads")
 	testbed.Has(t, host.Shell("aromba fence"), "/srv/uploads")
 
-	host.writeTelling("/srv/other", "other")
-	host.mustApply("other", "workdir = '/srv/other'\ndomains = ['other.test']\ncommand = 'python3 server.py'")
-	host.Shell("aromba app cert other")
 	for _, path := range []string{"", "apps", "apps/shop/manifest", "apps/dashboard", "activity", "activity/assistant", "activity/dashboard",
 		"skills", "skills/system", "trust", "trust/policy", "account"} {
 		b.open(dashboardAt + "/" + path)
