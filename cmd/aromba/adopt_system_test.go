@@ -232,7 +232,12 @@ func TestSystemAdoptionOfASiteAlone(t *testing.T) {
 	host.serves("http://docs.test:8080", "200 docs")
 	said, _ := host.Try("", "aromba", "app", "adopt", "again", "--site", file, "--yes")
 	testbed.Has(t, said, "is an app's already")
-	host.Shell("aromba app adopt manual --undo --yes")
+
+	host.Write("/root/chore.sh", "#!/bin/sh\n# name: edit\n# summary: Edits\n# safety: red\n# touches: /etc/nginx/conf.d\necho >> "+file+"\n")
+	said, _ = host.Try("", "sh", "-c", "chmod 644 "+file+"; aromba chore add /root/chore.sh; aromba chore run edit --dry-run")
+	testbed.Has(t, said, "stopped for trying to change "+file)
+
+	host.Shell("aromba backup --plain /root/backup; aromba app adopt manual --undo --yes")
 	if now := host.Shell("stat -c %a " + file + "; cat " + file); now != files {
 		t.Errorf("the site came back as:\n%s", now)
 	}
@@ -240,4 +245,10 @@ func TestSystemAdoptionOfASiteAlone(t *testing.T) {
 
 	said = host.Shell("aromba app adopt docs --yes; aromba app remove docs --yes; test ! -e " + file + "; cat /var/lib/aromba-apps/records/docs/original-*")
 	testbed.Has(t, said, "Its original site stays as /var/lib/aromba-apps/records/docs/original-1-docs.conf", "# Mine.")
+
+	// What was kept, here the port, is in no backup.
+	host.Shell("rm -r /var/lib/aromba-apps/records/manual; aromba restore --yes /root/backup")
+	host.refuses("aromba app apply --no-cert manual", "adopted on another server")
+	host.Shell("sed -i 1d /etc/aromba/apps/manual.toml; aromba app apply --no-cert manual")
+	host.serves("http://docs.test", "200 docs")
 }

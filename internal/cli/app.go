@@ -92,8 +92,10 @@ func changeApp[Arguments any](ctx context.Context, instance *instance, request w
 	defer stop()
 	screen, last := openScreen(), wire.AppStep{}
 	err := request.Stream(ctx, instance.warden, arguments, func(step wire.AppStep, _ []byte) bool {
+		if step.Progress != last.Progress {
+			screen.progress(oneLine(step.Progress))
+		}
 		last = step
-		screen.progress(oneLine(step.Progress))
 		return !step.Done
 	})
 	switch screen.working(""); {

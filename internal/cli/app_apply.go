@@ -46,12 +46,7 @@ func checkApp(app manifests.App) error {
 	if err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	around := apps.Surroundings{Applied: applied, AtTerminal: true}
-	if err := apps.Check(app, around); err != nil {
-		return err
-	}
-	_, err = apps.ReadEnvFile(app, around)
-	return err
+	return apps.Check(app, apps.Surroundings{Applied: applied, AtTerminal: true})
 }
 
 func appPlanCommand() *cli.Command {

@@ -53,7 +53,7 @@ func Check(app manifests.App, around Surroundings) (err error) {
 	if j.raw, err = readRaw(j.version()); err != nil {
 		return err
 	}
-	for _, check := range []func() error{j.user, j.sandbox, j.secrets, j.places, j.domains, j.ports, j.routers, j.disk, j.served, j.rootsOwn} {
+	for _, check := range []func() error{j.whole, j.user, j.sandbox, j.secrets, j.places, j.domains, j.ports, j.routers, j.disk, j.served, j.rootsOwn} {
 		if err := check(); err != nil {
 			return err
 		}

@@ -27,6 +27,8 @@ func (j *judging) disk() error {
 		isBound := !isInner && j.Sandbox.Level != manifests.NoSandbox || wanted.use == toWorkIn && j.raw.hasSockets
 		if err := j.checkOnDisk(wanted, isBound); err != nil {
 			return j.FaultAt(err, wanted.place...)
+		} else if wanted.use == toRead && (isInner || wanted.value == j.Workdir) {
+			return j.FaultAt(fmt.Errorf("%s lies in the workdir or in rw_paths, where the app could put a link in its place; take it out, and keep it another user's instead", wanted.value), wanted.place...)
 		}
 	}
 	if j.raw.hasSockets && j.Source == "" {

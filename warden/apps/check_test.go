@@ -181,6 +181,14 @@ func testLinks(t *testing.T) {
 	} {
 		judges(t, terminal, "workdir = '/srv/shop' | command = 'x' | "+line, "through a link")
 	}
+	// systemd would follow a link that came there later, as root.
+	folder(t, "/srv/shop/settings", 0o755, 0)
+	for _, places := range []string{"workdir = '/srv/shop'", "workdir = '/srv/shop/settings'", "sandbox.rw_paths = ['/srv/shop']"} {
+		judges(t, terminal, places+" | command = 'x' | sandbox.ro_paths = ['/srv/shop/settings']", "a link in its place")
+	}
+	fetch, err := DeployUnit(Version{App: parsed(t, "shop", "workdir = '/srv/shop' | source = '/srv/shop/settings'"), Release: 1}, Fetch, "")
+	testbed.Must(t, err)
+	testbed.HasNot(t, fetch.Text, `Paths="/srv/shop/settings"`)
 }
 
 func testParents(t *testing.T) {

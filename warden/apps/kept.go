@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"aromba/manifests"
 	"aromba/warden/nginx"
@@ -38,6 +39,18 @@ type Kept struct {
 	Chain     string `json:"chain,omitempty"`
 	AccessLog string `json:"access_log,omitempty"`
 	ErrorLog  string `json:"error_log,omitempty"`
+}
+
+// LeftBehind is the first line of an adopted app's manifest in a backup, which carries nothing that is kept.
+const LeftBehind = "# Adopted on another server. Delete this line to apply it without what it kept there, such as a password.\n"
+
+// whole refuses a manifest that tells only part of what its app was.
+func (j *judging) whole() error {
+	if !strings.Contains(j.Text, strings.TrimSpace(LeftBehind)) {
+		return nil
+	}
+	return fmt.Errorf(`%s was adopted on another server, and what it kept there, such as a password or a deny, did not come along; `+
+		`run "aromba app remove %[1]s", set its originals up and adopt them, or delete the first line of its manifest to do without`, j.Name)
 }
 
 // Originals are the unit and the site that were adopted, which can be swapped back.

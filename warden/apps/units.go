@@ -63,13 +63,16 @@ const (
 	Build = "build"
 )
 
+// NoSuchRef is the status of a fetch whose source lacks the ref.
+const NoSuchRef = "66"
+
 // fetchScript checks a ref out into the empty folder that it starts in. A local source has another
 // owner, which git accepts only by a global setting.
 const fetchScript = `set -e; export GIT_TERMINAL_PROMPT=0 GIT_SSH_COMMAND='ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new'
 export GIT_CONFIG_GLOBAL="$HOME/.aromba-gitconfig"; : > "$GIT_CONFIG_GLOBAL"; git config --global safe.directory '*'
 case $1 in https:*) git config --global "credential.$1.helper" '!f() { echo username=x-access-token; echo "password=$GIT_TOKEN"; }; f'; esac
 git clone --quiet --no-local --no-checkout -- "$1" .
-commit=$(git rev-parse -q --verify "origin/$2^{commit}" || git rev-parse -q --verify "$2^{commit}") || { echo "There is no branch, tag or commit $2."; exit 1; }
+commit=$(git rev-parse -q --verify "origin/$2^{commit}" || git rev-parse -q --verify "$2^{commit}") || exit ` + NoSuchRef + `
 git checkout --quiet --detach "$commit"; [ ! -e .gitmodules ] || git submodule --quiet update --init --recursive`
 
 // DeployUnit renders the unit of one step of making a version's release from a ref.
@@ -157,7 +160,7 @@ func (u *unitText) sandbox(v Version) {
 }
 
 // bind shows paths in the sandbox. Root would follow a link that the app had put in the place of
-// one that lies within another, so those are never bound.
+// one that lies within another, so those are never named.
 func (u *unitText) bind(writable, readable []string) {
 	writable = slices.Compact(slices.Sorted(slices.Values(writable)))
 	isInner := func(path string) bool {
@@ -169,9 +172,7 @@ func (u *unitText) bind(writable, readable []string) {
 		}
 	}
 	for _, path := range readable {
-		if isInner(path) || slices.Contains(writable, path) {
-			u.set("ReadOnlyPaths", quoted(path))
-		} else {
+		if !isInner(path) && !slices.Contains(writable, path) {
 			u.set("BindReadOnlyPaths", quoted(path))
 		}
 	}

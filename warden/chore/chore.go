@@ -236,6 +236,18 @@ func rootTrusts(path string) (what string, ok bool) {
 	return "", false
 }
 
+// withAdoptedSites protects the nginx files of apps that the policy cannot tell by their names.
+func withAdoptedSites(protected func(path string, folder bool) bool) func(string, bool) bool {
+	applied, _ := apps.ReadApplied()
+	adopted := map[string]bool{}
+	for _, app := range applied {
+		if app.Kept.Site != "" {
+			adopted[app.Kept.Site] = true
+		}
+	}
+	return func(path string, folder bool) bool { return adopted[path] || protected(path, folder) }
+}
+
 // Lasting lists why a run of the job could not be undone, whatever room there is.
 func (j Job) Lasting() (reasons []string) {
 	for _, path := range j.Touches {

@@ -135,7 +135,7 @@ func (r Runner) cage(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outc
 	defer site.close()
 	outcome := Outcome{Touches: paths(site.touches), Skipped: site.skipped}
 	c := cage.Cage{Shim: r.Release.Shim(), Files: map[string][]byte{job.Name: job.Script},
-		Touches: site.touches, Reads: site.reads, Veiled: Veiled(), Protected: rules.Protected,
+		Touches: site.touches, Reads: site.reads, Veiled: Veiled(), Protected: withAdoptedSites(rules.Protected),
 		Hidden: func() ([]string, error) { return site.search(ctx, fences) },
 		Limits: cage.Limits{Time: job.Timeout, Files: job.MaxFiles, Bytes: job.MaxBytes}}
 	maps.Copy(c.Files, r.files)

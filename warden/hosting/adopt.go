@@ -57,7 +57,7 @@ func (h *Host) Adopt(job Job, wish wire.AdoptionWish) (wire.AppStep, error) {
 			err = w.change(next, false)
 		}
 		if err != nil && !w.Unsettled {
-			return "", errors.Join(fmt.Errorf("%w\n\nNothing was adopted, and the originals go on as before.", err), w.forgetAdoption()) //lint:ignore ST1005 It is a message of several sentences.
+			return "", errors.Join(followedBy(err, "Nothing was adopted, and the originals go on as before."), w.forgetAdoption())
 		} else if err != nil {
 			return "", err
 		}
@@ -85,8 +85,10 @@ func (h *Host) UndoAdoption(job Job, name string) (wire.AppStep, error) {
 }
 
 func (w *work) consider(wish wire.AdoptionWish) (c candidate, err error) {
-	if w.Current.Number != 0 || len(w.Secrets) > 0 {
+	if w.Current.Number != 0 {
 		return c, wire.Errorf(wire.Refused, "there is an app named %s already; choose another name", w.name)
+	} else if len(w.Secrets) > 0 {
+		return c, wire.Errorf(wire.Refused, `there are secrets for an app named %s already; forget them with "aromba app remove %[1]s", or choose another name`, w.name)
 	}
 	originals, err := w.findOriginals(wish)
 	if err == nil {

@@ -85,7 +85,8 @@ func (w *work) forgetAdoption() error {
 	if !areOriginals(w.Current) {
 		return nil
 	}
-	w.Current, w.Secrets, w.FileSecrets = apps.Version{}, nil, nil
+	w.Current = apps.Version{}
+	w.forgetSecrets()
 	return os.RemoveAll(w.home.AppManifest(w.name))
 }
 

@@ -51,10 +51,15 @@ func (w *work) change(next apps.Version, restart bool) error {
 		w.note("What the version before left could not be cleared away: %v.", unsettled)
 	case unsettled != nil:
 		return fmt.Errorf("%w\n\nPutting back what was there failed too: %w", err, unsettled)
-	case err != nil && w.Current.Number != 0 && !w.Current.Stopped:
-		return fmt.Errorf("%w\n\nVersion %d of %s is still being served.", err, w.Current.Number, w.name) //lint:ignore ST1005 It is a message of several sentences.
+	case err != nil && w.Current.Number != 0 && !w.Current.Stopped && !errors.Is(err, errNginxDown):
+		return followedBy(err, "Version %d of %s is still being served.", w.Current.Number, w.name)
 	}
 	return err
+}
+
+// followedBy adds a paragraph to an error, which is no part of its [Cause].
+func followedBy(err error, format string, values ...any) error {
+	return fmt.Errorf("%w\n\n%s", err, fmt.Sprintf(format, values...))
 }
 
 // switchTo starts a run, and gives it the traffic once it is healthy.

@@ -21,6 +21,8 @@ func (h *Host) Apply(job Job, ask wire.AppChange) (wire.AppStep, error) {
 			return "", err
 		} else if ref, needed := w.needsRelease(next); needed {
 			return w.deploy(next, cmp.Or(ask.Ref, ref))
+		} else if howTo := howToWrite(next); howTo != "" && w.Current.Number == 0 {
+			w.note("%s", howTo)
 		}
 		return w.bringIn(next, false)
 	})
@@ -45,13 +47,17 @@ func (h *Host) Deploy(job Job, ask wire.AppChange) (wire.AppStep, error) {
 // RollBack brings the version before back, with today's secrets and certificate.
 func (h *Host) RollBack(job Job, name string) (wire.AppStep, error) {
 	return h.do(job, name, "rollback", func(w *work) (string, error) {
-		if len(w.Earlier) == 0 || name == manifests.Dashboard || w.Earlier[len(w.Earlier)-1].Kept.Originals != w.Current.Kept.Originals {
+		if w.Current.Number == 0 { // a removed app would come back without its secrets
+			return "", errNotApplied(name)
+		} else if len(w.Earlier) == 0 || name == manifests.Dashboard || w.Earlier[len(w.Earlier)-1].Kept.Originals != w.Current.Kept.Originals {
 			return "", wire.Errorf(wire.Missing, "%s has no earlier version to go back to", name)
 		}
 		next, left := w.Earlier[len(w.Earlier)-1], w.Current
 		next.Stopped, next.Certificate, next.Kept, next.Run, next.Ports = false, left.Certificate, left.Kept, left.Run, left.Ports
+		// What root has since taken from the app, such as a folder, only root gives back.
+		next.AtTerminal = next.AtTerminal && job.AtTerminal
 		said, err := w.bringIn(next, false)
-		if err == nil && left.Number != 0 && left.App.Text != next.App.Text {
+		if err == nil && left.App.Text != next.App.Text {
 			w.note("Its manifest is still that of version %d, which the next apply or deploy would bring in again.", left.Number)
 		}
 		if err == nil && next.Release == 0 && !next.App.IsRouter() {
@@ -114,7 +120,7 @@ func (h *Host) Remove(job Job, name string) (wire.AppStep, error) {
 		if err := os.Remove(w.home.AppManifest(name)); errors.Is(err, fs.ErrNotExist) && left.Number == 0 && w.Secrets == nil {
 			return "", errNotApplied(name)
 		}
-		w.Secrets, w.FileSecrets = nil, nil
+		w.forgetSecrets()
 		w.tellOfOriginals(left.Kept.Originals)
 		if left.Number != 0 && !left.App.IsRouter() {
 			w.note("Its own files stay in %s.", left.Folder())

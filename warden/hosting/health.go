@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,11 +44,18 @@ func (w *work) start(v apps.Version, units []apps.Unit) error {
 	_, unstarted := execute(w, "systemctl", append([]string{"start"}, namesOf(units)...)...)
 	for _, unit := range units {
 		if err := w.awaitHealth(v, unit, began); err != nil {
-			return w.withLog(fmt.Errorf("%s %w", called(v, unit.Process), err), unit.Name, began)
+			err = w.withLog(fmt.Errorf("%s %w", called(v, unit.Process), err), unit.Name, began)
+			if howTo := howToWrite(v); howTo != "" && unwritable.MatchString(err.Error()) {
+				return followedBy(err, "%s", howTo)
+			}
+			return err
 		}
 	}
 	return unstarted
 }
+
+// unwritable matches how runtimes and SQLite tell of a file that they may not write.
+var unwritable = regexp.MustCompile(`(?i)permission denied|readonly database|unable to open database`)
 
 // called names a process to its owner.
 func called(v apps.Version, process string) string {
@@ -173,6 +181,9 @@ func (w *work) elsewhere(v apps.Version) string {
 		case !address.IsUnspecified() && address.Unmap().String() != "127.0.0.1":
 			return fmt.Sprintf("; it listens on %s, so have it use 127.0.0.1", address)
 		}
+	}
+	if len(v.App.Domains) == 0 {
+		return "; if it takes no requests, put its command under [processes.worker]"
 	}
 	return ""
 }

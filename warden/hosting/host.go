@@ -6,9 +6,9 @@
 package hosting
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log"
 	"maps"
 	"slices"
@@ -82,12 +82,15 @@ func (h *Host) do(job Job, name, what string, command func(*work) (said string, 
 	} else if areOriginals(w.Current) && what != undoingAdoption {
 		return wire.AppStep{}, wire.Errorf(wire.Refused, `the originals of %s are not yet back in place; finish that with "aromba app adopt --undo %[1]s"`, name)
 	}
+	if job.AtTerminal {
+		defer w.keepTelling()()
+	}
 	said, err := command(w)
-	if errors.Is(err, context.Canceled) {
+	if err != nil && errors.Is(job.Err(), context.Canceled) && !w.Unsettled {
 		err = wire.Errorf(wire.Failed, "it was interrupted")
 	}
 	if w.Count+w.Versions+len(w.Secrets) > 0 || w.recordOf(name).Unsettled { // or a name that was only mistyped would get a record
-		err = errors.Join(err, w.remember(err))
+		err = cmp.Or(err, w.remember(err))
 	}
 	return wire.AppStep{Done: true, Said: said, Notes: w.notes}, err
 }
@@ -132,18 +135,6 @@ func errForTerminal(app manifests.App) error {
 		return wire.Errorf(wire.Refused, `the dashboard is changed only at the terminal, with "aromba dashboard"`)
 	}
 	return wire.Errorf(wire.Refused, `%s runs as %s, so it is changed only at the terminal, with "aromba app"`, app.Name, app.User)
-}
-
-func (w *work) step(format string, values ...any) {
-	doing := fmt.Sprintf(format, values...)
-	w.mutex.Lock()
-	w.doing[w.name] = doing
-	w.mutex.Unlock()
-	w.Progress(doing)
-}
-
-func (w *work) note(format string, values ...any) {
-	w.notes = append(w.notes, fmt.Sprintf(format, values...))
 }
 
 // await takes a turn, and returns the way to give it back.

@@ -38,7 +38,7 @@ func (h *Host) Logs(ctx context.Context, ask wire.AppLogWish) (wire.AppLog, erro
 		return wire.AppLog{}, wire.Errorf(wire.Invalid, "ask for up to %d lines, after a place that an earlier answer gave", maxLines)
 	}
 	count, redactor := cmp.Or(ask.Lines, usualLines), known.redactor()
-	lines, err := journalLines(ctx, apps.UnitPrefix(ask.Name)+"*", time.UnixMicro(at.journal), count, redactor)
+	lines, err := journalLines(ctx, apps.UnitPrefix(ask.Name)+"*", time.UnixMicro(max(at.journal, known.Forgotten.UnixMicro())), count, redactor)
 	if len(lines) > 0 {
 		at.journal = lines[len(lines)-1].Time.UnixMicro()
 	}

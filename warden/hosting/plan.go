@@ -3,15 +3,12 @@ package hosting
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/rogpeppe/go-internal/diff"
 
 	"aromba/internal/wire"
-	"aromba/manifests"
 	"aromba/warden/apps"
 )
 
@@ -101,21 +98,4 @@ func restartOf(current, next apps.Version) string {
 	default:
 		return fmt.Sprintf("%s starts anew, and takes over once it is healthy.", name)
 	}
-}
-
-// advice is what an owner should know of a version, though it is allowed.
-func advice(v apps.Version) (notes []string) {
-	if v.App.IsRouter() {
-		notes = append(notes, "The apps under a router share one origin: in a browser, each can read the others' pages and cookies.")
-	}
-	if v.App.Sandbox.Level == manifests.NoSandbox && len(v.App.Processes) > 0 && v.Kept.Unit == "" {
-		notes = append(notes, "It has no sandbox, so it sees all that any user of this machine may.")
-	}
-	owner, _ := lookUp(v.App.User)
-	for _, path := range v.App.Sandbox.RWPaths {
-		if file, err := os.Lstat(path); err == nil && owner.uid != 0 && int(file.Sys().(*syscall.Stat_t).Uid) != owner.uid && file.Mode()&0o002 == 0 {
-			notes = append(notes, fmt.Sprintf("%s belongs to another user. For the app to write there, run: chown -R %s %[1]q", path, v.App.User))
-		}
-	}
-	return notes
 }

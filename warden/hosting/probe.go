@@ -60,6 +60,8 @@ func isThere(path string, flags uint64) bool {
 	return err == nil && unix.Close(file) == nil
 }
 
+var errNginxDown = errors.New(`nginx does not answer on port 80, so nothing was changed; start it with "systemctl start nginx"`)
+
 // probe visits a version through nginx, as its users will.
 func (w *work) probe(next apps.Version) error {
 	if next.Number == 0 || next.Stopped {
@@ -75,7 +77,7 @@ func (w *work) probe(next apps.Version) error {
 		domain := site.App.Domains[0]
 		name := strings.Replace(domain, "*", "www", 1)
 		if response, err := visit(w, "127.0.0.1:80", "http://"+name+beacon); err != nil {
-			return errors.New(`nginx does not answer on port 80; start it with "systemctl start nginx"`)
+			return errNginxDown
 		} else if !isBeacon(response) {
 			return fmt.Errorf("another of nginx's sites answers for %s; check that nginx.conf includes %s, and that no site listens on 127.0.0.1:80 by name", name, apps.SiteFile(site.App.Name))
 		}

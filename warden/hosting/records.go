@@ -34,8 +34,12 @@ type record struct {
 	Unsettled bool              `json:"unsettled,omitempty"`
 	Secrets   map[string]secret `json:"secrets,omitempty"`
 	// FileSecrets are the secret values of its env_file, to be redacted.
-	FileSecrets []string        `json:"file_secrets,omitempty"`
-	History     []wire.AppEvent `json:"history,omitempty"`
+	FileSecrets []string `json:"file_secrets,omitempty"`
+	// Former are the secrets that were replaced last, which its log may still hold.
+	Former []string `json:"former,omitempty"`
+	// Forgotten is when its secrets were deleted. The log from before can no longer be redacted, and is not shown.
+	Forgotten time.Time       `json:"forgotten,omitzero"`
+	History   []wire.AppEvent `json:"history,omitempty"`
 }
 
 func (r record) clone() record {

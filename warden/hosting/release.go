@@ -1,6 +1,7 @@
 package hosting
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,6 +126,8 @@ func (w *work) runStep(v apps.Version, step, ref string) error {
 		case err := <-ended:
 			if err == nil {
 				return nil
+			} else if states, _ := statesOf(w, []string{unit.Name}); step == apps.Fetch && states != nil && states[0]["ExecMainStatus"] == apps.NoSuchRef {
+				return wire.Errorf(wire.Missing, "%s has no branch, tag or commit %s; push it there, or mend the spelling", v.App.Source, cmp.Or(ref, "HEAD"))
 			} else if step == apps.Fetch && !strings.HasPrefix(v.App.Source, "https:") {
 				return w.withLog(fmt.Errorf("%s cannot be fetched as the user %s; see that it is a git repository which that user may read", v.App.Source, v.App.User), unit.Name, began)
 			} else if step == apps.Fetch {

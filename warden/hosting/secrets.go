@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ const (
 	maxSecret  = 32 << 10
 	// maxSecretBytes is for all of an app's together.
 	maxSecretBytes = 256 << 10
+	maxFormer      = 20
 )
 
 type secret struct {
@@ -79,9 +81,24 @@ func (w *work) saveSecret(ask wire.AppSecretWish) error {
 	if len(ask.Value) > maxSecret || len(secrets) > maxSecrets || total > maxSecretBytes {
 		return wire.Errorf(wire.Limit, "an app has up to %d secrets of %d KiB each and %d KiB in all; keep larger ones in a file in its home", maxSecrets, maxSecret>>10, maxSecretBytes>>10)
 	}
-	w.Secrets = secrets
+	w.replaceSecrets(secrets, w.FileSecrets)
 	defer w.SecretsChanged()
 	return w.save()
+}
+
+func (r *record) replaceSecrets(secrets map[string]secret, inFile []string) {
+	before := r.secretValues()
+	r.Secrets, r.FileSecrets, r.Former = secrets, inFile, nil
+	now := r.secretValues()
+	gone := slices.DeleteFunc(before, func(value string) bool { return slices.Contains(now, value) })
+	r.Former = gone[max(0, len(gone)-maxFormer):]
+}
+
+func (r *record) forgetSecrets() {
+	if len(r.secretValues()) > 0 {
+		r.Forgotten = time.Now()
+	}
+	r.Secrets, r.FileSecrets, r.Former = nil, nil, nil
 }
 
 // variables returns what goes into a version's env file: its env_file, and its secrets over that.
@@ -111,7 +128,7 @@ func (h *Host) variables(v apps.Version, secrets map[string]secret) (all map[str
 func (w *work) environment(v apps.Version) (string, error) {
 	all, secretInFile, err := w.variables(v, w.Secrets)
 	if err == nil && !slices.Equal(secretInFile, w.FileSecrets) {
-		w.FileSecrets = secretInFile
+		w.replaceSecrets(w.Secrets, secretInFile)
 		err = w.save()
 		w.SecretsChanged()
 	}
@@ -119,14 +136,17 @@ func (w *work) environment(v apps.Version) (string, error) {
 }
 
 // redactor knows every secret of one app.
-func (r record) redactor() *redact.Redactor {
-	values := slices.Clone(r.FileSecrets)
+func (r record) redactor() *redact.Redactor { return redact.New(r.secretValues()...) }
+
+// secretValues begins with the oldest.
+func (r record) secretValues() []string {
+	values := slices.Concat(r.Former, r.FileSecrets)
 	for _, secret := range r.Secrets {
 		if !secret.IsSetting {
 			values = append(values, secret.Value)
 		}
 	}
-	return redact.New(values...)
+	return values
 }
 
 // Hidden returns the values that nothing at all may show. An everyday word is kept only from the
@@ -135,7 +155,7 @@ func (h *Host) Hidden() (values []string) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	for _, record := range h.records {
-		values = append(values, slices.DeleteFunc(slices.Clone(record.FileSecrets), isEveryday)...)
+		values = append(values, slices.DeleteFunc(slices.Concat(record.Former, record.FileSecrets), isEveryday)...)
 		for _, secret := range record.Secrets {
 			if !secret.IsSetting && (secret.AtTerminal || !isEveryday(secret.Value)) {
 				values = append(values, secret.Value)

@@ -90,7 +90,7 @@ func (w *work) serve(v apps.Version, mustReload bool) error {
 func (w *work) write(sites []site) (err error) {
 	for _, site := range sites {
 		if mode := cmp.Or(site.mode, 0o644); site.link == "" {
-			err = errors.Join(err, layout.Save(site.staged(), []byte(site.text), mode), os.Chmod(site.staged(), mode))
+			err = cmp.Or(err, layout.Save(site.staged(), []byte(site.text), mode), os.Chmod(site.staged(), mode))
 		} else {
 			err = errors.Join(err, os.RemoveAll(site.staged()), os.Symlink(site.link, site.staged()))
 		}
@@ -129,7 +129,7 @@ func (w *work) stage(sites []site) error {
 		words = append(words, "--ro-bind", site.staged(), cmp.Or(real, site.path))
 	}
 	if said, err := execute(w, "bwrap", append(words, programs[installed], "-t", "-q")...); err != nil && said != "" {
-		return fmt.Errorf("nginx refuses its configuration with %s in it: %s", w.name, strings.ReplaceAll(said, "nginx: ", ""))
+		return fmt.Errorf("nginx refuses its configuration with %s in it; mend what it names, and try again: %s", w.name, strings.ReplaceAll(said, "nginx: ", ""))
 	} else if err != nil {
 		return err
 	}

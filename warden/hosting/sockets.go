@@ -5,6 +5,9 @@ import (
 	"encoding/hex"
 	"maps"
 	"net/netip"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,6 +51,18 @@ func (w *work) drain(ports map[string]int) {
 	poll(w, time.Second, func() (bool, error) { return !slices.ContainsFunc(w.leaving, isWorker), nil })
 	numbers := slices.Collect(maps.Values(ports))
 	poll(w, drainLimit, func() (bool, error) {
-		return !slices.ContainsFunc(sockets(), func(s socket) bool { return s.isOpen && slices.Contains(numbers, int(s.local.Port())) }), nil
+		return len(numbers) == 0 || !slices.ContainsFunc(w.leaving, hasUpload) &&
+			!slices.ContainsFunc(sockets(), func(s socket) bool { return s.isOpen && slices.Contains(numbers, int(s.local.Port())) }), nil
+	})
+}
+
+// bodyFile matches the unlinked file in which nginx gathers a request's body, before it connects to the app.
+var bodyFile = regexp.MustCompile(`/(body|client_\w+)/[\d/]+ \(deleted\)$`)
+
+func hasUpload(worker string) bool {
+	handles, _ := filepath.Glob("/proc/" + worker + "/fd/*")
+	return slices.ContainsFunc(handles, func(handle string) bool {
+		file, _ := os.Readlink(handle)
+		return bodyFile.MatchString(file)
 	})
 }

@@ -141,7 +141,7 @@ func (h *Host) Examine(ctx context.Context, name string) (details []wire.AppDeta
 		if known.Current.Number != 0 {
 			detail.Digest = digestOf(known.Current.App.Text)
 		}
-		if slices.Reverse(detail.History); len(known.Earlier) > 0 && name != manifests.Dashboard {
+		if slices.Reverse(detail.History); known.Current.Number != 0 && len(known.Earlier) > 0 && name != manifests.Dashboard {
 			detail.Back = known.Earlier[len(known.Earlier)-1].Number
 		}
 		for j := 0; j < len(detail.Processes) && detail.State != wire.AppStopped && detail.Doing == ""; j++ {

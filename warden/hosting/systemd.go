@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -124,7 +125,11 @@ func (w *work) revive(strays []string) error {
 	down := slices.DeleteFunc(w.currentUnits(), func(unit apps.Unit) bool { return isUp(unit.Name) })
 	if len(down) == 0 || len(strays) == 0 && !w.wasStopped(down) {
 		return nil
-	} else if err := stop(w, strays); err != nil {
+	}
+	// nginx may still lead to one that listens on a port of its own.
+	ports, wanted := portsOf(strays), slices.Collect(maps.Values(w.Current.Ports))
+	inTheWay := slices.DeleteFunc(slices.Clone(strays), func(unit string) bool { return !slices.Contains(wanted, ports[unit]) && !isFree(ports[unit]) })
+	if err := stop(w, inTheWay); err != nil {
 		return err
 	}
 	return w.start(w.Current, down)

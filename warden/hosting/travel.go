@@ -1,12 +1,14 @@
 package hosting
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -26,13 +28,18 @@ func Bundles(home layout.Home) (map[string]Bundle, error) {
 	}
 	bundles := map[string]Bundle{}
 	for name, record := range h.records {
+		record.Former = nil // the log stays behind
 		if encoded, err := json.Marshal(record); err == nil {
 			bundles[name] = Bundle{Record: encoded}
 		}
 	}
 	for _, name := range h.names(nil) {
+		text, _, err := h.readManifest(name)
+		if isAdopted(h.records[name].Current) {
+			text = append([]byte(apps.LeftBehind), bytes.TrimPrefix(text, []byte("\ufeff"))...)
+		}
 		// Nothing that the dashboard leaves there may stop a backup.
-		if text, _, err := h.readManifest(name); err == nil && len(text) <= manifests.MaxSize {
+		if err == nil && len(text) <= manifests.MaxSize {
 			bundles[name] = Bundle{text, bundles[name].Record}
 		}
 	}
@@ -52,7 +59,7 @@ func (b Bundle) Unpack(home layout.Home, name, draft string) error {
 	}
 	if b.Manifest != nil {
 		// Only one that root wrote may pass for root's.
-		mode := map[bool]fs.FileMode{true: 0o640, false: 0o660}[left.Current.AtTerminal && left.Current.App.Text == string(b.Manifest)]
+		mode := map[bool]fs.FileMode{true: 0o640, false: 0o660}[left.Current.AtTerminal && left.Current.App.Text == strings.TrimPrefix(string(b.Manifest), apps.LeftBehind)]
 		if err := addManifest(home.AppManifest(name), draft, b.Manifest, mode); err != nil {
 			return fmt.Errorf("the manifest of %s cannot be put back: %w", name, err)
 		}
