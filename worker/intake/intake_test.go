@@ -13,6 +13,7 @@ import (
 	"aromba/internal/redact"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
+	"aromba/worker/model"
 	"aromba/worker/store"
 )
 
@@ -194,6 +195,24 @@ func TestOccasions(t *testing.T) {
 		b.after(time.Minute, func() { b.named, b.trouble = nil, nil })
 		b.want("pages, once the occasion has ended", b.count("done"), 1)
 		b.want("cards", len(b.open), 2)
+	})
+}
+
+func TestAJobOutwaitsAnOutage(t *testing.T) {
+	run(t, func(b *bed) {
+		b.after(time.Hour, func() { b.offers, b.trouble = []string{asking("a")}, model.ErrDown })
+		b.want("messages", len(b.heard), 1)
+		testbed.Has(b.t, strings.Join(b.heard, ""), "held up: the model is down")
+		b.after(2*lull, func() { b.trouble = nil })
+		b.want("cards", len(b.open), 1)
+		b.want("words to the product", len(b.told), 1)
+
+		b.after(time.Minute, func() { b.offers, b.trouble = []string{asking("b")}, model.ErrDown })
+		b.Close()
+		time.Sleep(longestOutage)
+		b.restart()
+		b.after(time.Minute, nil)
+		b.want("jobs that failed", b.count(unwritten), 1)
 	})
 }
 

@@ -49,7 +49,9 @@ type record struct {
 	Occasion wire.Occasion `json:"occasion,omitzero"`
 	// Brief is the occasion's words, with the job's numbers in them.
 	Brief string `json:"brief,omitempty"`
-	// Tries counts the turns that have begun.
+	// Told is set once the product knows that the job is taken.
+	Told bool `json:"told,omitempty"`
+	// Tries counts the turns that have begun, but for those that met an outage.
 	Tries   int                   `json:"tries,omitempty"`
 	Page    instrument.Instrument `json:"page,omitzero"`
 	Reused  int                   `json:"reused,omitempty"`

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/worker/model"
 	"aromba/worker/store"
 )
 
@@ -18,8 +19,9 @@ const (
 	// Of one product: the jobs that are taken, and the pages that wait for the owner.
 	hourly, daily = 20, 100
 	maxWaiting    = 20
-	// maxTries ends a job that brings the Worker down, or meets no model.
-	maxTries = 3
+	// maxTries ends a job that brings the Worker down, or that the model will not take. A turn that meets an
+	// outage is not counted, until the job is so old that it may be the cause.
+	maxTries, longestOutage = 3, 24 * time.Hour
 
 	// A product may hold a poll for longPoll. One that brings no new job is followed after pace.
 	longPoll, pace = 25 * time.Second, 5 * time.Second
@@ -161,7 +163,7 @@ func (p *product) work(ctx context.Context, j job) error {
 	if j.Tries >= maxTries || time.Since(j.row.Taken) > reviewTime {
 		return p.fail(ctx, j, unwritten)
 	}
-	if j.Tries == 0 {
+	if !j.Told {
 		if err := p.report(ctx, j.row.Number, false); errors.Is(err, errGone) {
 			return cmp.Or(p.fail(ctx, j, "the product did not take the word that it was taken"), err)
 		} else if err != nil {
@@ -178,12 +180,15 @@ func (p *product) work(ctx context.Context, j job) error {
 	if err != nil {
 		return err
 	}
-	j.Tries++
+	j.Told, j.Tries = true, j.Tries+1
 	if err := p.move(ctx, j, taken); err != nil {
 		return err
 	}
 	if j.Page, j.Reused, err = p.write(ctx, errand, j); errors.Is(err, errNoPage) {
 		return p.fail(ctx, j, unwritten)
+	} else if errors.Is(err, model.ErrDown) && time.Since(j.row.Taken) < longestOutage {
+		j.Tries--
+		return cmp.Or(p.move(ctx, j, taken), err)
 	} else if err != nil {
 		return err
 	}

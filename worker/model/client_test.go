@@ -84,6 +84,16 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 	}
 }
 
+func TestAnOutageIsToldFromARefusal(t *testing.T) {
+	for status, want := range map[int]bool{503: true, 429: true, 401: true, 400: false} {
+		synctest.Test(t, func(t *testing.T) {
+			if _, err := answering(scripted{status: status}).ask(t, "openai"); errors.Is(err, ErrDown) != want {
+				t.Errorf("%v: is down: %t, want %t", err, !want, want)
+			}
+		})
+	}
+}
+
 func TestARetryWaitsAsLongAsItIsTold(t *testing.T) {
 	for _, refusal := range []scripted{
 		{status: 429, retryAfter: "17"},

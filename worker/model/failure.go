@@ -20,6 +20,8 @@ var (
 	ErrUnfit = errors.New("the model refused the request")
 	// ErrTooLong matches the error for a request that does not fit the model's window.
 	ErrTooLong = errors.New("the request is too long for the model")
+	// ErrDown matches the error of a model that would answer no other request either.
+	ErrDown = errors.New("the model is down")
 
 	errOversized = &failure{kind: oversized}
 )
@@ -92,7 +94,7 @@ func (f *failure) Error() string {
 }
 
 func (f *failure) Is(target error) bool {
-	return target == ErrUnfit && f.kind == unfit || target == ErrTooLong && f.kind == tooLong
+	return target == ErrUnfit && f.kind == unfit || target == ErrTooLong && f.kind == tooLong || target == ErrDown && f.isDown()
 }
 
 // garbled returns the failure for an event that does not parse.

@@ -75,6 +75,7 @@ func TestNoMarkupOrAddressGetsIn(t *testing.T) {
 		"http://a", "//a", "JavaScript:a", "tel:123", "a@b", "evil.test", "see/a.test", "www.a.zz", "ａ．ｔｅｓｔ", "a。test", "a(dot)test", "a%2etest", "пример.рф",
 		"192.0.2.1", "2001:db8::1", "0xc0000201", "db:5432",
 		"a\u200bb", "a\u202eb", "a\x1b", "a\U000e0041", "a\ufe00", "a\u3164", "\U0001F6E1", "┃", "a\ufffd",
+		"a\u200db", "贷\u200c款", "\u200cمی", "می\u200c", "می\u200c\u200dخ", "مثال.ا\u200cی",
 	} {
 		if _, err := check(t, hostile, `{"kind":"text","text":"A"}`); err == nil {
 			t.Errorf("%q is taken as a title", hostile)
@@ -91,6 +92,15 @@ func TestNoMarkupOrAddressGetsIn(t *testing.T) {
 		if _, err := check(t, honest, `{"kind":"text","text":"A"}`); err != nil {
 			t.Errorf("%q: %v", honest, err)
 		}
+	}
+}
+
+func TestJoinersStayInTheWordsThatNeedThem(t *testing.T) {
+	for _, word := range []string{"می\u200cخواهم", "ශ්\u200dරී ලංකා"} {
+		made, err := check(t, word, `{"kind":"text","text":"A"}`)
+		testbed.Must(t, err)
+		testbed.Has(t, made.Preview, word)
+		testbed.Has(t, string(made.Page), word)
 	}
 }
 

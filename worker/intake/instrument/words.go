@@ -32,13 +32,14 @@ func plainWords(text string, most int) (string, error) {
 	} else if utf8.RuneCountInString(text) > most {
 		return "", fmt.Errorf("is over %d characters; shorten it", most)
 	}
-	for _, r := range text {
+	bare := withoutJoiners(text)
+	for _, r := range bare {
 		if !isShown(r) {
 			return "", fmt.Errorf("has %U, and only letters, digits and ordinary signs can be shown; leave it out", r)
 		}
 	}
 	// A browser or a database may read a wide or a small form as the plain one. An ellipsis is no dot.
-	folded := strings.ToLower(norm.NFKC.String(strings.ReplaceAll(text, "…", " ")))
+	folded := strings.ToLower(norm.NFKC.String(strings.ReplaceAll(bare, "…", " ")))
 	if found := markup().FindString(folded); found != "" {
 		return "", fmt.Errorf("has %q, and a page holds no markup; say it in words", found)
 	}
@@ -47,6 +48,22 @@ func plainWords(text string, most int) (string, error) {
 		return "", errors.New("has what looks like a link or an address, and a page holds none; leave it out, and put a space after each full stop")
 	}
 	return text, nil
+}
+
+// withoutJoiners drops the zero-width joiners that Persian, Sinhala and their neighbours are spelled
+// with: one at a time, between two of their letters. Any other stays, to be refused.
+func withoutJoiners(text string) string {
+	const firstArabic, lastMongolian = '\u0600', '\u18af'
+	joins := func(r rune) bool {
+		return r >= firstArabic && r <= lastMongolian && unicode.In(r, unicode.L, unicode.M)
+	}
+	all, kept := []rune(text), []rune{}
+	for i, r := range all {
+		if !unicode.Is(unicode.Join_Control, r) || i == 0 || i == len(all)-1 || !joins(all[i-1]) || !joins(all[i+1]) {
+			kept = append(kept, r)
+		}
+	}
+	return string(kept)
 }
 
 // firstPicture is where arrows, box lines and emoji begin, some of which a card may not hold.
