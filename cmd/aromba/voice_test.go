@@ -126,6 +126,8 @@ func TestVoice(t *testing.T) {
 	refused(s.file+".absent", "no such file")
 	s.say("[BLANK_AUDIO]", "heard no words")
 	s.say("'error: bad magic' >&2; exit 3", "bad magic")
+	s.say("; kill -ILL $$", "built for another processor")
+	s.say("my password is hunter2 now", "I heard: “my password is [redacted] now”")
 
 	t.Log("A transcript is no tap, PIN or order.")
 	card := s.phone.Ask("/cost 7", "$7")
@@ -143,8 +145,9 @@ func TestVoice(t *testing.T) {
 	testbed.HasNot(t, fmt.Sprint(model.Requests(), s.phone.FromBot(), s.Journal()), "9 0 7", string(wire.AnswerCard), string(wire.TryPIN), " "+string(wire.Panic)+" ")
 
 	t.Log("The cage has no network, sees nothing else, and keeps what it writes in memory.")
-	s.whisper(fmt.Sprintf(`echo found $(head -c 4 "$wav") $(stat -f -c %%T "$wav" "$TMPDIR") $(grep -c : /proc/self/net/dev) $(ulimit -c) $(ls %s %s 2>/dev/null | wc -l)`, s.file, s.Home))
-	testbed.Has(t, s.Run("", "chat", "--voice", s.file), "“found RIFF tmpfs tmpfs 1 0 0”")
+	s.whisper(fmt.Sprintf(`echo found $(head -c 4 "$wav") $(stat -f -c %%T "$wav" "$TMPDIR") $(grep -c : /proc/self/net/dev) $(grep core /proc/self/limits) $(ls %s %s 2>/dev/null | wc -l)`, s.file, s.Home))
+	// The kernel ignores any limit but one byte when it pipes a core dump to a program.
+	testbed.Has(t, s.Run("", "chat", "--voice", s.file), "“found RIFF tmpfs tmpfs 1 Max core file size 1 1 bytes 0”")
 	s.whisper(`cp "$wav" "$2.wav"`)
 	refused(s.file, "was stopped for trying to change")
 

@@ -3,6 +3,7 @@ package chore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,12 +23,12 @@ const (
 	noteFile    = "note.wav"
 	// notFound is the status of a program whose libraries are missing.
 	notFound = 127
+	// illegalInstruction is that of one which needs a newer processor.
+	illegalInstruction = 128 + int(unix.SIGILL)
 )
 
-// A core dump would put the sound on a disk.
 // The prompt makes whisper likelier to spell a server's words right.
-const whisperScript = `ulimit -c 0
-exec "$AROMBA_WHISPER" --model "$AROMBA_MODEL" --language "$AROMBA_LANGUAGE" --prompt "$AROMBA_WORDS" \
+const whisperScript = `exec "$AROMBA_WHISPER" --model "$AROMBA_MODEL" --language "$AROMBA_LANGUAGE" --prompt "$AROMBA_WORDS" \
 	--no-prints --no-timestamps --file ` + cage.FilesFolder + "/" + noteFile + "\n"
 
 // Whisper returns the job that transcribes a note. Its program and its model are each the voice
@@ -99,6 +100,8 @@ func (r Runner) Transcribe(ctx context.Context, job Job, wav []byte) (string, er
 		return "", fmt.Errorf("whisper printed far more than a transcript; check that %s is whisper.cpp's whisper-cli", Shown(program))
 	case outcome.Stopped != "":
 		return "", fmt.Errorf("whisper %s", outcome.Failure(job))
+	case exit.Status == illegalInstruction:
+		return "", errors.New("whisper was built for another processor than this server's; build whisper.cpp here, and name its folder with \"aromba skill set voice whisper PATH\"")
 	// It ends with 0 when it does not know a flag or a language.
 	case exit.Status != 0, len(text) == 0 && strings.HasPrefix(complaint, "error"):
 		return "", fmt.Errorf("whisper failed (%.200s); check its model and language, which \"aromba skill show voice\" shows", cmp.Or(complaint, fmt.Sprint("status ", exit.Status)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"aromba/internal/redact"
 	"aromba/internal/wire"
 )
 
@@ -13,8 +14,13 @@ var errPIN = wire.Errorf(wire.Refused, "that could be a PIN, so it went no furth
 
 // wordsOf puts what whisper printed on one line, without its remarks, such as [BLANK_AUDIO] or (wind blowing).
 func wordsOf(printed string) (string, error) {
-	printed = regexp.MustCompile(`\[[^\]]*\]|\([^)]*\)`).ReplaceAllString(strings.ToValidUTF8(printed, ""), " ")
-	text := strings.Join(strings.FieldsFunc(printed, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+	printed = regexp.MustCompile(`\[[^\]]*\]|\([^)]*\)`).ReplaceAllStringFunc(strings.ToValidUTF8(printed, ""), func(remark string) string {
+		if remark == redact.Mark {
+			return remark // the Warden's, in place of a secret
+		}
+		return " "
+	})
+	text := strings.Join(strings.FieldsFunc(printed, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }), " ")
 	switch words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }); {
 	case len(words) == 0:
 		return "", errNoWords

@@ -7,6 +7,8 @@ func TestWords(t *testing.T) {
 		"\n How full is\n the disk?\n":    "How full is the disk?",
 		" (wind blowing) Hello [MUSIC]":   "Hello",
 		"Is 8080 open?":                   "Is 8080 open?",
+		"می\u200cخواهم":                   "می\u200cخواهم",
+		"The key is [redacted] [MUSIC]":   "The key is [redacted]",
 		"123":                             "123",
 		"Wie voll\x1b\u202e ist sie?\xff": "Wie voll ist sie?",
 		"":                                errNoWords,
