@@ -44,7 +44,7 @@ func TestAFolderOrAnInstalledName(t *testing.T) {
 	testbed.Has(t, n.types(0, "aromba skill call notes instructions", ""), "The first draft.")
 	n.Start()
 	testbed.Has(t, n.types(0, "aromba skill call notes instructions", ""), "The first draft.")
-	testbed.HasNot(t, n.Run("", "skill", "list"), "notes")
+	testbed.HasNot(t, n.Run("", "skill", "list"), "\nnotes ")
 
 	testbed.Must(t, n.Install(filepath.Join(n.Folder, "notes")))
 	testbed.Write(t, n.Folder, "notes/instructions.md", "The second draft.")

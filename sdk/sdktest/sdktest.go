@@ -133,9 +133,12 @@ func (m *Machine) History(deeds ...sdk.Deed) {
 	m.Reply(abi.HistoryRequest, "", sdk.History{Deeds: deeds}, "")
 }
 
-// Apps makes these the answer to any question about the hosted apps.
+// Apps makes these the hosted apps, each with the same log.
 func (m *Machine) Apps(log string, apps ...sdk.App) {
-	m.Reply(abi.AppsRequest, "", abi.Apps{Apps: apps}, log)
+	m.Reply(abi.AppsRequest, "", abi.Apps{Apps: apps}, "")
+	for _, app := range apps {
+		m.Reply(abi.AppsRequest, app.Name, abi.Apps{Apps: []sdk.App{app}}, log)
+	}
 }
 
 // Script makes one of the skill's scripts succeed with this output. The real one is not run.

@@ -141,9 +141,12 @@ impl Machine {
         self.reply("sites", "", sites);
     }
 
-    /// Makes these the answer to any question about the hosted apps.
+    /// Makes these the hosted apps, each with the same log.
     pub fn apps(&mut self, log: &str, apps: Vec<App>) {
-        self.reply("hosted", "", Apps { apps, text: log.into() });
+        self.reply("hosted", "", Apps { apps: apps.clone(), text: String::new() });
+        for app in apps {
+            self.reply("hosted", &app.name.clone(), Apps { apps: vec![app], text: log.into() });
+        }
     }
 
     /// Makes these what Aromba has done, in any period.
