@@ -168,6 +168,7 @@ func (h appHost) movesOn() {
 	testbed.Has(h.t, h.Shell("aromba backup --plain /root/backup"), "apps (guestbook, my-homepage, queue)")
 	testbed.Has(h.t, h.Shell("aromba uninstall --yes --purge"), "stay as they are", "guestbook, my-homepage, queue")
 	h.refuses("getent group aromba-apps")
+	h.refuses(testbed.Unpacked+"/aromba app plan /home/ann/queue", "sudo aromba install")
 	h.Shell("systemctl restart 'aromba-app-*'")
 	testbed.Await(h.t, "the app is back", func() bool { return strings.HasPrefix(h.page("http://queue.test"), "200 queue") })
 

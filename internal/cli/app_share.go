@@ -21,7 +21,9 @@ func (m appManifest) share(ctx context.Context, instance *instance, keep bool, u
 		return use(ctx)
 	}
 	// The Warden makes the folder, and a failure to reach it explains itself best.
-	if _, err := wire.Status.Send(ctx, instance.warden, wire.None{}); err != nil {
+	if _, err := wire.Status.Send(ctx, instance.warden, wire.None{}); err != nil && !instance.named && instance.home != layout.Installed {
+		return errors.New(`only an installed Aromba hosts apps; run "sudo aromba install" first`)
+	} else if err != nil {
 		return err
 	}
 	ctx, stop := untilInterrupted(ctx)
