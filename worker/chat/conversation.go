@@ -3,8 +3,8 @@
 package chat
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -157,9 +157,7 @@ func (e exchange) askModel(question assistant.Question) (Reply, error) {
 	text, err := e.Assistant.Answer(e.ctx, question)
 	if err != nil {
 		// From here a freeze looks like a fault of the model's.
-		if status, _ := wire.Status.Send(e.ctx, e.Warden, wire.None{}); status.Ladder.Step >= wire.Freeze {
-			err = errors.New(status.Ladder.Step.Holds())
-		}
+		err = cmp.Or(e.Toolbox.Halted(e.ctx), err)
 	}
 	return Reply{Text: text, FromModel: true}, err
 }
