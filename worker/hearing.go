@@ -48,6 +48,14 @@ func (l *relayLink) listen(ctx context.Context, said link.Said) (link.Said, erro
 	return said, err
 }
 
+// unheard says why a note has no words, and offers the keyboard unless the ladder has stopped that too.
+func unheard(why error) string {
+	if why.Error() == wire.Freeze.Holds() || why.Error() == wire.Cut.Holds() {
+		return wire.Sentence(why.Error())
+	}
+	return wire.Sentence(why.Error()) + "\n\nYou can also type it."
+}
+
 func (l *relayLink) fetch(ctx context.Context, said link.Said) ([]byte, error) {
 	if !said.HasAudio {
 		return nil, errors.New(link.AudioLost)

@@ -162,7 +162,7 @@ func (l *relayLink) answer(ctx context.Context, said link.Said) chat.Reply {
 	if said.Media == link.Voice && messageOf(said).Command() == "" {
 		var err error
 		if said, err = l.listen(ctx, said); err != nil {
-			return chat.Reply{Text: wire.Sentence(err.Error()) + "\n\nYou can also type it."}
+			return chat.Reply{Text: unheard(err)}
 		}
 	}
 	message, isShown := messageOf(said), false

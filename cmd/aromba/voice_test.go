@@ -176,6 +176,10 @@ func TestVoice(t *testing.T) {
 	s.hasLeftNoAudio()
 	s.Start()
 	s.phone.After(note, "could not pass that voice note on")
+
+	s.Chat("/panic")
+	testbed.Await(t, "the next Worker answers a note", func() bool { return strings.Contains(s.phone.After(s.send(), "").Text, "Aromba is cut off") })
+	testbed.HasNot(t, s.phone.After(s.send(), "Aromba is cut off").Text, "type it")
 }
 
 func TestVoiceAssets(t *testing.T) {
