@@ -24,6 +24,8 @@ func TestAManifestIsSharedOnlyForAsLongAsItIsUsed(t *testing.T) {
 	const manifest = "\ufeffname = 'queue'\r\ncommand = 'sleep 1d'\r\n"
 	file := testbed.Write(t, bed.Folder, "app.toml", manifest)
 	testbed.Has(t, bed.Run("", "app", "check", bed.Folder), "queue is good")
+	elsewhere := testbed.Write(t, bed.Folder, "elsewhere.toml", "name = 'shop'\nworkdir = '/srv/no-such-shop'\nenv_file = '.env'\nroutes = [{path = '/', static = 'public'}]\n")
+	testbed.Has(t, bed.Run("", "app", "check", elsewhere), "shop is good", "no /srv/no-such-shop here", "no /srv/no-such-shop/.env here")
 	refused("bad.toml: line 3: workdir: "+bed.Folder+"/site is outside", "check", testbed.Write(t, bed.Folder, "bad.toml", "name = 'a'\n\nWorkdir = 'site' # here\n"))
 	refused("line 3: port", "check", testbed.Write(t, bed.Folder, "bad.toml", "workdir = '.'\nname = 'a'\nport = 80\n"))
 	refused("aromba app init", "check", t.TempDir())

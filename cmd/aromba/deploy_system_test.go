@@ -79,6 +79,13 @@ routes = [{path = "/assets", static = "public"}]
 			t.Error("nginx's files were left changed")
 		}
 	})
+	t.Run("another site's fault does not keep an app running", func(t *testing.T) {
+		host := host.For(t)
+		host.Write("/etc/nginx/sites-enabled/typo", "servre {}")
+		testbed.Has(t, host.Shell("aromba app stop shop; ! pgrep -u app-shop"), "shop is stopped", "servre")
+		host.Shell("rm /etc/nginx/sites-enabled/typo; aromba app start shop")
+		host.serves("http://shop.test/", "200 two")
+	})
 }
 
 // killingProgram stands in for one that the Warden runs, and kills the Warden before or after the run that /run/kill-at counts down to.

@@ -29,24 +29,25 @@ func appCheckCommand() *cli.Command {
 				return err
 			}
 			manifest, err := manifestArgumentOf(command, instance.home)
+			notes := ""
 			if err == nil {
-				err = manifest.blame(checkApp(manifest.app))
+				err = manifest.blame(checkApp(manifest.app, func(path string) { notes += "\nThere is no " + path + " here, which applying it needs." }))
 			}
 			if err != nil {
 				return err
 			}
-			return show(command, nil, fmt.Sprintf("The manifest of %s is good.", manifest.app.Name))
+			return show(command, nil, fmt.Sprintf("The manifest of %s is good.%s", manifest.app.Name, notes))
 		},
 	}
 }
 
 // checkApp judges a manifest as if root applied it. Only root can see the apps that are applied.
-func checkApp(app manifests.App) error {
+func checkApp(app manifests.App, absent func(path string)) error {
 	applied, err := apps.ReadApplied()
 	if err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	return apps.Check(app, apps.Surroundings{Applied: applied, AtTerminal: true})
+	return apps.Check(app, apps.Surroundings{Applied: applied, AtTerminal: true, Absent: absent})
 }
 
 func appPlanCommand() *cli.Command {

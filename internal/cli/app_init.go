@@ -127,7 +127,7 @@ func fitGuess(app *guess.App, home layout.Home) error {
 func checkGuess(app guess.App) error {
 	parsed, err := manifests.ParseApp(anchorWorkdir([]byte(app.Manifest()), app.Folder))
 	if err == nil {
-		err = checkApp(parsed)
+		err = checkApp(parsed, nil)
 	}
 	if err != nil && strings.HasPrefix(err.Error(), "line ") {
 		_, cause, _ := strings.Cut(err.Error(), ": ")

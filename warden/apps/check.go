@@ -26,6 +26,8 @@ type Surroundings struct {
 	Replaced string
 	// IsAllowing is for the plan of an adoption, before root has added its line to root.allow.
 	IsAllowing bool
+	// Absent, if set, is told of a path that is not there, which is otherwise refused. A manifest can then be checked away from its server.
+	Absent func(path string)
 }
 
 // A judging is one manifest being checked.

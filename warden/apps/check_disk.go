@@ -77,6 +77,8 @@ func (j *judging) checkOnDisk(wanted place, isBound bool) error {
 		return fmt.Errorf("%s leads through a link, which could be changed later; write %s", name, real)
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("your user cannot look at %s; run this with sudo", name)
+	case errors.Is(err, fs.ErrNotExist) && j.Absent != nil:
+		j.Absent(name)
 	case err != nil:
 		return fmt.Errorf("there is no %s; make it first, or mend the spelling", name)
 	case !about.IsDir() && (wanted.use == toWorkIn || !about.Mode().IsRegular()):

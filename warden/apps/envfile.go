@@ -41,6 +41,9 @@ func envFileContent(app manifests.App, around Surroundings) ([]byte, error) {
 		return nil, fmt.Errorf("%s leads through a link, which could lead to anything; put the file itself there", name)
 	} else if errors.Is(err, unix.EACCES) {
 		return nil, fmt.Errorf("your user cannot read %s; run this with sudo", name)
+	} else if errors.Is(err, unix.ENOENT) && around.Absent != nil {
+		around.Absent(name)
+		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("%s cannot be opened (%w); make it, or take env_file out", name, err)
 	}

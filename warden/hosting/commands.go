@@ -88,7 +88,16 @@ func (h *Host) Restart(job Job, name string) (wire.AppStep, error) {
 func (h *Host) Stop(job Job, name string) (wire.AppStep, error) {
 	return h.alter(job, name, "stop", func(w *work, next apps.Version) (string, error) {
 		next.Stopped = true
-		return name + " is stopped, and stays so until it is started.", w.change(next, false)
+		err := w.change(next, false)
+		if errors.Is(err, errNginxRefuses) {
+			// Another site's fault must not keep an app running. Its own file follows with its next change.
+			w.note("Its visitors get status 502, since nginx could not be told: %v.", Cause(err))
+			units := namesOf(w.currentUnits())
+			if w.Current.Stopped, w.Unsettled = true, true; w.save() == nil {
+				err = removeUnits(w, units)
+			}
+		}
+		return name + " is stopped, and stays so until it is started.", err
 	})
 }
 

@@ -110,6 +110,8 @@ func (w *work) unstage() {
 	}
 }
 
+var errNginxRefuses = errors.New("nginx refuses its configuration")
+
 // stage has nginx test the whole configuration with the new files, where only it sees them. A file
 // that failed in place could keep every site down after a reboot.
 func (w *work) stage(sites []site) error {
@@ -129,7 +131,7 @@ func (w *work) stage(sites []site) error {
 		words = append(words, "--ro-bind", site.staged(), cmp.Or(real, site.path))
 	}
 	if said, err := execute(w, "bwrap", append(words, programs[installed], "-t", "-q")...); err != nil && said != "" {
-		return fmt.Errorf("nginx refuses its configuration with %s in it; mend what it names, and try again: %s", w.name, strings.ReplaceAll(said, "nginx: ", ""))
+		return fmt.Errorf("%w with %s in it; mend what it names, and try again: %s", errNginxRefuses, w.name, strings.ReplaceAll(said, "nginx: ", ""))
 	} else if err != nil {
 		return err
 	}
