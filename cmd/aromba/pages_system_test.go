@@ -123,7 +123,7 @@ func TestSystemAnOwnerUsesTheDashboardInABrowser(t *testing.T) {
 	testbed.HasNot(t, host.Shell("aromba fence"), "/srv/planted")
 
 	b.open(dashboardAt + "/apps/shop")
-	b.await("running")
+	testbed.Has(t, b.await("Aromba"), "running")
 	b.press("Log out")
 	b.open(dashboardAt + "/trust")
 	testbed.HasNot(t, b.await("Log in"), "/srv/uploads")
