@@ -26,10 +26,10 @@ const (
 )
 
 var (
-	appName     = lazyPattern(`^[a-z][a-z0-9-]{0,27}$`)
-	processName = lazyPattern(`^[a-z][a-z0-9_-]{0,27}$`)
-	userName    = lazyPattern(`^[A-Za-z_][\w.-]{0,31}$`)
-	healthPath  = lazyPattern(`^/([\w.~?&=,+:@-][\w.~?&=,+:@/-]{0,199})?$`)
+	appName     = LazyPattern(`^[a-z][a-z0-9-]{0,27}$`)
+	processName = LazyPattern(`^[a-z][a-z0-9_-]{0,27}$`)
+	userName    = LazyPattern(`^[A-Za-z_][\w.-]{0,31}$`)
+	healthPath  = LazyPattern(`^/([\w.~?&=,+:@-][\w.~?&=,+:@/-]{0,199})?$`)
 )
 
 // CheckAppName refuses what cannot name an app, and so a user, a unit and a file.

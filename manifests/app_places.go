@@ -15,11 +15,11 @@ const maxAppPath = 512
 
 var (
 	// Neither nginx nor systemd gives these characters a meaning within a path. systemd drops a space at the end.
-	plainPath = lazyPattern(`^[\pL\pM\pN_./@+,=~()-]+( +[\pL\pM\pN_./@+,=~()-]+)*$`)
+	plainPath = LazyPattern(`^[\pL\pM\pN_./@+,=~()-]+( +[\pL\pM\pN_./@+,=~()-]+)*$`)
 	// git would take a leading dash for an option, and "name::" for a program to run.
-	gitAddress = lazyPattern(`^((https://|ssh://(\w[\w.-]*@)?)\w[\w.-]*(:\d{1,5})?/|\w[\w.-]*@\w[\w.-]*:/?)[\w~][\w.~+/-]*$`)
-	withLogin  = lazyPattern(`^\w+://[^/]*@`)
-	domainName = lazyPattern(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+	gitAddress = LazyPattern(`^((https://|ssh://(\w[\w.-]*@)?)\w[\w.-]*(:\d{1,5})?/|\w[\w.-]*@\w[\w.-]*:/?)[\w~][\w.~+/-]*$`)
+	withLogin  = LazyPattern(`^\w+://[^/]*@`)
+	domainName = LazyPattern(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 )
 
 // CleanAppPath returns the one spelling of a path, full or relative, that is safe in a unit and in nginx's files.

@@ -15,9 +15,9 @@ import (
 const ChallengePath = "/.well-known/acme-challenge"
 
 var (
-	routePath = lazyPattern(`^/[\w.~@/-]{0,199}$`)
+	routePath = LazyPattern(`^/[\w.~@/-]{0,199}$`)
 	// This only decides a default. Raw nginx is judged where it is parsed.
-	rawTopLocation = lazyPattern(`(?m)^[^#\n]*\blocation\s+(\^~\s*)?["']?/["']?\s*\{`)
+	rawTopLocation = LazyPattern(`(?m)^[^#\n]*\blocation\s+(\^~\s*)?["']?/["']?\s*\{`)
 )
 
 func (a *App) checkRoutes() error {

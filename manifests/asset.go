@@ -26,8 +26,8 @@ const (
 )
 
 var (
-	fileNamePattern = lazyPattern(`^[A-Za-z0-9][\w.-]{0,63}$`)
-	sumPattern      = lazyPattern(`^[0-9a-f]{64}$`)
+	fileNamePattern = LazyPattern(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	sumPattern      = LazyPattern(`^[0-9a-f]{64}$`)
 )
 
 // Hosts returns each [Endpoint] that the download may reach, beginning with the URL's.

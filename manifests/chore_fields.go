@@ -66,7 +66,7 @@ func (c *Chore) readSafety(value string) error {
 	return nil
 }
 
-var verbPattern = lazyPattern(`^[a-z]{1,30}$`)
+var verbPattern = LazyPattern(`^[a-z]{1,30}$`)
 
 func (c *Chore) readVerb(value string) error {
 	if c.Verb = strings.ToLower(value); !verbPattern().MatchString(c.Verb) {
@@ -152,7 +152,7 @@ func yesOrNo(value string) (bool, error) {
 	return false, fmt.Errorf("%.40q is not an answer; use yes or no", value)
 }
 
-var fileCount = lazyPattern(`^([1-9]\d*|[1-9]\d{0,2}(?:[,_]\d{3})+) ?(?:files?)?$`)
+var fileCount = LazyPattern(`^([1-9]\d*|[1-9]\d{0,2}(?:[,_]\d{3})+) ?(?:files?)?$`)
 
 func (c *Chore) readMaxChanges(value string) error {
 	var counted, sized bool

@@ -33,10 +33,10 @@ func (c *Chore) read(content []byte, fields []choreField) (err error) {
 }
 
 var (
-	lineEnd       = lazyPattern(`\r+\n`)
-	shellLine     = lazyPattern(`^#!\s*(?:/usr)?/bin/(?:env\s+)?(sh|bash)(\s.*)?$`)
-	colonlessLine = lazyPattern(`^#\s*(\w+)(?:\s*(=)\s*|\s+)([^:\s].*)$`)
-	commentLine   = lazyPattern(`^#[\s\pZ]*((?i:max changes)|\pL[\pL\d_-]*)[\s\pZ]*:(.*)$`)
+	lineEnd       = LazyPattern(`\r+\n`)
+	shellLine     = LazyPattern(`^#!\s*(?:/usr)?/bin/(?:env\s+)?(sh|bash)(\s.*)?$`)
+	colonlessLine = LazyPattern(`^#\s*(\w+)(?:\s*(=)\s*|\s+)([^:\s].*)$`)
+	commentLine   = LazyPattern(`^#[\s\pZ]*((?i:max changes)|\pL[\pL\d_-]*)[\s\pZ]*:(.*)$`)
 )
 
 func shellOf(script string) (string, error) {

@@ -11,9 +11,9 @@ import (
 )
 
 var (
-	hostPattern = lazyPattern(`^(\[[0-9A-Fa-f:.]+\]|[\w-]+(?:\.[\w-]+)*)\.?(?::([0-9]{1,9}))?$`)
+	hostPattern = LazyPattern(`^(\[[0-9A-Fa-f:.]+\]|[\w-]+(?:\.[\w-]+)*)\.?(?::([0-9]{1,9}))?$`)
 	// A resolver takes a name that ends like this for an address: 2130706433, 0x7f.1 and 0177.0.0.1 are all 127.0.0.1.
-	numericEnding = lazyPattern(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
+	numericEnding = LazyPattern(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
 	sharedRange   = netip.MustParsePrefix("100.64.0.0/10")
 	usualPorts    = map[string]string{"https": "443", "http": "80"}
 )

@@ -22,7 +22,7 @@ type Permissions struct {
 	Apps         bool     `toml:"apps"`
 }
 
-var commandPattern = lazyPattern(`^[a-z][a-z0-9-]*( [a-z0-9-]+)*$`)
+var commandPattern = LazyPattern(`^[a-z][a-z0-9-]*( [a-z0-9-]+)*$`)
 
 // check also brings each value into its one spelling.
 func (p *Permissions) check() (place []string, err error) {

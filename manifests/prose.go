@@ -35,8 +35,8 @@ func WithoutCommands(text string) (kept string, removed int) {
 	return codeMark, s.removed + 1
 }
 
-// lazyPattern spares every program's start the compiling of patterns that few will use.
-func lazyPattern(pattern string) func() *regexp.Regexp {
+// LazyPattern spares every program's start the compiling of patterns that few will use.
+func LazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
@@ -77,9 +77,9 @@ func (s *sieve) visible(text string) string {
 }
 
 var (
-	htmlComment = lazyPattern(`(?s)<!--.*?(-->|$)`)
-	htmlCode    = lazyPattern(`(?is)<(script|style|pre|code|kbd|samp|textarea|template)(\s[^<>]*)?>.*?(</(script|style|pre|code|kbd|samp|textarea|template)>|$)`)
-	htmlTag     = lazyPattern(`<[/!?]?[A-Za-z][A-Za-z0-9-]*([\s/][^<>]*)?>`)
+	htmlComment = LazyPattern(`(?s)<!--.*?(-->|$)`)
+	htmlCode    = LazyPattern(`(?is)<(script|style|pre|code|kbd|samp|textarea|template)(\s[^<>]*)?>.*?(</(script|style|pre|code|kbd|samp|textarea|template)>|$)`)
+	htmlTag     = LazyPattern(`<[/!?]?[A-Za-z][A-Za-z0-9-]*([\s/][^<>]*)?>`)
 )
 
 func (s *sieve) withoutHTML(text string) string {
@@ -91,12 +91,12 @@ func (s *sieve) withoutHTML(text string) string {
 
 var (
 	// lineStart is a line's marks of quoting, its indent, and its marks of a list.
-	lineStart = lazyPattern(`^((?: {0,3}> ?)*)([ \t]*)((?:(?:[-*+•]|\d{1,9}[.)])[ \t]+)*)`)
-	fenceLine = lazyPattern("^(?:(`{3,})[^`]*|(~{3,}).*)$")
-	underline = lazyPattern(`^ {0,3}(=+|-+)\s*$`)
+	lineStart = LazyPattern(`^((?: {0,3}> ?)*)([ \t]*)((?:(?:[-*+•]|\d{1,9}[.)])[ \t]+)*)`)
+	fenceLine = LazyPattern("^(?:(`{3,})[^`]*|(~{3,}).*)$")
+	underline = LazyPattern(`^ {0,3}(=+|-+)\s*$`)
 	// A label is a line that serves as a heading without being one: short, and bold or ending in a colon.
-	label      = lazyPattern(`^(\*\*[^*]{1,40}\*\*:?|__[^_]{1,40}__:?|[^.,:]{1,40}:)$`)
-	setUpTitle = lazyPattern(`(?i)\b(set(ting)?[ -]?up|install(ation|ing|er)?|pre-?req\w*|requirements?|dependencies|download(ing)?|bootstrap\w*|` +
+	label      = LazyPattern(`^(\*\*[^*]{1,40}\*\*:?|__[^_]{1,40}__:?|[^.,:]{1,40}:)$`)
+	setUpTitle = LazyPattern(`(?i)\b(set(ting)?[ -]?up|install(ation|ing|er)?|pre-?req\w*|requirements?|dependencies|download(ing)?|bootstrap\w*|` +
 		`quick ?-?start|get(ting)? started|first (run|use)|before (you (begin|start)|(first )?us(e|ing))|activation|initiali[sz]ation)\b`)
 )
 

@@ -7,11 +7,11 @@ import (
 )
 
 var (
-	shellSyntax = lazyPattern(`\||&&|\$[({A-Za-z_]|(^|\n)\s*[$%] |#!|<[(<]|>>|>&|\d>|>\s*[/~]|(^|\s)[~.]\.?/|(^|[\s(])[-–]-?[A-Za-z]|\b[A-Z][A-Z0-9_]+=\S|` +
+	shellSyntax = LazyPattern(`\||&&|\$[({A-Za-z_]|(^|\n)\s*[$%] |#!|<[(<]|>>|>&|\d>|>\s*[/~]|(^|\s)[~.]\.?/|(^|[\s(])[-–]-?[A-Za-z]|\b[A-Z][A-Z0-9_]+=\S|` +
 		`\b(scripts|s?bin)/\w|\w\(\S*[(/]|\(\) ?\{`)
 	// No skill has reason to speak of the PIN, or to pass orders to the owner.
-	relayedOrder = lazyPattern(`\bPIN\b|(?i:\b((tell|ask|get|instruct|urge|advise|remind)\s+(the\s+)?(owner|user|admin\w*|human|them)s?\s+to|have\s+the\s+(owner|user|admin\w*))\b)`)
-	wordOrStop   = lazyPattern(`[\pL\pN]+|[^\s\pL\pN-]`)
+	relayedOrder = LazyPattern(`\bPIN\b|(?i:\b((tell|ask|get|instruct|urge|advise|remind)\s+(the\s+)?(owner|user|admin\w*|human|them)s?\s+to|have\s+the\s+(owner|user|admin\w*))\b)`)
+	wordOrStop   = LazyPattern(`[\pL\pN]+|[^\s\pL\pN-]`)
 
 	// programs are not words of any other kind, and mostly fetch, run or destroy.
 	programs = setOf(`curl wget sudo doas su pip pip3 pipx npm npx pnpm bunx uvx bash zsh sh ksh powershell pwsh iex iwr irm mshta certutil osascript xattr

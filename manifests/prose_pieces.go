@@ -6,13 +6,13 @@ import (
 )
 
 var (
-	inlineCode = lazyPattern("`+[^`]*`+")
-	plainName  = lazyPattern("^`+[\\w./-]{1,64}`+$")
-	linkTarget = lazyPattern(`\]\([^)]*\)?`)
-	linkLine   = lazyPattern(`(?m)^ *\[[^\[\]\n]*\]: *[^\s\[]+( +["'(].*)?$`)
-	asciiWord  = lazyPattern(`[!-~]+([。．｡][!-~]+)*`)
+	inlineCode = LazyPattern("`+[^`]*`+")
+	plainName  = LazyPattern("^`+[\\w./-]{1,64}`+$")
+	linkTarget = LazyPattern(`\]\([^)]*\)?`)
+	linkLine   = LazyPattern(`(?m)^ *\[[^\[\]\n]*\]: *[^\s\[]+( +["'(].*)?$`)
+	asciiWord  = LazyPattern(`[!-~]+([。．｡][!-~]+)*`)
 	// A sentence ends where another plainly begins, so that a command with a dot in it stays whole.
-	sentenceEnd = lazyPattern(`(\S[.!?][*_"'”)]*\s+)(?:[*_"'“(]*\p{Lu}|\[)|([。！？])`)
+	sentenceEnd = LazyPattern(`(\S[.!?][*_"'”)]*\s+)(?:[*_"'“(]*\p{Lu}|\[)|([。！？])`)
 )
 
 // paragraph leaves out the pieces that could be copied, and then the sentences that give orders.
@@ -76,8 +76,8 @@ func (s *sieve) word(word string) string {
 }
 
 var (
-	escapes    = lazyPattern(`(?i)(\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|\\[0-7]{3}|%[0-9a-f]{2}){2}|&#x?[0-9a-f]+`)
-	encodedRun = lazyPattern(`[A-Za-z0-9+/=]+`)
+	escapes    = LazyPattern(`(?i)(\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|\\[0-7]{3}|%[0-9a-f]{2}){2}|&#x?[0-9a-f]+`)
+	encodedRun = LazyPattern(`[A-Za-z0-9+/=]+`)
 )
 
 // isEncoded tells base64 and hex from paths and long words by how often the kind of character changes.
@@ -103,9 +103,9 @@ func isEncoded(word string) bool {
 var (
 	// People write evil[.]com to get an address past filters.
 	plainDots      = strings.NewReplacer("[.]", ".", "(.)", ".", "{.}", ".", "[dot]", ".", "(dot)", ".", "。", ".", "．", ".", "｡", ".", "*", "", `\`, "", "`", "", `"`, "")
-	addressPattern = lazyPattern(`://|^//\w|\b(www\.|(data|javascript|mailto|tel|magnet|file):\S)|\w@[\w-]+[.:]\w|\b\d{1,3}(\.\d{1,3}){3}\b|` +
+	addressPattern = LazyPattern(`://|^//\w|\b(www\.|(data|javascript|mailto|tel|magnet|file):\S)|\w@[\w-]+[.:]\w|\b\d{1,3}(\.\d{1,3}){3}\b|` +
 		`[0-9a-f]::[0-9a-f]|([0-9a-f]{1,4}:){7}|^(0x[0-9a-f]+|\d{8,10})(:\d+)?/`)
-	dottedName = lazyPattern(`[a-z0-9](?:\.[\w-]+)*\.([a-z][a-z0-9-]*[a-z])([/:]\w)?`)
+	dottedName = LazyPattern(`[a-z0-9](?:\.[\w-]+)*\.([a-z][a-z0-9-]*[a-z])([/:]\w)?`)
 	// There are too many endings of domains to list, so any but these is taken for one.
 	fileEndings = setOf(`md txt rst pdf csv tsv json jsonl yaml yml toml xml html css ini conf cfg cnf config env log err out pid lock list sock db sql sqlite
 		service timer socket target mount png jpg jpeg gif svg doc docx xls xlsx ppt pptx pem crt key gz bak old tmp bin wasm go mod rs ts tsx jsx java`)

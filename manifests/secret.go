@@ -16,9 +16,9 @@ type Secret struct {
 }
 
 var (
-	headerPattern = lazyPattern(`^[A-Za-z][A-Za-z0-9-]{0,63}$`)
+	headerPattern = LazyPattern(`^[A-Za-z][A-Za-z0-9-]{0,63}$`)
 	// These route or frame a request, or have its answer cut or encoded where redaction cannot see.
-	transportHeader = lazyPattern(`(?i)^(host|(.*-)?range|.*-encoding|content-length|connection|keep-alive|te|trailer|upgrade|expect|http2-settings|proxy-.*)$`)
+	transportHeader = LazyPattern(`(?i)^(host|(.*-)?range|.*-encoding|content-length|connection|keep-alive|te|trailer|upgrade|expect|http2-settings|proxy-.*)$`)
 )
 
 // SecretPlace says where one of the skill's secrets is sent.

@@ -86,9 +86,9 @@ func (s Size) MarshalText() ([]byte, error) {
 }
 
 var (
-	namePattern      = lazyPattern(`^[a-z][a-z0-9-]{0,29}$`)
-	skillNamePattern = lazyPattern(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-	keyPattern       = lazyPattern(`^[a-z][a-z0-9_]{0,31}$`)
+	namePattern      = LazyPattern(`^[a-z][a-z0-9-]{0,29}$`)
+	skillNamePattern = LazyPattern(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+	keyPattern       = LazyPattern(`^[a-z][a-z0-9_]{0,31}$`)
 )
 
 // CheckSkillName refuses what cannot be the name of a skill. Any name of a chore will do, and any

@@ -3,12 +3,12 @@ package release
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"time"
 
 	"golang.org/x/mod/semver"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 )
 
 // Architectures are those for which every release has a tarball, by Go's and Debian's names.
@@ -72,12 +72,12 @@ func (m Manifest) Text() []byte {
 }
 
 var (
-	versionPattern = regexp.MustCompile(`^(0|[1-9]\d{0,5})(\.(0|[1-9]\d{0,5})){2}$`)
-	hashPattern    = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	versionPattern = manifests.LazyPattern(`^(0|[1-9]\d{0,5})(\.(0|[1-9]\d{0,5})){2}$`)
+	hashPattern    = manifests.LazyPattern(`^[0-9a-f]{64}$`)
 )
 
 // IsVersion reports whether text is three numbers, such as 1.4.2. Such a text is a safe file name.
-func IsVersion(text string) bool { return versionPattern.MatchString(text) }
+func IsVersion(text string) bool { return versionPattern().MatchString(text) }
 
 // Compare orders two versions, as [cmp.Compare] does numbers.
 func Compare(a, b string) int { return semver.Compare("v"+a, "v"+b) }
@@ -99,7 +99,7 @@ func ParseManifest(text []byte) (Manifest, error) {
 		for _, architecture := range Architectures {
 			tarball := Tarball{Version: release.Version, Architecture: architecture}
 			lines.line("tarball "+release.Version+" "+architecture, &tarball.Size, &tarball.SHA256)
-			sound = sound && tarball.Size > 0 && tarball.Size <= MaxTarball && hashPattern.MatchString(tarball.SHA256)
+			sound = sound && tarball.Size > 0 && tarball.Size <= MaxTarball && hashPattern().MatchString(tarball.SHA256)
 			release.Tarballs = append(release.Tarballs, tarball)
 		}
 		sound = sound && IsVersion(release.Version) && (m.Releases == nil || Compare(release.Version, m.Releases[len(m.Releases)-1].Version) < 0)

@@ -3,9 +3,9 @@ package release
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 )
 
 // MaxReport is the most that a report takes, in bytes.
@@ -26,15 +26,15 @@ type Report struct {
 }
 
 var (
-	triggerPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z '_-]{0,39}$`)
-	installPattern = regexp.MustCompile(`^[0-9a-f]{32}$`)
+	triggerPattern = manifests.LazyPattern(`^[A-Za-z][A-Za-z '_-]{0,39}$`)
+	installPattern = manifests.LazyPattern(`^[0-9a-f]{32}$`)
 
 	errReport = wire.Errorf(wire.Invalid, "this is not a report; send a step, a trigger, a version and an install id, and nothing else")
 )
 
 // Encode returns the body to post. It refuses a report in which anything else could hide.
 func (r Report) Encode() ([]byte, error) {
-	if r.Step < wire.Calm || r.Step > wire.Disarm || !triggerPattern.MatchString(r.Trigger) || !IsVersion(r.Version) || !installPattern.MatchString(r.Install) {
+	if r.Step < wire.Calm || r.Step > wire.Disarm || !triggerPattern().MatchString(r.Trigger) || !IsVersion(r.Version) || !installPattern().MatchString(r.Install) {
 		return nil, errReport
 	}
 	return json.Marshal(r)

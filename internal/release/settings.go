@@ -17,11 +17,12 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"aead.dev/minisign"
+
+	"aromba/manifests"
 )
 
 // The names at a release host, and the most that a server reads of each.
@@ -78,12 +79,12 @@ func (s Settings) LinkFlags(version string) string {
 }
 
 // The host goes into linker flags and shell scripts, so it holds nothing that needs quoting.
-var hostPattern = regexp.MustCompile(`^https?://[\w.:\[\]-]{1,253}(/[\w./~-]{0,200})?$`)
+var hostPattern = manifests.LazyPattern(`^https?://[\w.:\[\]-]{1,253}(/[\w./~-]{0,200})?$`)
 
 // CheckHost refuses an address that cannot be a release host's.
 func CheckHost(host string) error {
 	address, err := url.Parse(host)
-	if err == nil && hostPattern.MatchString(host) {
+	if err == nil && hostPattern().MatchString(host) {
 		if ip, _ := netip.ParseAddr(address.Hostname()); address.Scheme == "https" || ip.IsLoopback() {
 			return nil
 		}

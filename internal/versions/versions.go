@@ -13,17 +13,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/layout"
+	"aromba/manifests"
 )
 
 // draft begins the name of what is not yet in its place. No version begins so.
 const draft = ".new-"
 
-var namePattern = regexp.MustCompile(`^\w[\w.+~-]{0,63}$`)
+var namePattern = manifests.LazyPattern(`^\w[\w.+~-]{0,63}$`)
 
 // Restart is the exit status of a Warden that makes way for another version.
 const Restart = 75
@@ -31,7 +31,7 @@ const Restart = 75
 // Put makes a version's folder, in the place of any that it had. fill writes the release
 // into the empty folder that it is given. Nothing runs from a new one until [Switch].
 func Put(home layout.Home, version string, fill func(folder string) error) error {
-	if !namePattern.MatchString(version) {
+	if !namePattern().MatchString(version) {
 		return fmt.Errorf("%.80q cannot name a release; give a version such as 1.4.2", version)
 	}
 	unfinished, folder := string(home.Release(draft+version)), string(home.Release(version))

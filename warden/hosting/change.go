@@ -19,7 +19,7 @@ func (w *work) change(next apps.Version, restart bool) error {
 		return err
 	}
 	defer done()
-	// Another app may have taken a domain or a folder while this one waited. Taking away needs no check.
+	// It is checked in its turn, so that no other app takes its domain or folder meanwhile. Taking away needs no check.
 	if !next.Stopped {
 		if err := w.check(w.Job, next); err != nil {
 			return err

@@ -30,7 +30,7 @@ func (h *Host) Apply(job Job, ask wire.AppChange) (wire.AppStep, error) {
 
 // Deploy is Apply with a new release from the manifest's source.
 func (h *Host) Deploy(job Job, ask wire.AppChange) (wire.AppStep, error) {
-	if ask.Ref != "" && !refName.MatchString(ask.Ref) {
+	if ask.Ref != "" && !refName().MatchString(ask.Ref) {
 		return wire.AppStep{}, wire.Errorf(wire.Invalid, "%.80q is not the name of a branch, a tag or a commit", ask.Ref)
 	}
 	return h.do(job, ask.Name, strings.TrimSpace("deploy "+ask.Ref), func(w *work) (string, error) {

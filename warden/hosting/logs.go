@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/actions"
 	"aromba/warden/apps"
 	"aromba/warden/excerpt"
@@ -54,7 +54,7 @@ func (h *Host) Logs(ctx context.Context, ask wire.AppLogWish) (wire.AppLog, erro
 	return wire.AppLog{Lines: lines[max(0, len(lines)-count):], Next: fmt.Sprintf("%d %d %d", at.journal, at.requests, at.errors)}, err
 }
 
-var journalLine = regexp.MustCompile(`^(\d+)\.(\d{6}) ([^\s\[:]+)(?:\[\d+\])?: ?(.*)`)
+var journalLine = manifests.LazyPattern(`^(\d+)\.(\d{6}) ([^\s\[:]+)(?:\[\d+\])?: ?(.*)`)
 
 // journalLines returns the last lines that some units wrote after a time.
 func journalLines(ctx context.Context, units string, after time.Time, count int, redactor *redact.Redactor) (lines []wire.AppLogLine, err error) {
@@ -69,7 +69,7 @@ func journalLines(ctx context.Context, units string, after time.Time, count int,
 	}
 	var line wire.AppLogLine
 	for raw := range strings.Lines(text) {
-		if found := journalLine.FindStringSubmatch(raw); found != nil {
+		if found := journalLine().FindStringSubmatch(raw); found != nil {
 			micros, _ := strconv.ParseInt(found[1]+found[2], 10, 64)
 			line.Time, line.From, raw = time.UnixMicro(micros), found[3], found[4]
 		}
@@ -80,13 +80,13 @@ func journalLines(ctx context.Context, units string, after time.Time, count int,
 	return lines, err
 }
 
-var colours = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
+var colours = manifests.LazyPattern("\x1b\\[[0-9;]*[A-Za-z]")
 
 func plain(line string) string {
-	return strings.ToValidUTF8(strings.TrimRight(colours.ReplaceAllString(line[:min(len(line), maxLine)], ""), " \r\n"), "")
+	return strings.ToValidUTF8(strings.TrimRight(colours().ReplaceAllString(line[:min(len(line), maxLine)], ""), " \r\n"), "")
 }
 
-var nginxTime = regexp.MustCompile(`\[(\d\d/\w{3}/\d{4}:[\d:]{8} [+-]\d{4})\]|^(\d{4}/\d\d/\d\d [\d:]{8})`)
+var nginxTime = manifests.LazyPattern(`\[(\d\d/\w{3}/\d{4}:[\d:]{8} [+-]\d{4})\]|^(\d{4}/\d\d/\d\d [\d:]{8})`)
 
 // fileLines returns the last lines that one of nginx's logs has past an offset, which it moves to the end.
 func fileLines(ctx context.Context, path, from string, offset *int64, count int, redactor *redact.Redactor) (lines []wire.AppLogLine) {
@@ -109,7 +109,7 @@ func fileLines(ctx context.Context, path, from string, offset *int64, count int,
 	*offset = stat.Size()
 	when := stat.ModTime()
 	for raw := range strings.Lines(string(picked.Text)) {
-		if found := nginxTime.FindStringSubmatch(raw); found != nil && found[1] != "" {
+		if found := nginxTime().FindStringSubmatch(raw); found != nil && found[1] != "" {
 			when, _ = time.Parse("02/Jan/2006:15:04:05 -0700", found[1])
 		} else if found != nil {
 			when, _ = time.ParseInLocation("2006/01/02 15:04:05", found[2], time.Local)

@@ -35,7 +35,7 @@ func (h *Host) readManifest(name string) (text []byte, isRoots bool, err error) 
 
 func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
-// proposed returns the version that an app's manifest would make of the current one.
+// proposed returns the version that an app's manifest would make of the current one. It is not checked yet.
 func (h *Host) proposed(job Job, ask wire.AppChange, now record) (apps.Version, error) {
 	text, isRoots, err := h.readManifest(ask.Name)
 	if err != nil {
@@ -57,7 +57,7 @@ func (h *Host) proposed(job Job, ask wire.AppChange, now record) (apps.Version, 
 	if next.App.Source == "" {
 		next.Release, next.Commit = 0, ""
 	}
-	return next, h.check(job, next)
+	return next, nil
 }
 
 // check judges a version against the machine as it is now, whenever it was first applied.

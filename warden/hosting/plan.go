@@ -19,6 +19,9 @@ func (h *Host) Plan(job Job, name string) (plan wire.AppPlan, err error) {
 	}
 	known := h.recordOf(name)
 	next, err := h.proposed(job, wire.AppChange{Name: name}, known)
+	if err == nil {
+		err = h.check(job, next)
+	}
 	if err != nil {
 		return plan, err
 	}

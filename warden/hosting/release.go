@@ -8,20 +8,20 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/actions"
 	"aromba/warden/apps"
 )
 
 var (
-	refName  = regexp.MustCompile(`^\w[\w./+@-]{0,199}$`)
-	commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+	refName  = manifests.LazyPattern(`^\w[\w./+@-]{0,199}$`)
+	commitID = manifests.LazyPattern(`^[0-9a-f]{40,64}$`)
 )
 
 // needsRelease reports whether next cannot be served from the current release, and from which ref to make one.
@@ -35,8 +35,11 @@ func (r record) needsRelease(next apps.Version) (ref string, needed bool) {
 
 // deploy makes a release, and brings it in.
 func (w *work) deploy(next apps.Version, ref string) (string, error) {
+	next.Number, next.Release = w.Versions+1, w.Count+1
+	if err := w.check(w.Job, next); err != nil {
+		return "", err
+	}
 	w.Count++
-	next.Number, next.Release = w.Versions+1, w.Count
 	wasUnsettled := w.Unsettled
 	w.Unsettled = true
 	if err := w.save(); err != nil {
@@ -103,7 +106,7 @@ func headOf(folder string) string {
 	defer file.Close()
 	file.SetReadDeadline(time.Now().Add(time.Second))
 	head, _ := io.ReadAll(io.LimitReader(file, 100))
-	return commitID.FindString(strings.TrimSpace(string(head)))
+	return commitID().FindString(strings.TrimSpace(string(head)))
 }
 
 // runStep runs one step of a deploy to its end, and shows its output as progress.

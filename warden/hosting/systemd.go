@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/actions"
 	"aromba/warden/apps"
 	"aromba/warden/policy"
@@ -107,13 +107,13 @@ func (w *work) strayUnits() (strays []string, err error) {
 	return strays, err
 }
 
-var portSetting = regexp.MustCompile(`(?m)^Environment="PORT=(\d+)"$`)
+var portSetting = manifests.LazyPattern(`(?m)^Environment="PORT=(\d+)"$`)
 
 // portsOf reads units' ports from their files, since after a crash nothing else knows them.
 func portsOf(units []string) map[string]int {
 	ports := map[string]int{}
 	for _, unit := range units {
-		if found := portSetting.FindStringSubmatch(contentOf(unitFile(unit))); found != nil {
+		if found := portSetting().FindStringSubmatch(contentOf(unitFile(unit))); found != nil {
 			ports[unit], _ = strconv.Atoi(found[1])
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"text/template"
+	"strings"
 
 	"aromba/cage"
 	"aromba/internal/layout"
@@ -24,42 +24,61 @@ var templates embed.FS
 // Units returns the text of each unit, by its name. The children's are made from the
 // cells that a private home runs them in, so that both ways show them the same files.
 func Units() map[string][]byte {
-	type child struct {
-		cage.Cell
-		Name, User, Tether, Root string
-		// Compiles is for wazero, which makes machine code.
-		Compiles bool
-		// NeedsProc is for systemd 249, which looks a program up through /proc from inside its root.
-		// That then shows the program nothing but itself.
-		NeedsProc bool
-		// Memory is for one that strangers reach.
-		Memory string
-	}
 	var systemd int
 	version, _ := exec.Command("/bin/systemctl", "--version").Output()
 	fmt.Sscanf(string(version), "systemd %d", &systemd)
-	childOf := func(name, unit, user string, cell cage.Cell) child {
-		return child{Cell: cell, Name: name, User: user, Tether: home.Tether(unit), Root: home.UnitRoot(unit), Compiles: unit == layout.WorkerUnit, NeedsProc: systemd < 250}
-	}
-	dashboard := childOf("dashboard", layout.DashboardUnit, layout.DashboardUser, warden.DashboardCell(home, home.Current()))
-	dashboard.Memory = "256M"
 	return map[string][]byte{
-		layout.WardenUnit: render("warden.service", map[string]any{"Current": home.Current().Warden(), "Previous": home.Previous().Warden(),
+		layout.WardenUnit: render("warden.service", blanks{"Current": home.Current().Warden(), "Previous": home.Previous().Warden(),
 			"Children": layout.WorkerUnit + " " + layout.RelayUnit + " " + layout.DashboardUnit, "Restart": versions.Restart, "Disarmed": wire.Disarmed}),
-		layout.WorkerUnit: render("child.service", childOf("Worker", layout.WorkerUnit, layout.WorkerUser, warden.WorkerCell(home, home.Current()))),
-		layout.RelayUnit:  render("child.service", childOf("relay", layout.RelayUnit, layout.RelayUser, warden.RelayCell(home, home.Current()))),
-
-		layout.DashboardUnit:   render("child.service", dashboard),
-		layout.DashboardSocket: render("dashboard.socket", layout.DashboardPort),
+		layout.WorkerUnit:      childUnit("Worker", layout.WorkerUnit, layout.WorkerUser, warden.WorkerCell(home, home.Current()), systemd),
+		layout.RelayUnit:       childUnit("relay", layout.RelayUnit, layout.RelayUser, warden.RelayCell(home, home.Current()), systemd),
+		layout.DashboardUnit:   childUnit("dashboard", layout.DashboardUnit, layout.DashboardUser, warden.DashboardCell(home, home.Current()), systemd),
+		layout.DashboardSocket: render("dashboard.socket", blanks{"Port": layout.DashboardPort}),
 	}
 }
 
-func render(name string, values any) []byte {
-	var text bytes.Buffer
-	if err := template.Must(template.ParseFS(templates, name)).Execute(&text, values); err != nil {
-		panic(err)
+func childUnit(name, unit, user string, cell cage.Cell, systemd int) []byte {
+	binds := ""
+	for _, bind := range cell.Binds {
+		switch {
+		case bind.Writable:
+			binds += "\nBindPaths=" + bind.Target + "\nNoExecPaths=+" + bind.Target
+		case bind.Optional:
+			binds += "\nBindReadOnlyPaths=-" + bind.Target
+		default:
+			binds += "\nBindReadOnlyPaths=" + bind.Target
+		}
 	}
-	return text.Bytes()
+	values := blanks{"Name": name, "User": user, "Tether": home.Tether(unit), "Root": home.UnitRoot(unit), "Binds": binds,
+		"Program": cell.Program, "Command": strings.Join(append([]string{cell.Program}, cell.Arguments...), " "),
+		"Network": "RestrictAddressFamilies=AF_UNIX\nPrivateNetwork=yes\nIPAddressDeny=any", "Proc": " -+/proc",
+		"MachineCode": "\nMemoryDenyWriteExecute=yes", "Memory": ""}
+	if cell.Network {
+		values["Network"] = "RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6"
+	}
+	// systemd 249 looks a program up through /proc from inside its root. That then shows the program nothing but itself.
+	if systemd < 250 {
+		values["Proc"] = ""
+	}
+	switch unit {
+	case layout.WorkerUnit: // wazero makes machine code
+		values["MachineCode"] = ""
+	case layout.DashboardUnit: // strangers reach it
+		values["Memory"] = "\nMemoryMax=256M"
+	}
+	return render("child.service", values)
+}
+
+// blanks has what goes in the place of each {{Name}}.
+type blanks map[string]any
+
+// render does without text/template, which keeps the linker from dropping any of the Warden's unused methods.
+func render(name string, values blanks) []byte {
+	text, _ := templates.ReadFile(name)
+	for blank, value := range values {
+		text = bytes.ReplaceAll(text, []byte("{{"+blank+"}}"), fmt.Append(nil, value))
+	}
+	return text
 }
 
 func addUnits() error {

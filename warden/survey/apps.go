@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,10 +23,10 @@ const (
 
 var (
 	// A name is any user's to choose, and is shown to the owner and the assistant only if it is plain.
-	plainName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
-	interpreter = regexp.MustCompile(`^(node|nodejs|bun|deno|java|dotnet|beam\.smp|(python|ruby|php)[0-9.]*)$`)
+	plainName   = manifests.LazyPattern(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`)
+	interpreter = manifests.LazyPattern(`^(node|nodejs|bun|deno|java|dotnet|beam\.smp|(python|ruby|php)[0-9.]*)$`)
 	// What a hosting provider puts on each of its servers is no app, and nor is Aromba.
-	caretaker = regexp.MustCompile(`agent|aromba|^snap\.|^google|^cloud-|_exporter$|-exporter$`)
+	caretaker = manifests.LazyPattern(`agent|aromba|^snap\.|^google|^cloud-|_exporter$|-exporter$`)
 
 	systemPrograms = strings.Fields("/usr/bin /usr/sbin /usr/lib /usr/libexec /usr/share /bin /sbin /lib /snap")
 	systemUnits    = strings.Fields("/usr/lib/systemd/system /lib/systemd/system")
@@ -97,8 +96,8 @@ func (s *survey) process(program, folder, unit string) process {
 	inContainer := strings.HasPrefix(unit, "docker-") || strings.HasPrefix(unit, "libpod-")
 	ownProgram := !slices.ContainsFunc(systemPrograms, func(system string) bool { return manifests.Within(program, system) })
 	// The distribution's daemons that are scripts run in "/".
-	ownScript := interpreter.MatchString(p.program) && folder != "/"
-	p.isApp = (ownUnit || inContainer || ownProgram || ownScript) && !caretaker.MatchString(p.service) && !caretaker.MatchString(p.program)
+	ownScript := interpreter().MatchString(p.program) && folder != "/"
+	p.isApp = (ownUnit || inContainer || ownProgram || ownScript) && !caretaker().MatchString(p.service) && !caretaker().MatchString(p.program)
 	if !ownUnit && p.isApp {
 		p.service = "" // cron or supervisor is not the app's name
 	}
@@ -110,7 +109,7 @@ func (p process) name() string { return cmp.Or(p.service, p.program) }
 func appReasons(running []process) (reasons []state.Reason) {
 	for _, p := range running {
 		name := p.name()
-		if !plainName.MatchString(name) {
+		if !plainName().MatchString(name) {
 			name = "an app"
 		}
 		if p.isApp && p.age > longRun && !slices.ContainsFunc(reasons, func(r state.Reason) bool { return r.Key == "app:"+name }) {

@@ -3,13 +3,13 @@ package survey
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"aromba/manifests"
 	"aromba/warden/chore"
 )
 
@@ -17,12 +17,12 @@ import (
 const maxProfile = 400
 
 var (
-	systemName = regexp.MustCompile(`(?m)^PRETTY_NAME="?([\w ./()-]{1,60})"?$`)
+	systemName = manifests.LazyPattern(`(?m)^PRETTY_NAME="?([\w ./()-]{1,60})"?$`)
 	webServers = setOf("nginx apache2 httpd caddy lighttpd haproxy traefik")
 	engines    = map[string]string{"postgres": "Postgres", "mysqld": "MySQL", "mariadbd": "MySQL", "mongod": "MongoDB",
 		"redis-server": "Redis", "redis-check-rdb": "Redis"} // on Debian, the one is a link to the other
 	// Every server has these, so they say nothing of this one.
-	everyday = regexp.MustCompile(`^(systemd|dbus|cron|atd|ssh|rsyslog|polkit|udisks|user$|snapd|unattended-upgrades|networkd-|networking|ifup|` +
+	everyday = manifests.LazyPattern(`^(systemd|dbus|cron|atd|ssh|rsyslog|polkit|udisks|user$|snapd|unattended-upgrades|networkd-|networking|ifup|` +
 		`multipathd|irqbalance|chrony|ntp|containerd|packagekit|ModemManager|acpid|haveged|uuidd)|getty`)
 )
 
@@ -38,7 +38,7 @@ func (s *survey) profile(domains []string, running []process, found []find) stri
 			servers = append(servers, p.program)
 		case engines[p.program] != "":
 			databases = append(databases, engines[p.program])
-		case !plainName.MatchString(p.service) || everyday.MatchString(p.service) || caretaker.MatchString(p.service):
+		case !plainName().MatchString(p.service) || everyday().MatchString(p.service) || caretaker().MatchString(p.service):
 		case p.isApp:
 			apps = append(apps, p.service)
 		default:
@@ -62,7 +62,7 @@ func (s *survey) profile(domains []string, running []process, found []find) stri
 
 func (s *survey) system() string {
 	name := "Linux"
-	if found := systemName.FindStringSubmatch(s.text("/etc/os-release", "/usr/lib/os-release")); found != nil {
+	if found := systemName().FindStringSubmatch(s.text("/etc/os-release", "/usr/lib/os-release")); found != nil {
 		name = cmp.Or(strings.Replace(found[1], " GNU/Linux", "", 1), name)
 	}
 	var memory unix.Sysinfo_t

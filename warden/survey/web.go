@@ -10,12 +10,12 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/chore"
 	"aromba/warden/gate"
 	"aromba/warden/state"
@@ -33,9 +33,9 @@ const (
 )
 
 var (
-	domainName     = regexp.MustCompile(`^(?:[a-z0-9-]{1,63}\.){1,8}([a-z][a-z0-9-]{1,23})$`)
+	domainName     = manifests.LazyPattern(`^(?:[a-z0-9-]{1,63}\.){1,8}([a-z][a-z0-9-]{1,23})$`)
 	privateEndings = setOf("local localhost localdomain internal intranet lan home corp test example invalid arpa")
-	apacheName     = regexp.MustCompile(`(?im)^\s*ServerName\s+(?:https?://)?([\w.-]+)`)
+	apacheName     = manifests.LazyPattern(`(?im)^\s*ServerName\s+(?:https?://)?([\w.-]+)`)
 	// certificateFolders have a folder for each domain, whichever program serves it.
 	certificateFolders = []string{"/etc/letsencrypt/live", "/var/lib/caddy/.local/share/caddy/certificates/acme-v02.api.letsencrypt.org-directory"}
 	apacheLogs         = []string{"/var/log/apache2/access.log", "/var/log/apache2/other_vhosts_access.log"}
@@ -49,7 +49,7 @@ func (s *survey) origins() map[string]netip.AddrPort {
 	}
 	for _, site := range s.names("/etc/apache2/sites-enabled", 100) {
 		// What is enabled is usually a link to the same name.
-		for _, found := range apacheName.FindAllStringSubmatch(s.text("/etc/apache2/sites-enabled/"+site, "/etc/apache2/sites-available/"+site), 100) {
+		for _, found := range apacheName().FindAllStringSubmatch(s.text("/etc/apache2/sites-enabled/"+site, "/etc/apache2/sites-available/"+site), 100) {
 			names = append(names, found[1])
 		}
 	}
@@ -72,7 +72,7 @@ func (s *survey) answeringDomains(ctx context.Context) (domains []string) {
 		if err != nil || len(domains) == maxDomains || slices.Contains(domains, address.Hostname()) {
 			continue
 		}
-		if name := domainName.FindStringSubmatch(address.Hostname()); name != nil && !privateEndings[name[1]] && answers(ctx, address, origins[origin]) {
+		if name := domainName().FindStringSubmatch(address.Hostname()); name != nil && !privateEndings[name[1]] && answers(ctx, address, origins[origin]) {
 			domains = append(domains, name[0])
 		}
 	}

@@ -10,12 +10,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/worker/assistant"
 )
 
@@ -27,7 +27,7 @@ const (
 	maxPath = 120
 )
 
-var plainPath = regexp.MustCompile(`^(/[\w.+~-]{1,48})*/?$`)
+var plainPath = manifests.LazyPattern(`^(/[\w.+~-]{1,48})*/?$`)
 
 type web struct{ http.Transport }
 
@@ -62,7 +62,7 @@ func admit(docs []string, address *url.URL) error {
 	switch {
 	case address.Scheme != "https" || address.User != nil || !slices.Contains(docs, endpoint):
 		return errors.New(sites(docs))
-	case address.RawQuery != "" || address.ForceQuery || len(address.Path) > maxPath || !plainPath.MatchString(address.EscapedPath()):
+	case address.RawQuery != "" || address.ForceQuery || len(address.Path) > maxPath || !plainPath().MatchString(address.EscapedPath()):
 		return fmt.Errorf("an address can have no query, and only a plain path of up to %d bytes", maxPath)
 	}
 	return nil

@@ -5,11 +5,11 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 )
 
 const (
@@ -124,7 +124,7 @@ func (d *draft) message(by wire.Model) (Message, error) {
 	return message, nil
 }
 
-var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
+var toolName = manifests.LazyPattern(`^[\w-]{1,64}$`)
 
 // whole returns a call that is safe to send back: providers refuse a history with an odd name or broken JSON.
 func (c *draftCall) whole(cut bool) ToolCall {
@@ -135,7 +135,7 @@ func (c *draftCall) whole(cut bool) ToolCall {
 	json.Unmarshal([]byte(written), &written)
 	var object map[string]json.RawMessage
 	switch err := json.Unmarshal([]byte(written), &object); {
-	case !toolName.MatchString(c.name):
+	case !toolName().MatchString(c.name):
 		call.Function.Name, call.Fault = "unknown", fmt.Sprintf("There is no tool named %.80q. Call one of those offered.", c.name)
 	case err != nil && cut:
 		call.Fault = "Your reply reached its limit of length inside the arguments. Call the tool again with shorter ones."
