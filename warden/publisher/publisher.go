@@ -33,7 +33,7 @@ func listen(ctx context.Context, settings release.Settings, poll func(address st
 	var last []byte
 	// The first answer must come at once, even if it is empty, since no freeze is obeyed before it.
 	address := settings.URL(release.NoticesFile)
-	for heard, backoff := false, leastPause; ; {
+	for heard, backoff := false, leastPause; ctx.Err() == nil; {
 		began := time.Now()
 		notices, err := poll(address)
 		// Servers that lost the host together must not come back together.
