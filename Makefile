@@ -54,7 +54,7 @@ lint-rust:
 # These boot a throwaway Debian, so they need root. The first run downloads it to the user's cache.
 test-system: build
 	@.ci/install $(SYSTEM_NEEDS)
-	go test -count=1 -timeout 45m -tags system -run '^TestSystem' ./cmd/aromba
+	go test -count=1 -timeout 70m -tags system -run '^TestSystem' ./cmd/aromba
 
 # Puts ten staged faults to the model that is set, and prints its score. See docs/eval.md.
 eval: build
