@@ -87,7 +87,8 @@ cat /srv/ca.crt >> /etc/ssl/certs/ca-certificates.crt
 systemctl daemon-reload; systemctl enable --now store; systemctl reload nginx
 systemd-run -E PEBBLE_VA_NOSLEEP=1 -E PEBBLE_WFE_NONCEREJECT=0 -E PEBBLE_AUTHZREUSE=0 pebble -config /srv/pebble.json`)
 	testbed.Await(h.t, "pebble listens", func() bool { return strings.Contains(h.Shell("ss -tlnH"), ":14000") })
-	h.Shell("certbot -n --nginx -d shop.test -d www.shop.test")
+	// After a reload, nginx's old workers still answer for a moment.
+	h.Shell("certbot -n --nginx -d shop.test -d www.shop.test; systemctl restart nginx")
 	testbed.Await(h.t, "certbot's redirect is served", func() bool { return strings.Contains(h.Shell("curl -si http://shop.test"), " 301 ") })
 }
 
@@ -213,7 +214,7 @@ sed -i "1a source = '/srv/source'" /etc/aromba/apps/shop.toml`)
 		if said, status := host.Try("", "aromba", "app", "rollback", "shop"); status == 0 {
 			t.Errorf("a version came back without what it had kept: %s", said)
 		}
-		host.Shell("ln -s /etc/nginx/sites-available/shop.test /etc/nginx/sites-enabled/; systemctl enable --now store; systemctl reload nginx")
+		host.Shell("ln -s /etc/nginx/sites-available/shop.test /etc/nginx/sites-enabled/; systemctl enable --now store; systemctl restart nginx")
 		isAsItWas(host, "once removed and put back")
 	})
 }

@@ -179,13 +179,14 @@ func (s *screen) readPassword(prompt string) (string, error) {
 	return string(secret), err
 }
 
-// echoAtInterrupt keeps Ctrl-C from ending the program with the terminal's echo still off.
+// echoAtInterrupt keeps Ctrl-C from ending the program with the terminal's echo still off. A parent
+// that dies of the same Ctrl-C can cause a hang-up first.
 func echoAtInterrupt() (stop func()) {
 	shown, err := term.GetState(int(os.Stdin.Fd()))
 	if err != nil {
 		return func() {}
 	}
-	interrupted, stopListening := signal.NotifyContext(context.Background(), os.Interrupt)
+	interrupted, stopListening := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	keepOn := context.AfterFunc(interrupted, func() {
 		term.Restore(int(os.Stdin.Fd()), shown)
 		fmt.Fprintln(os.Stderr)
