@@ -99,9 +99,6 @@ func (w *work) certifyingCommand(domain string) string {
 
 // checkDomain refuses a domain that plainly does not lead here, before an authority counts a failure against it.
 func checkDomain(ctx context.Context, domain, again string) error {
-	if strings.Contains(domain, "*") {
-		return fmt.Errorf("a wildcard such as %s gets no certificate this way; list each name", domain)
-	}
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	own, public := ownAddresses()

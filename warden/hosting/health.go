@@ -120,7 +120,7 @@ func examine(ctx context.Context, v apps.Version, process string) (status int, f
 		}
 		return 0, connection.Close()
 	}
-	response, err := visit(ctx, address, "http://"+strings.Replace(append(slices.Clip(v.App.Domains), "localhost")[0], "*", "www", 1)+path)
+	response, err := visit(ctx, address, "http://"+append(slices.Clip(v.App.Domains), "localhost")[0]+path)
 	if err != nil {
 		return 0, silent
 	} else if response.StatusCode > worst {

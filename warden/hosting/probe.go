@@ -75,17 +75,16 @@ func (w *work) probe(next apps.Version) error {
 			return w.probeAdopted(site)
 		}
 		domain := site.App.Domains[0]
-		name := strings.Replace(domain, "*", "www", 1)
-		if response, err := visit(w, "127.0.0.1:80", "http://"+name+beacon); err != nil {
+		if response, err := visit(w, "127.0.0.1:80", "http://"+domain+beacon); err != nil {
 			return errNginxDown
 		} else if !isBeacon(response) {
-			return fmt.Errorf("another of nginx's sites answers for %s; check that nginx.conf includes %s, and that no site listens on 127.0.0.1:80 by name", name, apps.SiteFile(site.App.Name))
+			return fmt.Errorf("another of nginx's sites answers for %s; check that nginx.conf includes %s, and that no site listens on 127.0.0.1:80 by name", domain, apps.SiteFile(site.App.Name))
 		}
 		mounts, _ := apps.Mounts(site, world)
 		for _, mount := range mounts {
 			if mount.Of.App.Name != w.name || w.name == manifests.Dashboard && !site.IsCertified(domain) {
 				continue
-			} else if err := w.probeMount(site, mount, name, site.IsCertified(domain)); err != nil {
+			} else if err := w.probeMount(site, mount, domain, site.IsCertified(domain)); err != nil {
 				return err
 			}
 		}
