@@ -42,7 +42,7 @@ const (
 // bootWebHost leaves Aromba to be started.
 func bootWebHost(t testing.TB, bed *testbed.Bed, more ...string) webHost {
 	t.Helper()
-	host := webHost{testbed.Boot(t, bed.Release, append([]string{"ca-certificates", "docker.io", "fail2ban", "nginx", "openssh-server"}, more...)...), t}
+	host := webHost{testbed.Boot(t, bed.Release, append(testbed.WebPackages, more...)...), t}
 	host.Write("/etc/nginx/sites-enabled/shop", shopSite)
 	host.serveCertificate(shopDomain, 60)
 	host.Write("/etc/fail2ban/jail.d/test.local", "[sshd]\nbanaction = dummy\nignoreself = false\n")

@@ -78,7 +78,7 @@ func TestSystemAMonthWithNoFalseAlarm(t *testing.T) {
 func beginMonth(t *testing.T) *month {
 	bed := testbed.New(t)
 	hasten(t, bed.Release, 50*time.Millisecond)
-	m := &month{t: t, webHost: bootWebHost(t, bed, "busybox-static", "certbot", "logrotate", "pebble", "plocate", "python3-cffi-backend")}
+	m := &month{t: t, webHost: bootWebHost(t, bed, testbed.WebExtras...)}
 	runContainer(m.Booted)
 	getCertificate(t, m.Booted)
 	m.offerSecurityUpdate()

@@ -102,25 +102,10 @@ func TestSystemReboot(t *testing.T) {
 	testbed.Has(t, strings.Join(actionsTried(t, root), "\n"), "systemctl reboot: ok")
 }
 
-// looseRuntime stands in for runc, which cannot work inside the booted root. To Docker, a container
-// is then a plain process that says a line whenever /run/say has one.
-const looseRuntime = `#!/bin/sh
-for word do
-	case $previous in --pid-file) file=$word ;; create | kill) verb=$previous ;; esac
-	previous=$word
-done
-case $verb in
-create) : > /run/say; tail -n +1 -f /run/say & printf $! | tee /run/loose.pid > "$file" ;;
-kill) kill "$(cat /run/loose.pid)" ;;
-esac
-`
-
 // runContainer starts one called web.
 func runContainer(root *testbed.Booted) {
-	root.Write("/usr/local/bin/loose", looseRuntime)
-	root.Write("/etc/docker/daemon.json", `{"default-runtime": "loose", "runtimes": {"loose": {"path": "/usr/local/bin/loose"}}}`)
-	root.Shell(`chmod +x /usr/local/bin/loose; systemctl restart docker
-tar -C /usr/bin -c busybox | docker import - shop; docker run --detach --name=web --network=host shop /busybox`)
+	root.StandInForRunc()
+	root.Shell("docker run --detach --name=web --network=host shop /busybox")
 }
 
 // getCertificate has certbot get one from pebble, which is always due for renewal.

@@ -21,6 +21,12 @@ const imagePackages = "bubblewrap,dbus,iproute2,procps,systemd-container,systemd
 var HostingPackages = []string{"ca-certificates", "certbot", "curl", "ddclient", "git", "libio-socket-ssl-perl", "nginx", "pebble",
 	"perl-openssl-defaults", "python3-certbot-nginx", "python3-cffi-backend", "python3-websockets"}
 
+// WebPackages are those of a web host, and WebExtras what a long-lived one has besides.
+var (
+	WebPackages = []string{"ca-certificates", "docker.io", "fail2ban", "nginx", "openssh-server"}
+	WebExtras   = []string{"busybox-static", "certbot", "logrotate", "pebble", "plocate", "python3-cffi-backend"}
+)
+
 // image returns the folder of a Debian root of this machine's release, with some more packages. It
 // is made once, kept in the user's cache, and never written to again.
 func image(more []string) (string, error) {
