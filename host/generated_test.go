@@ -1,8 +1,10 @@
 package host
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -116,6 +118,42 @@ func TestGeneratedProgramsAnswerAsOnPlainWazero(t *testing.T) {
 			wantAsPlain(t, moduleOf("generated", assemble(t, programs.Example(seed))), echo, abi.Call{}, abi.Call{Tool: "a"}, abi.Call{Tool: "ab"})
 		})
 	}
+}
+
+// The fuzzer makes the generator's choices, so every program is valid and ends.
+func FuzzGeneratedProgramsAnswerAsOnPlainWazero(f *testing.F) {
+	f.Add(bytes.Repeat([]byte("tangled control flow"), 2000))
+	f.Fuzz(func(t *testing.T, choices []byte) {
+		rapid.MakeFuzz(func(drawing *rapid.T) {
+			wantAsPlain(t, moduleOf("generated", assemble(t, (&generator{T: drawing}).module())), echo, abi.Call{}, abi.Call{Tool: "a"})
+		})(t, choices)
+	})
+}
+
+// Here it changes a module's bytes, which reaches instructions that the generator never writes.
+func FuzzAnyModuleAnswersOrTrapsAsOnPlainWazero(f *testing.F) {
+	wasi := regexp.MustCompile(`\(import "wasi.*`) // whose answers differ from run to run
+	for _, text := range []string{
+		rapid.Custom(func(t *rapid.T) string { return (&generator{T: t}).module() }).Example(1),
+		skillText(`(data $passive "abcdefgh") (global $wide (mut i64) (i64.const 7)) (table 4 funcref) (elem (i32.const 1) $call)`, `
+			(memory.init $passive (i32.const 16) (i32.const 1) (i32.const 6))
+			(v128.store (i32.const 24) (i8x16.add (v128.load (i32.const 13)) (i32x4.splat (local.get $length))))
+			(i64.store (i32.const 40) (i64.rem_u (i64.extend_i32_u (memory.grow (i32.const 1))) (global.get $wide)))
+			(i32.store (i32.const 48) (select (table.size 0) (i32.trunc_sat_f64_s (f64.const 2.5)) (ref.is_null (table.get 0 (i32.const 1)))))`),
+	} {
+		f.Add(assemble(f, wasi.ReplaceAllString(text, "")))
+	}
+	f.Fuzz(func(t *testing.T, wasm []byte) {
+		module := moduleOf("fuzzed", wasm)
+		reply, err := shared.Call(t.Context(), module, Limits{Time: time.Second, Memory: 1 << 20}, abi.Call{}, echo)
+		if bytes.Contains(wasm, []byte("wasi_")) || err != nil && !strings.Contains(err.Error(), "failed: trap:") {
+			t.Skip("only the host stops such a module")
+		}
+		finished, plainErr := onPlainWazero(t, module, echo)(abi.Call{})
+		if want, _ := abi.DecodeReply(finished); (err == nil) != (plainErr == nil) || err == nil && !bytes.Equal(reply.Text, want.Text) {
+			t.Errorf("got %q, %v\nwant %q, %v", reply.Text, err, want.Text, plainErr)
+		}
+	})
 }
 
 // Whatever the bytes, a call ends, and if it fails the host can say why in its own words.

@@ -18,23 +18,17 @@ import (
 	"aromba/sdk/abi"
 )
 
-// wantAsPlain compares each call with a new instance of the original on wazero alone.
-// The host's calls follow each other, so anything that one leaves behind shows as well.
-func wantAsPlain(t fatal, module Module, forward Forward, calls ...abi.Call) {
+// onPlainWazero returns what makes a call in a new instance of the original, on wazero alone.
+func onPlainWazero(t testing.TB, module Module, forward Forward) func(abi.Call) (finished []byte, err error) {
 	t.Helper()
 	ctx := context.Background()
 	runtime := wazero.NewRuntime(ctx)
-	defer runtime.Close(ctx)
+	t.Cleanup(func() { runtime.Close(ctx) })
 	wasi_snapshot_preview1.MustInstantiate(ctx, runtime)
 	var pending, finished []byte
 	read := func(m api.Module, address, length uint32) []byte {
 		content, _ := m.Memory().Read(address, length)
 		return bytes.Clone(content)
-	}
-	must := func(err error) {
-		if t.Helper(); err != nil {
-			t.Fatalf("%v", err)
-		}
 	}
 	_, err := runtime.NewHostModuleBuilder(abiModule).
 		NewFunctionBuilder().WithFunc(func(_ context.Context, m api.Module, name, nameLength, arguments, length uint32) uint32 {
@@ -44,24 +38,31 @@ func wantAsPlain(t fatal, module Module, forward Forward, calls ...abi.Call) {
 		NewFunctionBuilder().WithFunc(func(_ context.Context, m api.Module, buffer uint32) { m.Memory().Write(buffer, pending) }).Export("receive").
 		NewFunctionBuilder().WithFunc(func(_ context.Context, m api.Module, reply, length uint32) { finished = read(m, reply, length) }).Export("finish").
 		Instantiate(ctx)
-	must(err)
 	original, _ := module.Bytes(ctx)
-	compiled, err := runtime.CompileModule(ctx, original)
-	must(err)
-
-	for i, call := range calls {
+	compiled, invalid := runtime.CompileModule(ctx, original)
+	if err != nil || invalid != nil {
+		t.Fatal(err, invalid)
+	}
+	return func(call abi.Call) ([]byte, error) {
 		instance, err := runtime.InstantiateModule(ctx, compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions(initializeExport))
-		must(err)
-		pending, err = json.Marshal(call)
-		must(err)
-		_, err = instance.ExportedFunction(callExport).Call(ctx, uint64(len(pending)))
-		must(err)
+		if err == nil {
+			pending, _ = json.Marshal(call)
+			_, err = instance.ExportedFunction(callExport).Call(ctx, uint64(len(pending)))
+		}
+		return finished, err
+	}
+}
 
-		reply, err := shared.Call(ctx, module, Limits{}, call, forward)
-		must(err)
-		got, err := reply.Encode()
-		if must(err); !bytes.Equal(got, finished) {
-			t.Fatalf("call %d:\n got %q\nwant %q", i, got, finished)
+// wantAsPlain compares each call with the original's. The host's calls follow each other, so anything
+// that one leaves behind shows as well.
+func wantAsPlain(t testing.TB, module Module, forward Forward, calls ...abi.Call) {
+	t.Helper()
+	plain := onPlainWazero(t, module, forward)
+	for i, call := range calls {
+		want, plainErr := plain(call)
+		reply, err := shared.Call(t.Context(), module, Limits{}, call, forward)
+		if got, _ := reply.Encode(); err != nil || plainErr != nil || !bytes.Equal(got, want) {
+			t.Fatalf("call %d:\n got %q, %v\nwant %q, %v", i, got, err, want, plainErr)
 		}
 	}
 }
