@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"context"
 	"errors"
 	"os"
 
@@ -16,7 +17,7 @@ import (
 // NoteInstall journals an install, writes policy.toml, and takes a Disarm back to Cut. The home's Warden must not be running.
 func NoteInstall(home layout.Home) error {
 	return whileStopped(home, func(saved *state.State) error {
-		if err := recordWhileStopped(home, "install", wire.Version); err != nil {
+		if err := recordWhileStopped(home, wire.RootsLine{Action: "install", Subject: wire.Version}); err != nil {
 			return err
 		}
 		rendered := []byte(policy.Render())
@@ -30,14 +31,24 @@ func NoteInstall(home layout.Home) error {
 	})
 }
 
+// AddRootsLine journals what is done at the terminal, whether or not the home's Warden is running.
+func AddRootsLine(ctx context.Context, home layout.Home, line wire.RootsLine) error {
+	ctx, stop := context.WithTimeout(ctx, usualTime)
+	defer stop()
+	if _, err := wire.AddRootsLine.Send(ctx, wire.NewClient(home.WardenForRoot()), line); !errors.Is(err, wire.ErrDown) {
+		return err
+	}
+	return whileStopped(home, func(*state.State) error { return recordWhileStopped(home, line) })
+}
+
 // recordWhileStopped journals what was done at the terminal. Its caller has claimed the home.
-func recordWhileStopped(home layout.Home, action, subject string) error {
+func recordWhileStopped(home layout.Home, line wire.RootsLine) error {
 	book, err := journal.Open(home.Journal(), home.JournalAnchor(), accountsOf(home, account{os.Geteuid(), os.Getegid()}).worker.gid)
 	if err != nil {
 		return err
 	}
 	defer book.Close()
-	return book.Add(wire.JournalLine{Actor: root.String(), Action: action, Subject: subject, Result: "ok"})
+	return book.Add(rootsLine(line))
 }
 
 // FreeRuns removes all that undo has saved, on every filesystem. The home's Warden must not be running.

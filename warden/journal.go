@@ -60,6 +60,19 @@ func (c *call) addLine(ask wire.WorkerLine) (none wire.None, err error) {
 	return none, nil
 }
 
+func (c *call) addRootsLine(ask wire.RootsLine) (none wire.None, err error) {
+	c.line = rootsLine(ask)
+	return none, nil
+}
+
+func rootsLine(told wire.RootsLine) wire.JournalLine {
+	line := wire.JournalLine{Actor: root.String(), Action: told.Action, Subject: told.Subject, Result: "ok"}
+	if told.Fault != "" {
+		line.Result, line.Reason = string(wire.Failed), told.Fault
+	}
+	return line
+}
+
 func (c *call) journalLines(ask wire.Last) ([]wire.JournalLine, error) {
 	if ask.Lines < 1 || ask.Lines > maxJournalLines {
 		return nil, wire.Errorf(wire.Limit, "ask for 1 to %d lines; older ones are in %s", maxJournalLines, c.home.Journal())

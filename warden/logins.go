@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"aromba/internal/credential"
 	"aromba/internal/wire"
 	"aromba/warden/state"
@@ -17,6 +19,12 @@ import (
 // is told no hash and no code's key. A password is hashed where it is typed.
 
 const mostUsers = 50
+
+// A lockout bounds the guesses at one user's login. The dashboard's own limits end if it is taken over.
+type lockout struct {
+	misses *rate.Limiter
+	told   rate.Sometimes
+}
 
 func (c *call) listUsers(wire.None) ([]wire.User, error) {
 	users := []wire.User{}
@@ -102,14 +110,34 @@ func (c *call) user(name string) (state.User, error) {
 
 // proven returns the user of a right login, with its code spent. It does not say which part was wrong.
 func (c *call) proven(login wire.Login) (state.User, error) {
-	user, _ := c.user(login.Name)
+	errWrong := wire.Errorf(wire.Refused, "the password or the code is wrong, or that code has been used")
+	user, absent := c.user(login.Name)
+	if absent != nil {
+		return user, errWrong
+	}
+	lock := c.lockoutOf(login.Name)
+	if lock.misses.Tokens() < 1 {
+		lock.told.Do(func() {
+			c.tell("The dashboard has sent more wrong logins for %s than it ever should, so they now have to wait. It may have been taken over: "+
+				`"aromba dashboard off" stops it, and "aromba user passwd %[1]s" sets a new password.`, login.Name)
+		})
+		return user, wire.Errorf(wire.Limit, "there were too many wrong tries; try again in %s", wire.MissEvery)
+	}
 	digest := sha256.Sum256(login.Hash)
 	step, isCode := credential.CodeStep(user.CodeKey, login.Code, time.Now())
 	if subtle.ConstantTimeCompare(digest[:], user.Digest) != 1 || user.CodeKey != "" && !(isCode && step > user.SpentStep) {
-		return user, wire.Errorf(wire.Refused, "the password or the code is wrong, or that code has been used")
+		lock.misses.Allow()
+		return user, errWrong
 	}
 	user.SpentStep = max(step, user.SpentStep)
 	return user, nil
+}
+
+func (c *call) lockoutOf(name string) *lockout {
+	if c.lockouts[name] == nil {
+		c.lockouts[name] = &lockout{rate.NewLimiter(rate.Every(wire.MissEvery), wire.MissesAtOnce), rate.Sometimes{Interval: time.Hour}}
+	}
+	return c.lockouts[name]
 }
 
 func (c *call) saveWithPassword(name string, user state.User, salt string, hash []byte) error {
@@ -118,6 +146,7 @@ func (c *call) saveWithPassword(name string, user state.User, salt string, hash 
 	}
 	digest := sha256.Sum256(hash)
 	user.Salt, user.Digest = salt, digest[:]
+	delete(c.lockouts, name)
 	c.edit(func(s *state.State) { s.SetUser(name, user) })
 	return nil
 }

@@ -155,7 +155,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.DialReleases, worker, cut, reads, (*call).dialReleases),
 
 		request(wire.AddLine, worker, cut, reads, (*call).addLine),
-		request(wire.NoteBackup, root, cut, reads, (*call).noteBackup),
+		request(wire.AddRootsLine, root, cut, reads, (*call).addRootsLine),
 		request(wire.Journal, root, cut, tells, (*call).journalLines),
 		request(wire.Verify, root, cut, tells, (*call).verify),
 

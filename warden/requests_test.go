@@ -38,8 +38,7 @@ const admitted = `
 	approvers            -    -      -     -         1
 	apps                 3    -      -     3         -
 	asset                -    -      2     -         -
-	backup               3    -      -     -         -
-	cap                  -    3      -     -         -
+		cap                  -    3      -     -         -
 	cap.propose          3    1      -     -         -
 	card.answer          3    -      -     -         2
 	card.confirm         3    -      -     -         3
@@ -81,7 +80,8 @@ const admitted = `
 	journal              3    -      -     -         -
 	journal.add          -    3      -     -         -
 	journal.browse       -    -      -     3         -
-	journal.verify       3    -      -     -         -
+	journal.root         3    -      -     -         -
+journal.verify       3    -      -     -         -
 	list                 -    -      3     -         -
 	login                -    -      -     3         -
 	login.change         -    -      -     3         -

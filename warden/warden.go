@@ -64,6 +64,8 @@ type Warden struct {
 	heartbeatFault atomic.Value
 
 	dashboard keptDashboard
+	// lockouts are by user, and go with changing.
+	lockouts map[string]*lockout
 
 	// shelving is held while the installed skills change. Meanwhile downloading has the hosts of an asset.
 	shelving    sync.Mutex
@@ -131,7 +133,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	defer stop()
 	w := &Warden{life: ctx, stop: stop, quietSince: time.Now(), home: home, release: release, users: users, isolated: cage.CanIsolate(release.Shim()), since: time.Now(),
 		shelf: skills.NewShelf(release.Skills(), home.Skills(), home.Assets()), worker: wire.NewClient(home.WorkerForRoot()), outbox: newOutbox(), news: make(chan struct{}, 1),
-		proposals: rate.NewLimiter(1, proposalBurst), resting: time.AfterFunc(restAfter, resident.Shrink)}
+		proposals: rate.NewLimiter(1, proposalBurst), lockouts: map[string]*lockout{}, resting: time.AfterFunc(restAfter, resident.Shrink)}
 	// Where there are no namespaces, the units could not start.
 	w.hasUnits = start.AsUnit && w.isolated
 	context.AfterFunc(ctx, func() { watchdog.Linger(actions.Underway) })

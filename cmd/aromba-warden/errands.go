@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"aromba/internal/layout"
+	"aromba/internal/wire"
 	"aromba/warden"
 	"aromba/warden/backup"
 	"aromba/warden/install"
@@ -19,12 +20,22 @@ var errands = map[string]func(context.Context, layout.Home) error{
 	"backup":  func(ctx context.Context, home layout.Home) error { return warden.BackUp(ctx, home, os.Stdout) },
 	"doctor":  examine,
 	"inspect": func(context.Context, layout.Home) error { return answer(backup.Inspect(os.Stdin)) },
+	"journal": addLine,
 	"restore": func(ctx context.Context, home layout.Home) error {
 		return answer(warden.Restore(ctx, home, os.Stdin, true))
 	},
 	"restore-without-chat": func(ctx context.Context, home layout.Home) error {
 		return answer(warden.Restore(ctx, home, os.Stdin, false))
 	},
+}
+
+// addLine reads the line from standard input.
+func addLine(ctx context.Context, home layout.Home) error {
+	var line wire.RootsLine
+	if err := json.NewDecoder(os.Stdin).Decode(&line); err != nil {
+		return err
+	}
+	return warden.AddRootsLine(ctx, home, line)
 }
 
 // examine reads from standard input for how long a process may not answer.

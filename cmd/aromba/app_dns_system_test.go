@@ -79,7 +79,11 @@ func TestSystemDynamicDNS(t *testing.T) {
 	testbed.Has(t, host.Shell("systemctl list-timers; stat -c %a /var/lib/aromba-apps/dns /var/lib/aromba-apps/dns/shop*"), "aromba-dns@shop.test.timer", "700\n600")
 	testbed.HasNot(t, host.Shell("journalctl; systemctl show 'aromba-dns@*'; cat /var/cache/aromba-dns/*/*"), "duck-token", "cloud-token", "wrong-token", oddPassword)
 
-	host.Shell("for name in home.duckdns.org www.example.test shop.test; do aromba app dns --off $name; done")
+	host.Shell("aromba app dns --off shop.test; systemctl stop aromba-warden; aromba app dns --off home.duckdns.org; aromba app dns --off www.example.test")
+	journal := host.Shell("cat /var/lib/aromba/journal/*")
+	testbed.Has(t, journal, `"dns.on.begin","subject":"shop.test at 127.0.0.1:8443"`, `"dns.on","subject":"shop.test at 127.0.0.1:8443","result":"ok"`,
+		`"failed","reason":"the provider did not set the address of shop.test`, `"dns.off","subject":"shop.test"`, `"dns.off","subject":"www.example.test"`)
+	testbed.HasNot(t, journal, "-token")
 	if testbed.HasNot(t, host.Shell(left), ".conf", "aromba-dns"); host.Shell("cat /etc/ddclient.conf") != theirs {
 		t.Error("the machine's own ddclient.conf was changed")
 	}

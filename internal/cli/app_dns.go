@@ -1,16 +1,21 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"aromba/internal/dyndns"
 	"aromba/internal/layout"
+	"aromba/internal/wire"
 	"aromba/manifests"
 )
 
@@ -48,7 +53,7 @@ func dynamicDNS(ctx context.Context, command *cli.Command) error {
 	case command.NArg() == 0:
 		return listDynamicDNS(command)
 	case command.Bool("off"):
-		return stopDynamicDNS(command)
+		return stopDynamicDNS(ctx, command)
 	}
 	entry := dyndns.Entry{Domain: command.Args().First(), Provider: command.String("provider"), Server: command.String("server"),
 		Login: command.String("login"), Zone: command.String("zone"), Finder: command.String("ip-from")}
@@ -63,9 +68,14 @@ func dynamicDNS(ctx context.Context, command *cli.Command) error {
 	}
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
+	subject := entry.Domain + " at " + cmp.Or(entry.Server, entry.Provider)
+	if err := journalDNS(ctx, "dns.on.begin", subject, nil); err != nil {
+		return fmt.Errorf("nothing was changed, since %w", err)
+	}
 	screen.working("Asking the provider to point " + entry.Domain + " here")
 	address, err := dyndns.TurnOn(ctx, entry)
-	if screen.working(""); err != nil {
+	screen.working("")
+	if err := errors.Join(err, journalDNS(ctx, "dns.on", subject, err)); err != nil {
 		return err
 	}
 	return show(command, nil, fmt.Sprintf("%s points to %s, and follows when that changes. Have your router pass ports 80 and 443 on to this server.", entry.Domain, address))
@@ -90,15 +100,38 @@ func listDynamicDNS(command *cli.Command) error {
 	return show(command, list, text)
 }
 
-func stopDynamicDNS(command *cli.Command) error {
+func stopDynamicDNS(ctx context.Context, command *cli.Command) error {
 	domain, err := manifests.CleanDomain(command.Args().First())
 	if err != nil {
 		return misusef(command, "%v", err)
 	}
 	if list, _ := dyndns.List(); !slices.ContainsFunc(list, func(status dyndns.Status) bool { return status.Domain == domain }) {
 		return fmt.Errorf(`%s does not follow this server's address; "aromba app dns" lists those that do`, domain)
-	} else if err := dyndns.TurnOff(domain); err != nil {
-		return err
+	}
+	// A token can be forgotten even on a full disk.
+	unjournaled := journalDNS(ctx, "dns.off", domain, nil)
+	if err := dyndns.TurnOff(domain); err != nil {
+		return errors.Join(err, journalDNS(ctx, "dns.off", domain, err))
+	} else if unjournaled != nil {
+		return fmt.Errorf("%s is no longer updated, but %w", domain, unjournaled)
 	}
 	return show(command, nil, domain+" is no longer updated, and its token is forgotten. Its record stays as it is.")
+}
+
+// journalDNS leaves out all but a fault's first line, since the rest is what the provider has said.
+func journalDNS(ctx context.Context, action, subject string, fault error) error {
+	line := wire.RootsLine{Action: action, Subject: subject}
+	if fault != nil {
+		line.Fault, _, _ = strings.Cut(fault.Error(), "\n")
+	}
+	encoded, _ := json.Marshal(line)
+	program, err := wardenProgram(context.WithoutCancel(ctx), layout.Installed, "journal")
+	if err == nil {
+		program.Stdin = bytes.NewReader(encoded)
+		err = runWarden(program)
+	}
+	if err != nil {
+		return fmt.Errorf(`the journal got no line of it (%w); "aromba doctor" looks for the cause`, err)
+	}
+	return nil
 }

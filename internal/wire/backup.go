@@ -2,9 +2,6 @@ package wire
 
 import "time"
 
-// NoteBackup journals that a backup has been made.
-const NoteBackup Request[None, None] = "backup"
-
 // A Backup says what is in one.
 type Backup struct {
 	Version string    `json:"version"`

@@ -61,6 +61,10 @@ type UserWish struct {
 	CodeOff bool `json:"code_off,omitempty"`
 }
 
+// The Warden judges so many wrong logins of one user at once, and then one every so often. That is more
+// than an honest dashboard passes on, so no stranger can use them up.
+const MissesAtOnce, MissEvery = 30, 15 * time.Second
+
 // A Login is the hash of a password as it was typed, and the code if the user has one.
 type Login struct {
 	Name string `json:"name"`

@@ -29,6 +29,7 @@ const (
 	Hosts        Request[None, []string]       = "network.hosts" // each host:port that may be dialled now
 	Dial         Request[HostPort, None]       = "network.dial"  // the connection then leads there
 	AddLine      Request[WorkerLine, None]     = "journal.add"
+	AddRootsLine Request[RootsLine, None]      = "journal.root"
 	Journal      Request[Last, []JournalLine]  = "journal"
 	Verify       Request[None, JournalVerdict] = "journal.verify"
 )
@@ -112,6 +113,13 @@ type Last struct {
 	Lines int `json:"lines"`
 	// All takes in the routine ones.
 	All bool `json:"all,omitempty"`
+}
+
+// A RootsLine tells of a change that a command makes by itself, and not through the Warden.
+type RootsLine struct {
+	Action  string `json:"action"`
+	Subject string `json:"subject,omitempty"`
+	Fault   string `json:"fault,omitempty"`
 }
 
 // A JournalLine records one action.

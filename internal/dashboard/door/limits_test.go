@@ -52,6 +52,16 @@ func TestOneAddressCannotShutAnAccount(t *testing.T) {
 	})
 }
 
+func TestNoStrangerBringsOnTheWardensLockout(t *testing.T) {
+	atOnce, inAnHour := 0, time.Duration(0)
+	for _, way := range []limit{perAccount, perKnownBrowsers, perTunnel, perLoggedIn} {
+		atOnce, inAnHour = atOnce+way.atOnce, inAnHour+time.Hour/way.every
+	}
+	if atOnce >= wire.MissesAtOnce || inAnHour > time.Hour/wire.MissEvery {
+		t.Errorf("the door passes on %d misses at once, and then %d in an hour", atOnce, inAnHour)
+	}
+}
+
 func TestSessionsEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var all sessions

@@ -148,6 +148,8 @@ func explain(w http.ResponseWriter, err error) (status int, fault string) {
 	if wait, ok := errors.AsType[tooMany](err); ok {
 		w.Header().Set("Retry-After", strconv.Itoa(wait.seconds()))
 		return http.StatusTooManyRequests, wire.Sentence(err.Error())
+	} else if errors.Is(err, wire.Limit) {
+		return http.StatusTooManyRequests, wire.Sentence(err.Error())
 	} else if errors.Is(err, wire.Refused) || errors.Is(err, wire.Invalid) {
 		return http.StatusUnprocessableEntity, wire.Sentence(err.Error())
 	}
