@@ -17,7 +17,7 @@ import (
 func (j *Journal) Between(ctx context.Context, since, until time.Time, actions ...string) iter.Seq2[wire.JournalLine, error] {
 	return j.search(ctx, func(rest pages) bool {
 		// On a full disk a file goes on past its own day, up to that of the next.
-		return rest[1].Name() <= j.dayFile(since.UTC())
+		return rest[0].date() < dateOf(since) && rest[1].date() <= dateOf(since)
 	}, func(text []byte) bool {
 		return slices.Contains(actions, actionIn(text))
 	}, func(line wire.JournalLine) bool {

@@ -28,7 +28,6 @@ import (
 
 const (
 	keptDays = 30
-	dayName  = time.DateOnly + ".jsonl"
 	// reserve is kept allocated past the end of the newest file, so that a full disk can still
 	// be looked into. It is some 15,000 lines.
 	reserve     = 4 << 20
@@ -160,30 +159,6 @@ func (j *Journal) Add(line wire.JournalLine) error {
 
 const hashKey = `,"hash":"`
 
-func (j *Journal) dayFile(moment time.Time) string {
-	return filepath.Join(j.folder, moment.Format(dayName))
-}
-
-// turnPage starts today's file. After the clock is set back it stays in the newest one, so that
-// the order of the files is the order of the lines.
-func (j *Journal) turnPage(now time.Time) error {
-	today := j.dayFile(now)
-	if j.file == nil || j.file.Name() < today {
-		if err := j.openDay(today); err != nil {
-			return err
-		}
-		return j.forget(now)
-	}
-	// If the file was removed or replaced, lines written to the old one would be lost.
-	held, err := j.file.Stat()
-	if named, _ := os.Stat(j.file.Name()); err == nil && !os.SameFile(held, named) {
-		lost := j.file
-		j.file = nil
-		return errors.Join(lost.Close(), j.openDay(lost.Name()))
-	}
-	return err
-}
-
 func (j *Journal) openDay(path string) error {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o640)
 	if err != nil {
@@ -220,33 +195,6 @@ func allocate(file *os.File, from int64) error {
 func (j *Journal) cutTo(size int64) error {
 	j.reserved = 0
 	return j.file.Truncate(size)
-}
-
-// forget removes the files that have had their days, and moves the anchor's start past them.
-func (j *Journal) forget(now time.Time) error {
-	all, err := j.pages()
-	defer all.close()
-	oldest := j.dayFile(now.AddDate(0, 0, -keptDays))
-	for i := 0; i < len(all)-1 && all[i].Name() < oldest; i++ {
-		last, err := all[i : i+1].last(1)
-		if err != nil {
-			return err
-		}
-		// Only a genuine line's age counts, or a file could be done away with by renaming it.
-		if end := j.anchor.walk(all[i]).genuine; len(last) == 1 && end == (link{last[0].Number, last[0].Hash}) {
-			if j.dayFile(last[0].Time) >= oldest {
-				break
-			}
-			j.anchor.Forgotten = end
-		}
-		if err := j.anchor.commit(); err != nil {
-			return err
-		}
-		if err := os.Remove(all[i].Name()); err != nil {
-			return err
-		}
-	}
-	return err
 }
 
 // Close closes the journal's files.

@@ -175,9 +175,9 @@ func TestLostAnchorIsAdmittedUntilItsLinesAreForgotten(t *testing.T) {
 		d.add(1)
 		testbed.Has(t, d.faults(), "key was lost", "up to line 2")
 		testbed.HasNot(t, d.faults(), "row")
-		time.Sleep(31 * day)
-		d.add(1)
-		d.isWhole(1)
+		time.Sleep(day)
+		d.fill(31)
+		d.isWhole(93)
 	})
 }
 
@@ -204,28 +204,48 @@ func TestThirtyDaysAreKept(t *testing.T) {
 func TestFreshLinesCannotBePassedOffAsOld(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDesk(t)
-		d.fill(2)
-		testbed.Must(t, os.Rename(d.path("2000-01-01"), d.path("1999-01-01")))
+		d.fill(31)
+		testbed.Must(t, os.Rename(d.path("2000-01-01"), d.path("1999-01-01")), os.WriteFile(d.path("1999-06-01"), nil, 0o640))
 		d.restart()
-		d.isWhole(6)
+		d.isWhole(93)
 		d.edit("1999-01-01", func(r []string) []string { r[2] = strings.Replace(r[2], "2000-", "1999-", 1); return r })
 		d.restart()
 		testbed.Has(t, d.faults(), "lines 1 to 3 are missing")
 	})
 }
 
-func TestClockSetBack(t *testing.T) {
+// Each bubble begins on the same day, so the second finds the clock set back.
+func TestAWrongClockCostsNoDays(t *testing.T) {
 	d := newDesk(t)
-	d.add(2)
 	synctest.Test(t, func(*testing.T) {
+		d.fill(10)
+		time.Sleep(400 * day)
 		d.fill(2)
 		d.restart()
-		d.add(1)
 	})
-	d.isWhole(9)
-	if _, err := os.Stat(d.path("2000-01-01")); err == nil {
-		t.Error("later lines went into a file that sorts earlier")
-	}
+	d.isWhole(36)
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(10 * day)
+		since := time.Now()
+		d.fill(2)
+		d.restart()
+		d.isWhole(42)
+		if lines := bytes.Count(d.content(d.path("reset00001-2000-01-12")), []byte("\n")); lines != 3 {
+			t.Errorf("today's file has %d lines", lines)
+		}
+		var found []int64
+		for line := range d.Between(t.Context(), since, since.Add(day), "read") {
+			found = append(found, line.Number)
+		}
+		if !slices.Equal(found, []int64{37, 38, 39}) {
+			t.Errorf("yesterday had the lines %d", found)
+		}
+
+		// The future's files go in their turn, and hold up no others.
+		time.Sleep(day)
+		d.fill(30)
+		d.isWhole(93)
+	})
 }
 
 func TestLastSpansDays(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"aromba/internal/wire"
 )
@@ -40,7 +39,7 @@ func (j *Journal) pages() (pages, error) {
 	}
 	var all pages
 	for _, entry := range entries {
-		if _, err := time.Parse(dayName, entry.Name()); err != nil {
+		if _, date := dayIn(entry.Name()); date == "" {
 			continue
 		}
 		file, err := os.Open(filepath.Join(j.folder, entry.Name()))
