@@ -16,6 +16,7 @@ import (
 // expireRuns frees the saved files of old runs, now and each hour. In prod mode it asks instead.
 func (w *Warden) expireRuns(ctx context.Context) {
 	for hourly := time.Tick(time.Hour); ; {
+		w.runs.SaveUptime()
 		for _, run := range w.runs.Runs() {
 			if w.runs.Spent(run) {
 				w.expire(ctx, run)
@@ -25,6 +26,7 @@ func (w *Warden) expireRuns(ctx context.Context) {
 		select {
 		case <-hourly:
 		case <-ctx.Done():
+			w.runs.SaveUptime()
 			return
 		}
 	}
@@ -47,7 +49,7 @@ func (w *Warden) expire(ctx context.Context, run undo.Run) {
 
 // overdueRuns returns those that only prod mode keeps.
 func (w *Warden) overdueRuns() []undo.Run {
-	return slices.DeleteFunc(w.runs.Runs(), func(run undo.Run) bool { return !run.Overdue() || w.runs.Spent(run) })
+	return slices.DeleteFunc(w.runs.Runs(), func(run undo.Run) bool { return !w.runs.Overdue(run) || w.runs.Spent(run) })
 }
 
 func heldBy(runs []undo.Run) (bytes int64) {
@@ -78,7 +80,7 @@ func (c *call) offerToFree() {
 	c.post(c.ask("free old runs", text.String(), choice{Label: "Free it", Act: func(c *call) (wire.Card, error) {
 		var freed []undo.Run
 		for _, run := range runs {
-			if _, err := freeChoice(run).Act(c); err == nil {
+			if _, err := c.freeChoice(run).Act(c); err == nil {
 				freed = append(freed, run)
 			} else if !errors.Is(err, wire.Missing) { // which was undone or freed meanwhile
 				return wire.Card{}, err

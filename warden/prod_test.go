@@ -35,7 +35,7 @@ func (h *house) age(run int) {
 	file := filepath.Join(h.Home.Undo(), fmt.Sprint(run), "run.json")
 	content, err := os.ReadFile(file)
 	testbed.Must(h.t, err, json.Unmarshal(content, &kept))
-	kept.Started = kept.Started.Add(-undo.Kept)
+	kept.Uptime -= undo.Kept
 	content, err = json.Marshal(kept)
 	testbed.Must(h.t, err, os.WriteFile(file, content, 0o600))
 }

@@ -19,13 +19,13 @@ const resultPrefix = "run-"
 
 func resultID(run undo.Run) string { return resultPrefix + strconv.Itoa(run.Number) }
 
-func (s *standing) resultCard(run undo.Run) *card {
+func (c *call) resultCard(run undo.Run) *card {
 	var text chore.Text
-	text.Quote(fmt.Sprintf("Run %d, of %s, can be undone:", run.Number, run.Started.In(s.zone).Format("2 Jan 15:04")), run.Chore)
+	text.Quote(fmt.Sprintf("Run %d, of %s, can be undone:", run.Number, run.Started.In(c.zone).Format("2 Jan 15:04")), run.Chore)
 	result := &card{ID: resultID(run), About: fmt.Sprint("run ", run.Number), Text: text.String(), Until: run.Started.Add(undo.Kept),
 		Unlisted: true, Harmless: true, Choices: []choice{undoChoice(run)}}
 	if run.Held > 0 {
-		result.Choices = append(result.Choices, freeChoice(run))
+		result.Choices = append(result.Choices, c.freeChoice(run))
 	}
 	return result
 }
@@ -42,7 +42,7 @@ func (c *call) resultOf(id string) (run undo.Run, ok bool) {
 // lastingCards names the results whose buttons still work.
 func (w *Warden) lastingCards() (ids []string) {
 	for _, run := range w.runs.Runs() {
-		if !run.Undone && !run.Overdue() && !w.runs.Spent(run) {
+		if !run.Undone && !w.runs.Overdue(run) && !w.runs.Spent(run) {
 			ids = append(ids, resultID(run))
 		}
 	}
@@ -60,8 +60,8 @@ func undoChoice(run undo.Run) choice {
 }
 
 // freeChoice needs the PIN only where something could be lost that the owner was promised to get back.
-func freeChoice(run undo.Run) choice {
-	return choice{Label: "Free " + chore.Size(run.Held) + " now", NeedsPIN: !run.Rebuilds && !run.Overdue(), Act: func(c *call) (wire.Card, error) {
+func (w *Warden) freeChoice(run undo.Run) choice {
+	return choice{Label: "Free " + chore.Size(run.Held) + " now", NeedsPIN: !run.Rebuilds && !w.runs.Overdue(run), Act: func(c *call) (wire.Card, error) {
 		return c.withRun(run, "undo.free", func(run undo.Run) (wire.Card, error) {
 			return notice("Freed %s. Run %d can no longer be undone.", chore.Size(run.Held), run.Number), c.runs.Free(run)
 		})
@@ -155,14 +155,14 @@ func (c *call) proposeUndo(ask wire.RunNumber) (wire.Step, error) {
 	var text chore.Text
 	verb, meaning, act := "Undo", "Its files are put back. Any that has been changed since is left, and named.", undoChoice(run)
 	if ask.Free {
-		verb, meaning, act = "Free the saved files of", "It can then never be undone.", freeChoice(run)
+		verb, meaning, act = "Free the saved files of", "It can then never be undone.", c.freeChoice(run)
 	}
 	text.Quote(fmt.Sprintf("%s run %d, of %s?", verb, run.Number, run.Started.In(c.zone).Format("2 Jan 15:04")), run.Chore)
 	text.Say("%s", meaning)
 	choices := []choice{act}
-	if run.Overdue() && !ask.Free {
+	if c.runs.Overdue(run) && !ask.Free {
 		text.Say("Only prod mode has kept it this long. Freeing its saved files instead ends that for good.")
-		choices = []choice{freeChoice(run), act}
+		choices = []choice{c.freeChoice(run), act}
 	}
 	return c.present(c.ask(fmt.Sprintf("%s run %d", strings.ToLower(verb), run.Number), text.String(), choices...), nil)
 }
@@ -182,7 +182,7 @@ func (w *Warden) tellOfRuns(interrupted []undo.Run) {
 	for _, run := range interrupted {
 		w.record(wire.JournalLine{Actor: "warden", Action: "chore.run", Subject: fmt.Sprintf("run %d: %s", run.Number, run.Chore)},
 			wire.Errorf(wire.Failed, "was cut short when Aromba stopped"))
-		result := w.current.Load().resultCard(run).Shown()
+		result := w.ownCall(w.life).resultCard(run).Shown()
 		result.Text = fmt.Sprintf("Run %d was cut short when Aromba stopped. What it had changed can be undone.", run.Number)
 		w.post(result)
 	}

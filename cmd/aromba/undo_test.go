@@ -165,7 +165,7 @@ func TestOldRunsAreFreed(t *testing.T) {
 	path := filepath.Join(w.Home.Undo(), "1", "run.json")
 	content, err := os.ReadFile(path)
 	testbed.Must(t, err, json.Unmarshal(content, &run))
-	run.Started = run.Started.Add(-7*24*time.Hour - time.Minute)
+	run.Uptime -= 7*24*time.Hour + time.Minute
 	content, err = json.Marshal(run)
 	testbed.Must(t, err, os.WriteFile(path, content, 0o600))
 

@@ -64,7 +64,7 @@ func (s *Store) Begin(number int, chore string, touches []string) *Keeper {
 			folder.close()
 		}
 	}
-	return &Keeper{store: s, run: Run{Number: number, Chore: chore, Started: time.Now(), Touches: touches}, files: map[id]progress{}}
+	return &Keeper{store: s, run: Run{Number: number, Chore: chore, Started: time.Now(), Uptime: s.up(), Touches: touches}, files: map[id]progress{}}
 }
 
 // Rebuilds sets [Run.Rebuilds].

@@ -2,6 +2,7 @@ package undo_test
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -251,8 +252,26 @@ func TestARunIsSpentAfterSevenDays(t *testing.T) {
 	b := newBed(t)
 	run := b.run("touch made").kept
 	for age, want := range map[time.Duration]bool{167 * time.Hour: false, 169 * time.Hour: true} {
-		if run.Started = time.Now().Add(-age); b.store.Spent(run) != want {
+		if aged := (undo.Run{Number: run.Number, Uptime: run.Uptime - age}); b.store.Spent(aged) != want {
 			t.Errorf("after %s, spent should be %v", age, want)
+		}
+	}
+}
+
+func TestARunAgesByUptimeAlone(t *testing.T) {
+	b := newBed(t)
+	run := b.run("touch made").kept
+	if run.Started = run.Started.AddDate(-1, 0, 0); b.store.Spent(run) {
+		t.Error("a date has freed it")
+	}
+	for total, spent := range map[time.Duration]bool{167 * time.Hour: false, 169 * time.Hour: true} {
+		testbed.Write(t, b.top+"/store", "uptime.json", fmt.Sprintf(`{"Boot": "an earlier one", "Total": %d}`, total))
+		for range 2 {
+			store, _, err := undo.Open(b.top + "/store")
+			if testbed.Must(t, err); store.Spent(run) != spent {
+				t.Errorf("after %s in earlier boots, spent should be %v", total, spent)
+			}
+			store.SaveUptime()
 		}
 	}
 }

@@ -29,6 +29,7 @@ const Kept = 7 * 24 * time.Hour
 // undone or freed while another that touches the same paths is.
 type Store struct {
 	folder string
+	uptime uptime
 	// Keeping, if set, reports whether runs are kept even when they are overdue.
 	Keeping func() bool
 }
@@ -38,6 +39,8 @@ type Run struct {
 	Number  int
 	Chore   string
 	Started time.Time
+	// Uptime is the store's when it started.
+	Uptime  time.Duration
 	Touches []string
 	// Rebuilds is set if it removed only caches that rebuild themselves.
 	Rebuilds bool
@@ -58,6 +61,7 @@ func Open(folder string) (store *Store, interrupted []Run, err error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, nil, err
 	}
+	store.loadUptime()
 	folders, _ := os.ReadDir(folder)
 	for _, entry := range folders {
 		// A crash can leave a run's folder before it holds a run, or after.
@@ -135,8 +139,5 @@ func (s *Store) Free(run Run) error {
 // Spent reports whether a run's saved files are of no more use: it is too old, or was being freed.
 func (s *Store) Spent(run Run) bool {
 	_, err := os.Stat(s.file(run.Number, logFile))
-	return err != nil || run.Overdue() && (s.Keeping == nil || !s.Keeping())
+	return err != nil || s.Overdue(run) && (s.Keeping == nil || !s.Keeping())
 }
-
-// Overdue reports whether the time for which a run is always kept has passed.
-func (r Run) Overdue() bool { return time.Since(r.Started) > Kept }
