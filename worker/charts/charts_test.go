@@ -95,6 +95,18 @@ func TestAYearIsThinnedAndKeepsItsPeaks(t *testing.T) {
 	}
 }
 
+func TestAClockSetAheadLeavesTheHistory(t *testing.T) {
+	b := newBed(t)
+	b.measure("memory", "%", 20*4, 6*time.Hour, func(n, _ int) float64 { return float64(n) }, "")
+	b.time = b.time.Add(500 * day)
+	b.Thin()
+	b.time = b.time.Add(-500 * day)
+	all, err := b.store.Points(t.Context(), time.Time{}, b.time, 1)
+	if testbed.Must(t, err); len(all) != 20*4 {
+		t.Errorf("%d points are left", len(all))
+	}
+}
+
 func TestASkillThatInventsNames(t *testing.T) {
 	b, pets := newBed(t), wire.Skill{ID: "1", Name: "pets"}
 	for n := range 3 * MaxSeries {

@@ -107,7 +107,13 @@ func (s *Store) pointsOf(ctx context.Context, spans []int64, from, until time.Ti
 	return points, rows.Err()
 }
 
-// Thin gives the points that have come of age a longer span, and drops the oldest.
+// measuredDay finds the end of the day that lies so many measured days before a time, or else zero.
+const measuredDay = `WITH RECURSIVE days(back, begins) AS (SELECT 0, ?1 / 86400 * 86400 UNION ALL
+	SELECT back + 1, (SELECT max(time) FROM points WHERE span IN (?3, ?4, ?5) AND time < begins) / 86400 * 86400 FROM days WHERE back < ?2 AND begins NOT NULL)
+	SELECT coalesce(max(begins) + 86400, 0) FROM days WHERE back = ?2`
+
+// Thin gives the points that have come of age a longer span, and drops the oldest. Only days with
+// measurements count toward an age, or a clock that is set ahead would take the history away.
 func (s *Store) Thin(now time.Time) error {
 	return s.inTransaction(func(tx *sql.Tx) error {
 		all := slices.Clone(ages)
@@ -116,8 +122,11 @@ func (s *Store) Thin(now time.Time) error {
 			all = append(all, age{span, span * int64(over.Columns)})
 		}
 		for i, age := range all {
-			before := now.Unix() - age.kept
-			if i+1 < len(ages) {
+			var before int64
+			if err := tx.QueryRow(measuredDay, now.Unix(), age.kept/day, ages[0].span, ages[1].span, ages[2].span).Scan(&before); err != nil {
+				return err
+			}
+			if before = min(before, now.Unix()-age.kept); i+1 < len(ages) {
 				if _, err := tx.Exec("INSERT INTO points SELECT ?3, time / ?3 * ?3, series, max(value) FROM points WHERE span = ?1 AND time < ?2 GROUP BY 2, 3"+keepingPeaks,
 					age.span, before, ages[i+1].span); err != nil {
 					return err
