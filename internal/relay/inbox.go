@@ -185,7 +185,7 @@ func (r *Relay) noteAbsence(d *side) {
 }
 
 func (r *Relay) expireLetters(d *side) {
-	old := only(d.inbox, func(l *letter) bool { return time.Since(l.Queued) > keep })
+	old := only(d.inbox, func(l *letter) bool { return r.hasExpired(l.Queued) })
 	for _, l := range old {
 		r.discard(d, l.Number)
 	}

@@ -12,7 +12,9 @@ const (
 	pollWait = 50 * time.Second
 	// A few failed calls are everyday weather. More in a row are trouble.
 	failuresBorne = 5
-	unreachable   = "the relay cannot reach Telegram, and keeps trying; check its network"
+	// maxBatch is the most updates that Telegram gives at once.
+	maxBatch    = 100
+	unreachable = "the relay cannot reach Telegram, and keeps trying; check its network"
 )
 
 // pause is how long to wait after so many failures in a row.
@@ -33,10 +35,11 @@ func (r *Relay) poll(ctx context.Context, b *bot, offset int64, heardAt time.Tim
 	for failures, wait := 0, pollWait; ctx.Err() == nil; {
 		began := time.Now()
 		// After a week of quiet, Telegram counts updates anew from a random number.
-		if began.Sub(heardAt) > 2*keep {
-			offset = 0
+		from := offset
+		if began.Sub(heardAt).Abs() > 2*keep {
+			from = 0
 		}
-		updates, err := b.client.GetUpdates(ctx, offset, wait)
+		updates, err := b.client.GetUpdates(ctx, from, wait)
 		if ctx.Err() != nil {
 			return
 		} else if failed, ok := errors.AsType[*telegram.Error](err); ok {
@@ -59,6 +62,10 @@ func (r *Relay) poll(ctx context.Context, b *bot, offset int64, heardAt time.Tim
 			}
 		}
 		failures, wait = 0, pollWait
+		if len(updates) > 0 && updates[0].ID < offset && offset-updates[0].ID <= maxBatch && from == 0 {
+			heardAt = began // these were heard before, so it was the clock that moved
+			continue
+		}
 		for len(updates) > 0 {
 			var sent <-chan struct{}
 			heard := len(updates)

@@ -21,7 +21,9 @@ import (
 
 const (
 	// keep is how long a message may wait, in either direction.
-	keep       = 24 * time.Hour
+	keep = 24 * time.Hour
+	// lastChance is how long a relay runs before it drops one. Its clock may have been set while it was down.
+	lastChance = 10 * time.Minute
 	sweepEvery = time.Minute
 	restAfter  = 5 * time.Second
 	// lastCalls is how long a relay that stops waits for Telegram's answers, so as to repeat nothing.
@@ -246,7 +248,11 @@ func (r *Relay) sweep() {
 		r.sweepServer(s)
 	}
 	for _, c := range r.chats {
-		r.dropRows(c, func(w *row) bool { return time.Since(w.Queued) > keep })
+		r.dropRows(c, func(w *row) bool { return r.hasExpired(w.Queued) })
 	}
 	r.doze()
+}
+
+func (r *Relay) hasExpired(queued time.Time) bool {
+	return time.Since(queued).Abs() > keep && time.Since(r.started) > lastChance
 }

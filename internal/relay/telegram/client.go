@@ -36,6 +36,8 @@ const (
 type Client struct {
 	base, token string
 	http        http.Client
+	// ahead is how far this machine's clock was ahead of Telegram's at the last reply.
+	ahead atomic.Int64
 }
 
 // NewClient returns a client of the Bot API at base, or at DefaultURL if that is empty. The HTTP
@@ -101,6 +103,9 @@ func (c *Client) post(ctx context.Context, method string, request fields, timeou
 		return nil, c.interrupted(ctx, method, Unknown, err)
 	}
 	defer response.Body.Close()
+	if theirs, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		c.ahead.Store(int64(time.Since(theirs).Round(time.Minute)))
+	}
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	if err != nil {
 		return nil, c.interrupted(ctx, method, Unknown, err)

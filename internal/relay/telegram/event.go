@@ -32,7 +32,7 @@ type Event struct {
 	Title     string      // of a group
 	From      models.User // zero for someone who speaks as a group or a channel
 	Message   int
-	Date      time.Time // when it was said or edited; Telegram dates no tap
+	Date      time.Time // when it was said or edited, by this machine's clock; Telegram dates no tap
 	Text      string
 	Media     string // Telegram's word for what is not text: "sticker", "photo", "voice", ...
 	Forwarded bool   // the words are not the sender's own: forwarded, or written by an inline bot
@@ -115,6 +115,8 @@ func (u Update) Read() (Event, error) {
 	}
 	if err != nil {
 		return Event{}, fmt.Errorf("update %d cannot be read: %w", u.ID, err)
+	} else if !event.Date.IsZero() {
+		event.Date = event.Date.Add(u.Ahead)
 	}
 	return event, nil
 }

@@ -13,6 +13,8 @@ type Update struct {
 	ID   int64
 	Chat int64 // 0 if it names none that can be read
 	Raw  json.RawMessage
+	// Ahead is how far this machine's clock is ahead of the one that dated it.
+	Ahead time.Duration
 }
 
 // GetUpdates waits up to wait for updates whose ID is offset or more. It also confirms all earlier
@@ -29,6 +31,9 @@ func (c *Client) GetUpdates(ctx context.Context, offset int64, wait time.Duratio
 	updates, err := readUpdates(reply)
 	if err != nil && len(updates) == 0 {
 		return nil, c.failed("getUpdates", Unknown, "its reply cannot be read: "+err.Error())
+	}
+	for i := range updates {
+		updates[i].Ahead = time.Duration(c.ahead.Load())
 	}
 	return updates, nil
 }
