@@ -121,6 +121,12 @@ func WithCause(ctx context.Context, number int64) context.Context {
 	return context.WithValue(ctx, causeKey{}, number)
 }
 
+// CauseOf returns what [WithCause] was given, or zero.
+func CauseOf(ctx context.Context) int64 {
+	number, _ := ctx.Value(causeKey{}).(int64)
+	return number
+}
+
 // exchange returns the connection that it used, still open, unless it fails.
 func (c *Client) exchange(ctx context.Context, envelope Envelope, arguments []byte, each func([]byte) (more bool, err error)) (Conn, error) {
 	if ctx.Err() != nil {
@@ -129,7 +135,7 @@ func (c *Client) exchange(ctx context.Context, envelope Envelope, arguments []by
 	if deadline, ok := ctx.Deadline(); ok {
 		envelope.Within = max(time.Until(deadline), 1)
 	}
-	envelope.Cause, _ = ctx.Value(causeKey{}).(int64)
+	envelope.Cause = CauseOf(ctx)
 	envelope.User, _ = ctx.Value(userKey{}).(string)
 	conn, err := c.send(envelope, arguments)
 	if err != nil {

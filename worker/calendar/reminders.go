@@ -29,6 +29,8 @@ type Reminder struct {
 	Repeat string `json:",omitempty"`
 	// Told is the last of its times that needs no telling. It is on the wall, where no clock or zone can bring it round again.
 	Told ics.Wall
+	// Cause names the chat's message that set it, which comes again if the Worker dies before it has answered.
+	Cause string `json:",omitempty"`
 }
 
 // reminders are one record.
@@ -176,6 +178,15 @@ func (c *Calendar) Remind(ctx context.Context, number int, wish *Wish, tell func
 		case at >= 0:
 			own.Items[at] = after
 		default:
+			if cause := wire.CauseOf(ctx); cause != 0 {
+				after.Cause = fmt.Sprint(cause, " ", wish.when.delay)
+			}
+			if twin := slices.IndexFunc(own.Items, func(item Reminder) bool {
+				return item.Cause != "" && item.Cause == after.Cause && item.Title == after.Title && (wish.when.hasDelay || item.Start == after.Start)
+			}); twin >= 0 {
+				after = own.Items[twin]
+				return
+			}
 			own.Last++
 			after.Number = own.Last
 			own.Items = append(own.Items, after)

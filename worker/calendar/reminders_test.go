@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"aromba/internal/testbed"
+	"aromba/internal/wire"
 )
 
 // granted is what a wish makes of a reminder, without the store.
@@ -144,6 +145,21 @@ func TestAReminderIsSentOnce(t *testing.T) {
 	}
 	same(t, b.wish(1, "in 5 minutes"), "Fri 8 Jan 2027 09:05 to renew")
 	same(t, b.at("2027-01-08 09:05"), "Reminder 1, for Fri 8 Jan 2027 09:05")
+}
+
+func TestAMessageThatComesAgainSetsNoSecondReminder(t *testing.T) {
+	b := newBed(t)
+	for _, c := range []struct {
+		message int64
+		words   string
+		number  int
+	}{{7, "in 1 hour to look", 1}, {7, "in 1 hour to look", 1}, {7, "in 2 hours to look", 2}, {8, "in 1 hour to look", 3}} {
+		b.now = b.now.Add(time.Minute)
+		b.restart()
+		if _, set, err := b.Remind(wire.WithCause(t.Context(), c.message), 0, new(WishIn(c.words)), nil); err != nil || set.Number != c.number {
+			t.Errorf("%+v set reminder %d: %v", c, set.Number, err)
+		}
+	}
 }
 
 func TestARepeatAcrossClockChanges(t *testing.T) {

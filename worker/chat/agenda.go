@@ -41,7 +41,11 @@ func (e exchange) editReminder(number int, wish *calendar.Wish) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	return "I " + calendar.Account(before, after, e.Now()), nil
+	account := "I " + calendar.Account(before, after, e.Now())
+	if e.Calendar.Store.Failing() {
+		account += "\nThat cannot be saved until the disk has room, so a restart before then would lose it."
+	}
+	return account, nil
 }
 
 const aboutReminders = "/reminders change 3 Monday at 10\n/reminders rename 3 renew both domains\n/reminders delete 3"

@@ -100,3 +100,10 @@ func (s *Store) Close() error {
 	s.Save()
 	return s.db.Close()
 }
+
+// Failing reports whether the last save left its changes in memory.
+func (s *Store) Failing() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.failing
+}
