@@ -42,6 +42,7 @@ func (w *Warden) openChat() {
 			return (&call{Warden: w, ctx: w.life, by: by, progress: func(string) {}}).dispatch(telegram, wire.Envelope{Name: name}, arguments)
 		},
 		Tell: w.tellFate,
+		Owe:  func(owes bool) { w.noteOwing(owes && pairing.Exists()) },
 		Hear: func(chat link.Chat) error {
 			if err := w.pace(from); err != nil {
 				return err
@@ -55,7 +56,7 @@ func (w *Warden) openChat() {
 			return err
 		},
 	}, pairing.Approvers, w.lastingCards())
-	next.Resend(w.takeUnsent())
+	next.Resend(w.takeUnsent(w.chat.Load() == nil))
 	if old := w.chat.Swap(next); old != nil {
 		old.end()
 	}

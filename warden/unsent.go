@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"log"
 	"os"
@@ -14,6 +15,7 @@ import (
 func (w *Warden) saveUnsent() {
 	posts := w.chat.Load().Unsent()
 	if len(posts) == 0 || !w.current.Load().state.Pairing.Exists() {
+		w.noteOwing(false)
 		return
 	}
 	content, err := json.Marshal(posts)
@@ -23,12 +25,27 @@ func (w *Warden) saveUnsent() {
 	if err != nil {
 		log.Printf("%d messages for the chat are lost: %v", len(posts), err)
 	}
+	w.noteOwing(err != nil)
 }
 
-// takeUnsent returns what was saved, once.
-func (w *Warden) takeUnsent() (posts []link.Post) {
+// noteOwing leaves an empty file for as long as a crash would lose words that the chat is owed.
+func (w *Warden) noteOwing(owes bool) {
+	if owes {
+		os.WriteFile(w.home.Owing(), nil, 0o600)
+	} else {
+		os.Remove(w.home.Owing())
+	}
+}
+
+const lostWords = "Aromba stopped before it could send a card, a result or a notice. Before you ask again for a run, see in /receipt whether it took place."
+
+// takeUnsent returns what was saved, once, and at a start owns up to what was not.
+func (w *Warden) takeUnsent(starting bool) (posts []link.Post) {
 	if content, err := os.ReadFile(w.home.Unsent()); err == nil && os.Remove(w.home.Unsent()) == nil {
 		json.Unmarshal(content, &posts) // it was saved whole, or not at all
+	}
+	if _, err := os.Stat(w.home.Owing()); err == nil && starting {
+		posts = append(posts, link.Post{ID: rand.Text(), Urgent: true, Content: link.Content{Text: lostWords}})
 	}
 	return posts
 }

@@ -68,6 +68,7 @@ func (h Home) WardenData() string    { return h.join("var/lib/aromba/warden") }
 func (h Home) WardenLock() string    { return h.join("var/lib/aromba/warden/lock") }
 func (h Home) WardenState() string   { return h.join("var/lib/aromba/warden/state.json") }
 func (h Home) Unsent() string        { return h.join("var/lib/aromba/warden/unsent.json") }
+func (h Home) Owing() string         { return h.join("var/lib/aromba/warden/owing") }
 func (h Home) JournalAnchor() string { return h.join("var/lib/aromba/warden/journal-anchor") }
 func (h Home) Reserve() string       { return h.join("var/lib/aromba/warden/reserve") }
 func (h Home) Assets() string        { return h.join("var/lib/aromba/warden/assets") }

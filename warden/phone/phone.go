@@ -33,6 +33,8 @@ type Warden struct {
 	Hear func(link.Chat) error
 	// Tell is given a card's fate once the relay has its result. It must not wait.
 	Tell func(wire.Fate)
+	// Owe, if set, hears when the chat comes to be owed a post or an answer's result, and when no longer.
+	Owe func(bool)
 }
 
 // A Phone serves one pairing. It is safe for concurrent use, and only Run waits for the relay.
@@ -51,6 +53,9 @@ type Phone struct {
 	queue    queue
 	shown    []*shown
 	busyDue  bool
+	// inHand counts the answers that are being carried out.
+	inHand int
+	owes   bool
 }
 
 // New returns a phone that voids the buttons of all that was shown before, but for the lasting cards.
@@ -65,6 +70,10 @@ func (p *Phone) change(edit func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	edit()
+	if owes := p.inHand > 0 || len(p.queue.waiting) > 0; owes != p.owes && p.warden.Owe != nil {
+		p.owes = owes
+		p.warden.Owe(owes)
+	}
 	select {
 	case p.wake <- struct{}{}:
 	default:

@@ -102,8 +102,9 @@ func (p *Phone) submit(s *shown, by link.Person, digits wire.Digits, label strin
 }
 
 func (p *Phone) choose(s *shown, by link.Person, answer wire.Answer, label string) link.Toast {
-	p.change(func() { s.chosen = true })
+	p.change(func() { s.chosen, p.inHand = true, p.inHand+1 })
 	p.acting.Go(func() {
+		defer p.change(func() { p.inHand-- })
 		done := p.Busy()
 		step, _, err := ask(p, by, wire.AnswerCard, answer)
 		done()
