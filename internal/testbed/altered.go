@@ -17,17 +17,31 @@ type Swap struct{ File, Old, New string }
 // AlteredWarden builds a Warden to a path, with one more Go file in each of some packages. That is
 // how a test sets what no build of a publisher's can, such as the pace of its clock.
 func AlteredWarden(path string, added map[string]string, swaps ...Swap) error {
+	if err := os.RemoveAll(path); err != nil {
+		return err
+	}
+	return buildAltered(added, swaps, "-ldflags=-s", "-o", path, "./cmd/aromba-warden")
+}
+
+// buildAltered takes paths from the top of the checkout, unless they are absolute.
+func buildAltered(added map[string]string, swaps []Swap, arguments ...string) error {
 	folder, err := os.MkdirTemp("", "aromba-overlay")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(folder)
+	whole := func(name string) string {
+		if filepath.IsAbs(name) {
+			return name
+		}
+		return filepath.Join(Repository(), name)
+	}
 	sources := map[string]string{}
 	for name, source := range added {
 		sources[filepath.Join(name, "altered.go")] = source
 	}
 	for _, swap := range swaps {
-		source, err := os.ReadFile(filepath.Join(Repository(), swap.File))
+		source, err := os.ReadFile(whole(swap.File))
 		if !strings.Contains(string(source), swap.Old) {
 			return errors.Join(err, fmt.Errorf("%s no longer has %q", swap.File, swap.Old))
 		}
@@ -36,13 +50,13 @@ func AlteredWarden(path string, added map[string]string, swaps ...Swap) error {
 	files, overlay := map[string]string{}, filepath.Join(folder, "overlay.json")
 	for name, source := range sources {
 		file := filepath.Join(folder, strconv.Itoa(len(files)))
-		files[filepath.Join(Repository(), name)], err = file, errors.Join(err, os.WriteFile(file, []byte(source), 0o600))
+		files[whole(name)], err = file, errors.Join(err, os.WriteFile(file, []byte(source), 0o600))
 	}
 	listed, _ := json.Marshal(map[string]any{"Replace": files})
-	if err := errors.Join(err, os.WriteFile(overlay, listed, 0o600), os.RemoveAll(path)); err != nil {
+	if err := errors.Join(err, os.WriteFile(overlay, listed, 0o600)); err != nil {
 		return err
 	}
-	build := exec.Command("go", "build", "-C", Repository(), "-trimpath", "-ldflags=-s", "-overlay", overlay, "-o", path, "./cmd/aromba-warden")
+	build := exec.Command("go", append([]string{"build", "-C", Repository(), "-trimpath", "-overlay", overlay}, arguments...)...)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	return quietly(build)
 }

@@ -89,6 +89,9 @@ func (c *Chat) Messages() []Message { return c.since(0, func(*Message) bool { re
 // FromBot returns the bot's messages as they now stand, oldest first.
 func (c *Chat) FromBot() []Message { return c.since(0, isBots) }
 
+// FromBotAfter is FromBot for those with an ID above the given one.
+func (c *Chat) FromBotAfter(id int) []Message { return c.since(id, isBots) }
+
 // Message returns one message as it now stands, or false if it is deleted.
 func (c *Chat) Message(id int) (Message, bool) {
 	c.server.mutex.Lock()
