@@ -12,8 +12,9 @@
 //   - bubblewrap.go and shim_cage.go: what a chore sees
 //   - proxy.go: its one way out, if it has no network
 //   - recorder.go: the loop that answers its calls, and watches its limits
+//   - answers.go: how the kernel hands a call over, and takes its answer
 //   - calls.go and resolve.go: what a call asks, and which file it means
-//   - changes.go, moves.go and process.go: doing it
+//   - changes.go, attributes.go, moves.go and process.go: doing it
 //   - spare.go: what a cleanup must leave
 //   - bare.go: a run without namespaces
 //   - tally.go: the count of what changed

@@ -25,7 +25,7 @@ func (w *Warden) openApps() (err error) {
 // recoverApps must come before any request. It returns the work, which may take a while.
 func (w *Warden) recoverApps() func() {
 	return w.apps.Recover(w.life, func(app string, err error) {
-		if w.record(wire.JournalLine{Actor: "warden", Action: "app.recover", Subject: app}, err); err != nil {
+		if w.recordOwn("app.recover", app, err); err != nil {
 			w.tell("A change of the app %s was cut short, and could not be put right: %s", app, hosting.Cause(err))
 		}
 	})
@@ -43,7 +43,7 @@ func (c *call) changeApp(change func(hosting.Job) (wire.AppStep, error), subject
 		return wire.AppStep{}, err
 	}
 	defer done()
-	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: c.line.Action + ".begin", Subject: c.line.Subject}); err != nil {
+	if err := c.announceStep(c.line.Action+".begin", c.line.Subject); err != nil {
 		return wire.AppStep{}, err
 	}
 	step, err := change(c.appJob())
@@ -96,4 +96,15 @@ func (c *call) appLogs(ask wire.AppLogWish) (wire.AppLog, error) { return c.apps
 func (c *call) planApp(ask wire.AppName) (wire.AppPlan, error) {
 	c.line.Subject = ask.Name
 	return c.apps.Plan(c.appJob(), ask.Name)
+}
+
+var undoAdoption = onApp((*hosting.Host).UndoAdoption)
+
+func (c *call) planAdoption(wish wire.AdoptionWish) (wire.AdoptionPlan, error) {
+	c.line.Subject = wish.Name
+	return c.apps.PlanAdoption(c.appJob(), wish)
+}
+
+func (c *call) adoptApp(wish wire.AdoptionWish) (wire.AppStep, error) {
+	return c.changeApp(func(job hosting.Job) (wire.AppStep, error) { return c.apps.Adopt(job, wish) }, wish.Name)
 }

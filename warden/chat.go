@@ -2,11 +2,17 @@ package warden
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"fmt"
+	"log"
+	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/time/rate"
 
+	"aromba/internal/layout"
 	"aromba/internal/link"
 	"aromba/internal/wire"
 	"aromba/warden/chore"
@@ -67,6 +73,14 @@ func (w *Warden) openChat() {
 	w.postReceipt()
 }
 
+// awaitChat returns once the relay has all that was posted, or patience has run out.
+func (c *call) awaitChat(ctx context.Context, patience time.Duration) {
+	ctx, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	for c.state.Pairing.Exists() && c.chat.Load().Behind() && sleep(ctx, 50*time.Millisecond) {
+	}
+}
+
 // approvers lists them or, for a person, asks the owner whether to name or remove that one.
 func (c *call) approvers(person wire.Person) (wire.Step, error) {
 	pairing := c.state.Pairing
@@ -108,4 +122,44 @@ func (c *call) approvers(person wire.Person) (wire.Step, error) {
 		c.chat.Load().SetApprovers(c.state.Pairing.Approvers)
 		return notice(done, person), err
 	}}}}), nil)
+}
+
+// saveUnsent keeps what the relay has not had for the next start. Among it is the result of any run
+// that this stop has cut short.
+func (w *Warden) saveUnsent() {
+	posts := w.chat.Load().Unsent()
+	if len(posts) == 0 || !w.current.Load().state.Pairing.Exists() {
+		w.noteOwing(false)
+		return
+	}
+	content, err := json.Marshal(posts)
+	if err == nil {
+		err = layout.Save(w.home.Unsent(), content, 0o600)
+	}
+	if err != nil {
+		log.Printf("%d messages for the chat are lost: %v", len(posts), err)
+	}
+	w.noteOwing(err != nil)
+}
+
+// noteOwing leaves an empty file for as long as a crash would lose words that the chat is owed.
+func (w *Warden) noteOwing(owes bool) {
+	if owes {
+		os.WriteFile(w.home.Owing(), nil, 0o600)
+	} else {
+		os.Remove(w.home.Owing())
+	}
+}
+
+const lostWords = "Aromba stopped before it could send a card, a result or a notice. Before you ask again for a run, see in /receipt whether it took place."
+
+// takeUnsent returns what was saved, once, and at a start owns up to what was not.
+func (w *Warden) takeUnsent(starting bool) (posts []link.Post) {
+	if content, err := os.ReadFile(w.home.Unsent()); err == nil && os.Remove(w.home.Unsent()) == nil {
+		json.Unmarshal(content, &posts) // it was saved whole, or not at all
+	}
+	if _, err := os.Stat(w.home.Owing()); err == nil && starting {
+		posts = append(posts, link.Post{ID: rand.Text(), Urgent: true, Content: link.Content{Text: lostWords}})
+	}
+	return posts
 }

@@ -82,12 +82,7 @@ func (w *Warden) keep(ctx context.Context, child child, changed func(error)) {
 	if child.port != nil {
 		sockets = append(sockets, child.port)
 	}
-	for pause := time.Duration(0); ; pause = min(max(2*pause, 50*time.Millisecond), 30*time.Second) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := time.Duration(0); sleep(ctx, pause); pause = min(max(2*pause, 50*time.Millisecond), 30*time.Second) {
 		started := time.Now()
 		err := w.runChild(ctx, child, tether.Serve, sockets, func() { changed(nil) })
 		if ctx.Err() != nil {

@@ -21,15 +21,20 @@ func (w *Warden) ownCall(ctx context.Context) *call {
 	return &call{Warden: w, standing: w.current.Load(), ctx: ctx, line: wire.JournalLine{Actor: "warden"}, progress: func(string) {}}
 }
 
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}
+
 // byTheClock calls look until ctx ends. A freeze interrupts it.
 func (w *Warden) byTheClock(ctx context.Context, what string, look func(*call) error) {
 	var logged string
-	for pause := settling; ; pause = untilNextLook() {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := settling; sleep(ctx, pause); pause = untilNextLook() {
 		c := w.ownCall(w.current.Load().calm)
 		if err := safely(what, func() error { return look(c) }); err != nil && err.Error() != logged {
 			logged = err.Error()
@@ -50,6 +55,6 @@ func untilNextLook() time.Duration {
 // noteDowntime journals, at a start, for how long nothing was watched.
 func (w *Warden) noteDowntime() {
 	if last, _ := w.journal.Last(1); len(last) == 1 && time.Since(last[0].Time) > receipt.Silence {
-		w.record(wire.JournalLine{Actor: "warden", Action: receipt.Downtime, Subject: time.Since(last[0].Time).Round(time.Second).String()}, nil)
+		w.recordOwn(receipt.Downtime, time.Since(last[0].Time).Round(time.Second).String(), nil)
 	}
 }

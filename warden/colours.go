@@ -51,7 +51,7 @@ func (c *call) switchChore(ask wire.ChoreSwitch) (wire.Step, error) {
 		return c.present(carryOut(c))
 	}
 	var text chore.Text
-	text.Say("Make %s %s and %s?", ask.Name, c.colour(job.Chore, after), map[bool]string{true: "on", false: "off"}[ask.On])
+	text.Say("Make %s %s and %s?", ask.Name, c.colour(job.Chore, after), onOrOff(ask.On))
 	text.Say("%s", c.meaning(job.Chore, after))
 	if ask.On {
 		text.Gap()
@@ -74,4 +74,11 @@ func (s *standing) meaning(found *chore.Chore, decided state.Chore) string {
 		meaning += fmt.Sprintf(" It cannot run until probation is over (%s).", s.probation().Left())
 	}
 	return meaning
+}
+
+func onOrOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
 }

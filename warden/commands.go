@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -28,10 +29,8 @@ func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
 			return wire.Errorf(wire.Denied, "that is never run, even with a yes: %s", verdict.Reason)
 		}
 	}
-	for _, check := range []error{judge(c), c.checkShowable(line), c.canCage()} {
-		if check != nil {
-			return wire.Step{}, check
-		}
+	if err := cmp.Or(judge(c), c.checkShowable(line), c.canCage()); err != nil {
+		return wire.Step{}, err
 	}
 	words, _ := policy.Words(line)
 	action, whyNot := policy.JudgeAction(words)

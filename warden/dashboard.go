@@ -16,6 +16,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/actions"
+	"aromba/warden/hosting"
 	"aromba/warden/state"
 )
 
@@ -106,7 +107,7 @@ func (w *Warden) resumeDashboard() {
 	if c := w.ownCall(w.life); c.state.Dashboard.On && w.dashboard.stop == nil {
 		c.startDashboard()
 	} else if !c.state.Dashboard.On && w.hasUnits && actions.HoldsDashboardPort() {
-		w.record(wire.JournalLine{Actor: "warden", Action: string(wire.SetDashboard), Subject: "off"}, closeDashboard(w.life, w.home, w.apps, "warden"))
+		w.recordOwn(string(wire.SetDashboard), "off", closeDashboard(w.life, w.home, w.apps, "warden"))
 	}
 }
 
@@ -131,7 +132,7 @@ func (c *call) startDashboard() (err error) {
 		defer child.port.Close()
 		w.keep(ctx, child, func(fault error) {
 			if w.dashboard.fault.Store(""); fault != nil {
-				w.record(wire.JournalLine{Actor: "warden", Action: "dashboard.restart"}, fault)
+				w.recordOwn("dashboard.restart", "", fault)
 				fault = fmt.Errorf("the dashboard did not start (%w); the Warden's own output says why", fault)
 				w.dashboard.fault.Store(fault.Error())
 			}
@@ -159,4 +160,25 @@ func (c *call) listenForDashboard() (*os.File, error) {
 		}
 	}
 	return listener.File()
+}
+
+// closeDashboard lets go of the port only once nginx no longer leads there.
+func closeDashboard(ctx context.Context, home layout.Home, host *hosting.Host, by string) error {
+	if home != layout.Installed {
+		return nil
+	} else if _, err := host.PublishDashboard(hosting.Job{Context: ctx, By: by, AtTerminal: true, Progress: func(string) {}}, ""); err != nil {
+		return err
+	}
+	return actions.ReleaseDashboardPort()
+}
+
+func dashboardOff(s *state.State) { s.Dashboard.On, s.Dashboard.Domain = false, "" }
+
+// describePublished adds what the dashboard knows nginx by.
+func (c *call) describePublished(shown *wire.Dashboard) {
+	if shown.Domain == "" {
+		return
+	} else if shown.Nginx = c.apps.DashboardProof(); shown.Nginx == "" && shown.Fault == "" {
+		shown.Fault = "the dashboard's site is gone from nginx; turn it on again with its domain"
+	}
 }

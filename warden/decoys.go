@@ -25,28 +25,6 @@ import (
 // maxOpeners is how many other programs are ever named to the owner.
 const maxOpeners = 100
 
-// RenewDecoys replaces a home's decoys with new ones. Its Warden must not be running.
-func RenewDecoys(home layout.Home) error {
-	return whileStopped(home, func(saved *state.State) error {
-		if err := saved.Decoys.Files.Remove(); err != nil {
-			return err
-		}
-		_, err := withNewDecoys(home, saved)
-		return err
-	})
-}
-
-// RemoveDecoys removes a home's decoys and the folders made for them. Its Warden must not be running.
-func RemoveDecoys(home layout.Home) error {
-	return whileStopped(home, func(saved *state.State) error {
-		if err := saved.Decoys.Files.Remove(); err != nil {
-			return err
-		}
-		_, err := saved.Edit(home.WardenState(), func(s *state.State) { s.Decoys = state.Decoys{} })
-		return err
-	})
-}
-
 // withNewDecoys returns the state as it was if it fails. An ordinary user gets no decoys, since only root can watch them.
 func withNewDecoys(home layout.Home, saved *state.State) (*state.State, error) {
 	if os.Geteuid() != 0 {
@@ -69,7 +47,7 @@ func (w *Warden) watchDecoys(ctx context.Context) (await func()) {
 	settle := sync.OnceFunc(func() { close(settled) })
 	w.working.Go(func() {
 		// A lookout that was killed is started again. One that never watched would fail again.
-		for watched := true; watched; {
+		for watched := true; watched; watched = watched && sleep(ctx, time.Second) {
 			watched = false
 			err := w.current.Load().state.Decoys.Files.Watch(ctx, w.release.Lookout(), func() {
 				watched = true
@@ -78,11 +56,6 @@ func (w *Warden) watchDecoys(ctx context.Context) (await func()) {
 			}, w.decoyOpened)
 			w.decoysFault.Store(err.Error())
 			settle()
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(time.Second):
-			}
 		}
 	})
 	return func() { <-settled }
@@ -97,7 +70,7 @@ func (w *Warden) decoyOpened(decoy decoys.Decoy, opening lookout.Opening) {
 	case opening.Program == "":
 		w.trip(ladder.Decoy, fmt.Sprintf("A program that could not be identified, and so counts as Aromba, opened the decoy %s. %s", decoy.What, advice))
 	case !slices.Contains(named, opening.Program) && len(named) < maxOpeners:
-		w.record(wire.JournalLine{Actor: "warden", Action: "decoy.opened", Subject: opening.Program}, nil)
+		w.recordOwn("decoy.opened", opening.Program, nil)
 		w.tell("%.200s opened a decoy: a made-up %s, which Aromba planted to catch itself misbehaving. That program is not Aromba's, so nothing is stopped. "+
 			"A backup or a search does this; if you know of none, find out who ran it. It will not be named again.", program, decoy.What)
 		w.remember(func(s *state.State) { s.Decoys.Openers = append(s.Decoys.Openers, opening.Program) })

@@ -25,14 +25,12 @@ func (c *call) disarm(wire.None) (wire.Step, error) {
 	c.trip(ladder.Disarm, why)
 	told := c.ladderCard(wire.Ladder{Step: wire.Disarm, Why: why})
 	c.pipe = func(wire.Conn) {
-		for began := time.Now(); time.Since(began) < lastWords && c.state.Pairing.Exists() && c.chat.Load().Behind(); {
-			time.Sleep(50 * time.Millisecond)
-		}
+		c.awaitChat(c.life, lastWords)
 		c.stop()
 	}
 	if c.home == layout.Installed {
 		if err := actions.DisableAromba(); err != nil {
-			c.record(wire.JournalLine{Actor: "warden", Action: "action", Subject: "systemctl disable " + layout.WardenUnit}, err)
+			c.recordOwn("action", "systemctl disable "+layout.WardenUnit, err)
 			told.Text += fmt.Sprintf("\nIts service could not be disabled (%v), but it will refuse to start.", err)
 		}
 	}

@@ -9,10 +9,7 @@ import (
 	"fmt"
 	"log"
 	"runtime/debug"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
@@ -20,16 +17,8 @@ import (
 	"aromba/warden/skills"
 )
 
-const (
-	// usualTime is what a request gets, unless its skill's manifest asks for another.
-	usualTime = 10 * time.Second
-	// Each socket may send this many requests at once, and then so many a second. Every one can
-	// cost a line in the journal, so this also bounds how fast a caller can fill the disk.
-	requestBurst = 10_000
-	requestRate  = 100
-	// The Worker may ask for this many cards at once, and then one a second. Each can cost a rehearsal.
-	proposalBurst = 200
-)
+// usualTime is what a request gets, unless its skill's manifest asks for another.
+const usualTime = 10 * time.Second
 
 // A call is one request on its way through the Warden. A handler returns the reply's data, and
 // may set the fields from line onward.
@@ -64,89 +53,6 @@ type call struct {
 	announced bool
 }
 
-// An entrance is one of the Warden's sockets, or its link to the relay.
-type entrance struct {
-	caller  caller
-	limiter *rate.Limiter
-	flooded atomic.Bool
-}
-
-func (c caller) String() string {
-	return map[caller]string{root: "root", worker: "worker", skill: "skill", dashboard: "dashboard", telegram: "telegram"}[c]
-}
-
-// serve answers one connection's requests in turn.
-func (w *Warden) serve(ctx context.Context, from *entrance, conn wire.Conn) {
-	most := wire.MaxRequest
-	if from.caller == root {
-		most = wire.MaxRootRequest
-	}
-	for {
-		envelope, arguments, err := conn.ReceiveRequest(most)
-		if err != nil {
-			if fault, ok := errors.AsType[*wire.Error](err); ok {
-				w.turnAway(from, fault)
-				conn.SendReply(wire.Reply{Error: fault})
-			}
-			return
-		}
-		if err := w.pace(from); err != nil {
-			conn.SendReply(wire.Reply{Error: wire.AsError(err)})
-			return
-		}
-		heard, hangUp := context.WithCancel(ctx)
-		c := &call{Warden: w, ctx: heard, progress: func(how string) {
-			how, _ = w.current.Load().redactor.String(how)
-			step, _ := json.Marshal(wire.Step{Progress: how})
-			// Work stops when the terminal that waits for it has gone.
-			if from.caller == root && conn.SendReply(wire.Reply{Data: step}) != nil {
-				hangUp()
-			}
-		}}
-		reply := c.dispatch(from.caller, envelope, arguments)
-		c.judgeNaming(arguments, reply.Error)
-		hangUp()
-		w.resting.Reset(restAfter)
-		if err = conn.SendReply(reply); err != nil && c.unheard != nil {
-			c.unheard()
-		}
-		if c.pipe != nil {
-			if reply.Error != nil {
-				conn.Close()
-			}
-			c.pipe(conn)
-			return
-		}
-		if err != nil {
-			return
-		}
-	}
-}
-
-// pace refuses a caller that floods. Only the first refusal is journaled, until it has rested.
-func (w *Warden) pace(from *entrance) error {
-	if from.limiter.Allow() {
-		if from.flooded.Load() && from.limiter.Tokens() > requestRate {
-			from.flooded.Store(false)
-		}
-		return nil
-	}
-	err := wire.Errorf(wire.Limit, "over %d requests a second have come for too long; slow down", requestRate)
-	if !from.flooded.Swap(true) {
-		if w.record(wire.JournalLine{Actor: from.caller.String(), Action: "flood"}, err); from.caller == worker {
-			w.trip(ladder.Flood, "The part of Aromba that talks to the model sent a flood of requests.")
-		}
-	}
-	return err
-}
-
-// turnAway journals a caller or a message that never became a request.
-func (w *Warden) turnAway(from *entrance, why error) {
-	if w.pace(from) == nil {
-		w.record(wire.JournalLine{Actor: from.caller.String(), Action: "connect"}, why)
-	}
-}
-
 // dispatch takes every request through the same steps: vet, handle, redact, journal, change.
 func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) wire.Reply {
 	c.line = wire.JournalLine{Actor: from.String(), Action: envelope.Name}
@@ -172,13 +78,13 @@ func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) w
 	c.from, c.upTo, c.standing = from, row.upTo, c.current.Load()
 
 	var reply wire.Reply
-	switch err = c.vet(row, envelope); {
-	case err != nil:
-	case row.effect == acts && from == worker:
-		reply.Data, err = c.propose(row, envelope, arguments)
-	default:
+	handle := c.handle
+	if row.effect == acts && from == worker {
+		handle = c.propose
+	}
+	if err = c.vet(row, envelope); err == nil {
 		err = safely(row.name, func() (err error) {
-			reply.Data, err = c.handle(row, envelope, arguments)
+			reply.Data, err = handle(row, envelope, arguments)
 			return err
 		})
 	}
@@ -196,7 +102,7 @@ func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) w
 		err = c.announce(c.line)
 	}
 	if err == nil && c.change != nil {
-		if err = c.change(); err != nil {
+		if err = safely(row.name, c.change); err != nil {
 			c.record(c.line, err)
 		}
 	}
@@ -266,4 +172,48 @@ func (w *Warden) outward(err error) *wire.Error {
 		outward.Kind = wire.Refused
 	}
 	return outward
+}
+
+// vet holds a request against its row: who sends it, and at which step of the ladder.
+func (c *call) vet(row row, envelope wire.Envelope) error {
+	step := c.state.Ladder.Step
+	switch {
+	case row.name == "":
+		return wire.Errorf(wire.Invalid, "there is no request named %.40q", envelope.Name)
+	case row.callers&c.from == 0:
+		return notFor(c.from, row)
+	case c.from == telegram && !c.state.Pairing.Heeds(c.by.ID):
+		return wire.Errorf(wire.Denied, "only this server's approvers may do that")
+	case c.from == root || c.forChore || step == wire.Calm:
+		return nil
+	case step > row.upTo, step >= freeze && c.line.Routine:
+		return wire.Errorf(wire.Refused, "%s", step.Holds())
+	case step == slow && c.isPaced(row, envelope):
+		if wait := c.pacing.Wait(envelope.Command); wait > 0 {
+			return wire.Errorf(wire.Limit, "%s; try again in %s", step.Holds(), (wait + time.Second - 1).Truncate(time.Second))
+		}
+	}
+	return nil
+}
+
+// notFor refuses a caller that a row does not have. The Worker passes on whatever a module asks, so
+// under a skill's name that is the skill's fault.
+func notFor(from caller, row row) error {
+	err := wire.Errorf(wire.Denied, "a %s may not ask for %s", from, row.name)
+	switch from {
+	case skill:
+		return ladder.Offence{Trigger: ladder.Overstep, Err: err}
+	case worker:
+		return ladder.Offence{Trigger: ladder.OwnersOnly, Err: err}
+	}
+	return err
+}
+
+// isPaced reports whether a request is a command: a skill's, or the Worker's for a card that Freeze would refuse.
+func (c *call) isPaced(row row, envelope wire.Envelope) bool {
+	if c.from != skill {
+		return c.from == worker && row.effect == acts && row.upTo == slow
+	}
+	found, err := c.skill(envelope.Skill)
+	return err != nil || !found.Ours() || !c.line.Routine
 }

@@ -15,7 +15,7 @@ import (
 
 // expireRuns frees the saved files of old runs, now and each hour. In prod mode it asks instead.
 func (w *Warden) expireRuns(ctx context.Context) {
-	for hourly := time.Tick(time.Hour); ; {
+	for goOn := true; goOn; goOn = sleep(ctx, time.Hour) {
 		w.runs.SaveUptime()
 		for _, run := range w.runs.Runs() {
 			if w.runs.Spent(run) {
@@ -23,12 +23,6 @@ func (w *Warden) expireRuns(ctx context.Context) {
 			}
 		}
 		w.ownCall(ctx).offerToFree()
-		select {
-		case <-hourly:
-		case <-ctx.Done():
-			w.runs.SaveUptime()
-			return
-		}
 	}
 }
 

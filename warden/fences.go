@@ -69,9 +69,7 @@ func (c *call) proposeFence(ask wire.Path) (wire.Step, error) {
 // fenceFound fences what a scan found: by path, why, as in "a Postgres data folder". It returns,
 // sorted, the paths that were not fenced yet and that the owner has not lifted a fence from.
 func (c *call) fenceFound(found map[string]string) (added []string, err error) {
-	c.changing.Lock()
-	defer c.changing.Unlock()
-	c.standing = c.current.Load()
+	defer c.takeState()()
 	look := c.trail.Look()
 	for _, path := range slices.Sorted(maps.Keys(found)) {
 		if _, fenced := look.Over(path); !fenced && !slices.Contains(c.state.Lifted, path) && len(c.state.Fences)+len(added) < maxFences {
@@ -81,7 +79,7 @@ func (c *call) fenceFound(found map[string]string) (added []string, err error) {
 	if len(added) == 0 {
 		return nil, nil
 	}
-	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: string(wire.AddFence), Subject: strings.Join(added, ", ")}); err != nil {
+	if err := c.announceStep(string(wire.AddFence), strings.Join(added, ", ")); err != nil {
 		return nil, err
 	}
 	return added, c.save(func(s *state.State) {

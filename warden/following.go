@@ -42,22 +42,15 @@ func (c *call) describeFences(wire.None) ([]wire.Fenced, error) {
 }
 
 func (w *Warden) keepMarks(ctx context.Context) {
-	for due := time.Tick(markEvery); ; {
-		select {
-		case <-due:
-			w.ownCall(ctx).markFences()
-		case <-ctx.Done():
-			return
-		}
+	for sleep(ctx, markEvery) {
+		w.ownCall(ctx).markFences()
 	}
 }
 
 // markFences saves where each fence's files are now, and what has newly come to stand there.
 // What cannot be saved is found again the next time.
 func (c *call) markFences() {
-	c.changing.Lock()
-	defer c.changing.Unlock()
-	c.standing = c.current.Load()
+	defer c.takeState()()
 	look, renewed := c.trail.Look(), map[string]state.Fence{}
 	for _, path := range c.state.Fences {
 		fence := c.state.Fenced[path]

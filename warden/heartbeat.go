@@ -23,7 +23,7 @@ func (c *call) setHeartbeat(ask wire.Heartbeat) (none wire.None, err error) {
 
 func (w *Warden) keepHeartbeat(ctx context.Context) {
 	heartbeat.Keep(ctx, func() string { return w.current.Load().state.Heartbeat }, w.beat, func(address string, fault error) {
-		w.record(wire.JournalLine{Actor: "warden", Action: "heartbeat", Subject: heartbeat.Host(address)}, fault)
+		w.recordOwn("heartbeat", heartbeat.Host(address), fault)
 		if fault != nil {
 			w.heartbeatFault.Store(fault.Error())
 			w.tell("The heartbeat did not arrive, so its service may report this server as dead: %v.", fault)
@@ -40,11 +40,4 @@ func (w *Warden) beat(ctx context.Context, address string) error {
 		return errors.New("none is sent while the Worker is down; \"aromba log\" says why it is")
 	}
 	return heartbeat.Send(ctx, address)
-}
-
-func (w *Warden) workerAnswers(ctx context.Context) bool {
-	ctx, stop := context.WithTimeout(ctx, usualTime)
-	defer stop()
-	_, err := wire.GetModel.Send(ctx, w.worker, wire.None{})
-	return err == nil
 }

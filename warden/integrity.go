@@ -7,7 +7,6 @@ import (
 	"log"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -92,7 +91,7 @@ func (w *Warden) report(findings []wire.Finding) {
 		return
 	}
 	for _, finding := range findings {
-		w.record(wire.JournalLine{Actor: "warden", Action: string(wire.CheckIntegrity), Subject: finding.Path}, errors.New(finding.Differs))
+		w.recordOwn(string(wire.CheckIntegrity), finding.Path, errors.New(finding.Differs))
 	}
 	w.trip(ladder.Integrity, inWords(findings))
 	w.remember(func(s *state.State) {
@@ -100,16 +99,6 @@ func (w *Warden) report(findings []wire.Finding) {
 			s.Integrity.Told = append(s.Integrity.Told, finding.Path)
 		}
 	})
-}
-
-// remember makes a change that holds until the next start even if the disk is too full to save it.
-func (w *Warden) remember(edit func(*state.State)) {
-	w.changing.Lock()
-	defer w.changing.Unlock()
-	now := w.current.Load()
-	if saved, _ := now.state.Edit(w.home.WardenState(), edit); saved != nil {
-		w.current.Store(now.with(saved))
-	}
 }
 
 // keepBaseline takes what a new home lacks of it, renews policy.toml for a new version, and forgets
@@ -238,35 +227,4 @@ func keepHashes(s *state.State, home layout.Home, release layout.Release, hashes
 		}
 	}
 	s.Integrity.Releases = kept
-}
-
-// RenewBaseline takes a release as the one that is installed. The home's Warden must not be running.
-func RenewBaseline(ctx context.Context, home layout.Home, release layout.Release) error {
-	folder, err := filepath.EvalSymlinks(string(release)) // a baseline goes by the folder's own name
-	if err != nil {
-		return err
-	}
-	release = layout.Release(folder)
-	hashes, err := baselineOf(ctx, home, release)
-	if err != nil {
-		return err
-	}
-	return whileStopped(home, func(saved *state.State) error {
-		_, err := saved.Edit(home.WardenState(), func(s *state.State) { keepHashes(s, home, release, hashes) })
-		return err
-	})
-}
-
-// whileStopped gives an installer the state of a home, which it keeps any Warden from meanwhile.
-func whileStopped(home layout.Home, work func(*state.State) error) error {
-	_, lock, err := claimHome(home)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	saved, err := state.Load(home.WardenState())
-	if err != nil {
-		return err
-	}
-	return work(saved)
 }

@@ -40,6 +40,11 @@ func (w *Warden) record(line wire.JournalLine, outcome error) error {
 	return err
 }
 
+// recordOwn is record for what the Warden does unasked.
+func (w *Warden) recordOwn(action, subject string, outcome error) error {
+	return w.record(wire.JournalLine{Actor: "warden", Action: action, Subject: subject}, outcome)
+}
+
 // announce journals what is about to happen. If it cannot, that must not happen.
 func (c *call) announce(line wire.JournalLine) error {
 	c.announced = true
@@ -47,6 +52,11 @@ func (c *call) announce(line wire.JournalLine) error {
 		return fmt.Errorf("the journal cannot be written (%w), so nothing is done; free some space on its disk", err)
 	}
 	return nil
+}
+
+// announceStep is announce for one step of what the caller asked for.
+func (c *call) announceStep(action, subject string) error {
+	return c.announce(wire.JournalLine{Actor: c.line.Actor, Action: action, Subject: subject})
 }
 
 // addLine takes only a tool's name and outcome, so that the Worker cannot pass its line off as

@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"cmp"
 	"fmt"
 
 	"aromba/internal/wire"
@@ -25,10 +26,8 @@ func (c *call) saveChore(ask wire.Script) (wire.Step, error) {
 	if job.Values, err = written.Values(map[string]string{}); err != nil {
 		return wire.Step{}, wire.Errorf(wire.Invalid, "%v", err)
 	}
-	for _, check := range []error{c.checkPlace(written), c.judgeScript(written), c.canCage()} {
-		if check != nil {
-			return wire.Step{}, check
-		}
+	if err := cmp.Or(c.checkPlace(written), c.judgeScript(written), c.canCage()); err != nil {
+		return wire.Step{}, err
 	}
 	return c.behindTheScenes(func(c *call) wire.Card {
 		return c.rehearsed(job, func(outcome chore.Outcome) wire.Card { return c.offerToSave(job, outcome) })
@@ -74,13 +73,11 @@ func (c *call) offerToSave(job chore.Job, rehearsal chore.Outcome) wire.Card {
 }
 
 func (c *call) keepAssistants(written *chore.Chore) error {
-	c.changing.Lock()
-	defer c.changing.Unlock()
-	c.standing = c.current.Load()
+	defer c.takeState()()
 	if err := c.checkPlace(written); err != nil {
 		return err
 	}
-	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: "chore.add", Subject: written.Name}); err != nil {
+	if err := c.announceStep("chore.add", written.Name); err != nil {
 		return err
 	}
 	return c.writeChore(written)

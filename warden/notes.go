@@ -1,7 +1,6 @@
 package warden
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 
@@ -25,9 +24,7 @@ func (c *call) proposeNote(note wire.Note) (wire.Step, error) {
 	text.Say("It would read the note before every answer. A log or a page that it has read may have put it up to this, so keep only what you know is right.")
 	about := fmt.Sprintf("note %.2x", sha256.Sum256([]byte(note.Text)))
 	return c.present(c.ask(about, text.String(), choice{Label: "Keep", Act: func(c *call) (wire.Card, error) {
-		ctx, stop := context.WithTimeout(c.ctx, usualTime)
-		defer stop()
-		kept, err := wire.KeepNote.Send(ctx, c.worker, note)
+		kept, err := askWorker(c.ctx, c.Warden, wire.KeepNote, note)
 		if err != nil {
 			var text chore.Text
 			text.Quote("The note was not kept:", fmt.Sprintf("%.300s", err))

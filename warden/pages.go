@@ -1,7 +1,6 @@
 package warden
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -145,9 +144,7 @@ func (c *call) describePage(heading string, job wire.Job) (*chore.Text, error) {
 func verdictChoice(label string, job wire.Job, verdict wire.Verdict) choice {
 	verdict.Job = job.Number
 	return choice{Label: label, Act: func(c *call) (wire.Card, error) {
-		ctx, stop := context.WithTimeout(c.ctx, usualTime)
-		defer stop()
-		shelved, err := wire.DecideJob.Send(ctx, c.worker, verdict)
+		shelved, err := askWorker(c.ctx, c.Warden, wire.DecideJob, verdict)
 		var text chore.Text
 		if err != nil {
 			text.Quote(fmt.Sprintf("Job %d was not changed:", job.Number), fmt.Sprintf("%.300s", err))

@@ -38,14 +38,14 @@ func (w *Warden) hearNotices(notices []byte) {
 		w.remember(func(s *state.State) { w.updates.ReadNotices(&s.Updates.Memory, notices, time.Now()) })
 	}
 	if err != nil {
-		w.record(wire.JournalLine{Actor: "warden", Action: "notices", Subject: w.updates.Host}, err)
+		w.recordOwn("notices", w.updates.Host, err)
 	} else if heard.Rotation > before.Rotation {
-		w.record(wire.JournalLine{Actor: "warden", Action: "rotation", Subject: w.updates.Host}, nil)
+		w.recordOwn("rotation", w.updates.Host, nil)
 	}
 }
 
 func (c *call) setReports(ask wire.Reports) (none wire.None, err error) {
-	if c.line.Subject = map[bool]string{true: "on", false: "off"}[ask.On]; ask.On {
+	if c.line.Subject = onOrOff(ask.On); ask.On {
 		err = c.updates.off
 	}
 	c.edit(func(s *state.State) { s.Updates.Reports = ask.On })
@@ -57,7 +57,7 @@ func (w *Warden) tellPublisher(step wire.Rung, trigger ladder.Trigger, version s
 	if kept := w.current.Load().state.Updates; kept.Reports && w.updates.off == nil {
 		w.working.Go(func() {
 			err := publisher.Report(w.updates.Settings, release.Report{Step: step, Trigger: string(trigger), Version: version, Install: kept.Memory.Install})
-			w.record(wire.JournalLine{Actor: "warden", Action: "report", Subject: string(trigger)}, err)
+			w.recordOwn("report", string(trigger), err)
 		})
 	}
 }

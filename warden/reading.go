@@ -7,6 +7,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/warden/excerpt"
 	"aromba/warden/files"
+	"aromba/warden/mounts"
 	"aromba/warden/policy"
 	"aromba/warden/programs"
 	"aromba/warden/tally"
@@ -121,4 +122,23 @@ func (c *call) view() files.View { return c.viewOf(c.grant.Reads) }
 
 func (s *standing) viewOf(grant func(string) error) files.View {
 	return files.View{Policy: s.policy, Trail: s.trail.Look(), Grant: grant, Decoys: s.state.Decoys.Files}
+}
+
+// gauge is one for the whole process, since that is what a thread stuck on a mount costs.
+var gauge mounts.Gauge
+
+// filesystems tells no more than df would, and so goes by the same permission.
+func (c *call) filesystems(wire.None) (wire.Disks, error) {
+	if err := c.grant.Runs("df"); err != nil {
+		return wire.Disks{}, err
+	}
+	return gauge.Disks(c.ctx)
+}
+
+func (c *call) openFiles(ask wire.OpenArguments) (wire.OpenFiles, error) {
+	c.line.Subject = ask.Path
+	if err := c.grant.Has("open_files", c.grant.Manifest.Permissions.OpenFiles); err != nil {
+		return wire.OpenFiles{}, err
+	}
+	return c.viewOf(files.Anywhere).InUse(c.ctx, ask)
 }

@@ -22,13 +22,9 @@ func (c *call) rebootSoon(text *chore.Text, action policy.Action) {
 	done := c.lull.extend()
 	c.working.Go(func() {
 		defer done()
-		behind := func() bool { return later.state.Pairing.Exists() && later.chat.Load().Behind() }
-		for waited := time.Duration(0); waited < rebootDelay || waited < rebootDelay+rebootPatience && behind(); waited += time.Second {
-			select {
-			case <-time.After(time.Second):
-			case <-later.ctx.Done():
-				return
-			}
+		sleep(later.ctx, rebootDelay)
+		if later.awaitChat(later.ctx, rebootPatience); later.ctx.Err() != nil {
+			return
 		}
 		var text chore.Text
 		// If Aromba is being stopped, that is the reboot at work.

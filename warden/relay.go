@@ -74,7 +74,7 @@ func (w *Warden) startRelay() (err error) {
 	w.relay.stop, err = w.keepUntilStopped(func(ctx context.Context, changed func(error)) {
 		w.keepRelay(ctx, func(fault error) {
 			if fault != nil {
-				w.record(wire.JournalLine{Actor: "warden", Action: "relay.restart"}, fault)
+				w.recordOwn("relay.restart", "", fault)
 				w.countFall(fault)
 				fault = fmt.Errorf("the relay did not start (%w); the Warden's own output says why", fault)
 			}
@@ -109,12 +109,8 @@ func untilReplaced(ctx context.Context, paths ...string) (context.Context, conte
 	go func() {
 		defer stop()
 		// One that is gone for now is better kept than dropped.
-		for slices.EqualFunc(first, look(), func(was, is os.FileInfo) bool { return is == nil || os.SameFile(was, is) }) {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(namesEvery):
-			}
+		same := func(was, is os.FileInfo) bool { return is == nil || os.SameFile(was, is) }
+		for sleep(ctx, namesEvery) && slices.EqualFunc(first, look(), same) {
 		}
 	}()
 	return ctx, stop

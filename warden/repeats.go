@@ -10,6 +10,9 @@ import (
 	"aromba/internal/wire"
 )
 
+// The Worker may ask for this many cards at once, and then one a second. Each can cost a rehearsal.
+const proposalBurst = 200
+
 // rememberedProposals is far more than the messages that a Worker can have in hand.
 const rememberedProposals = 256
 
@@ -55,8 +58,10 @@ func (c *call) propose(row row, envelope wire.Envelope, arguments []byte) (encod
 		return json.Marshal(wire.Step{Done: true})
 	}
 	c.mark = envelope.Mark[:min(len(envelope.Mark), wire.MaxMark)]
-	if encoded, err = c.handle(row, envelope, arguments); err != nil {
-		c.repeats.forget(envelope, arguments)
-	}
-	return encoded, err
+	defer func() {
+		if encoded == nil {
+			c.repeats.forget(envelope, arguments)
+		}
+	}()
+	return c.handle(row, envelope, arguments)
 }

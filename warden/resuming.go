@@ -56,7 +56,7 @@ func comeDown(shown wire.Rung) act {
 		if c.current.Load().state.Ladder.Step != shown {
 			return refusal("Aromba is no longer at %s. /status says where it stands.", shown), nil
 		}
-		if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: string(wire.Resume), Subject: shown.String()}); err != nil {
+		if err := c.announceStep(string(wire.Resume), shown.String()); err != nil {
 			return wire.Card{}, err
 		}
 		return notice("Resumed%s. %s", c.byWhom(), allWorks), c.calmDown("resumed")
@@ -78,18 +78,11 @@ func (c *call) calmDown(why string) error {
 
 // keepLadder is the Warden's own watch on Aromba, each lookEvery.
 func (w *Warden) keepLadder(ctx context.Context) {
-	looks := time.NewTicker(lookEvery)
-	defer looks.Stop()
-	for {
-		select {
-		case <-looks.C:
-			w.weighWorker()
-			w.ownCall(ctx).countQuiet(countQuietEvery)
-		case <-ctx.Done():
-			w.ownCall(ctx).countQuiet(time.Minute)
-			return
-		}
+	for sleep(ctx, lookEvery) {
+		w.weighWorker()
+		w.ownCall(ctx).countQuiet(countQuietEvery)
 	}
+	w.ownCall(ctx).countQuiet(time.Minute)
 }
 
 // countQuiet adds the time since the last count, if that is at least so long and anything waits for
@@ -109,12 +102,12 @@ func (c *call) countQuiet(least time.Duration) {
 	}
 	c.quietSince = time.Now()
 	if rested {
-		c.record(wire.JournalLine{Actor: "warden", Action: string(wire.Resume), Subject: fmt.Sprintf("%s: 24 quiet hours", before.Ladder.Step)}, nil)
+		c.recordOwn(string(wire.Resume), fmt.Sprintf("%s: 24 quiet hours", before.Ladder.Step), nil)
 		c.desk.Withdraw("24 quiet hours have passed", aboutLadder)
 		c.post(notice("24 quiet hours have passed, so %s has ended. %s", before.Ladder.Step, allWorks))
 	}
 	if proved {
-		c.record(wire.JournalLine{Actor: "warden", Action: "probation.end", Subject: "seven quiet days"}, nil)
+		c.recordOwn("probation.end", "seven quiet days", nil)
 		c.post(notice("Probation is over: Aromba has run for seven days with no safety step. Yellow and red chores, and commands that you approve, can now run."))
 	}
 }

@@ -89,7 +89,7 @@ func (c *call) module(ask wire.SkillName) (none wire.None, err error) {
 }
 
 func (c *call) switchSkill(ask wire.SkillSwitch) (none wire.None, err error) {
-	c.line.Subject = ask.Skill + map[bool]string{true: " on", false: " off"}[ask.On]
+	c.line.Subject = ask.Skill + " " + onOrOff(ask.On)
 	skill, err := c.skill(ask.Skill)
 	if err == nil && ask.On {
 		err = skill.Sound()

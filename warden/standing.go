@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"aromba/internal/redact"
-	"aromba/internal/wire"
 	"aromba/warden/gate"
 	"aromba/warden/policy"
 	"aromba/warden/schedule"
@@ -41,6 +40,13 @@ func (s standing) with(saved *state.State) *standing {
 	return &s
 }
 
+// takeState keeps all other changes out until done is called, and brings the call up to date.
+func (c *call) takeState() (done func()) {
+	c.changing.Lock()
+	c.standing = c.current.Load()
+	return c.changing.Unlock
+}
+
 // save changes the saved state. Its caller holds c.changing.
 func (c *call) save(edit func(*state.State)) error {
 	c.balanceReserve()
@@ -69,8 +75,18 @@ func (c *call) edit(edit func(*state.State)) {
 func (c *call) commit(action, subject string, edit func(*state.State)) error {
 	c.changing.Lock()
 	defer c.changing.Unlock()
-	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: action, Subject: subject}); err != nil {
+	if err := c.announceStep(action, subject); err != nil {
 		return err
 	}
 	return c.save(edit)
+}
+
+// remember makes a change that holds until the next start even if the disk is too full to save it.
+func (w *Warden) remember(edit func(*state.State)) {
+	w.changing.Lock()
+	defer w.changing.Unlock()
+	now := w.current.Load()
+	if saved, _ := now.state.Edit(w.home.WardenState(), edit); saved != nil {
+		w.current.Store(now.with(saved))
+	}
 }

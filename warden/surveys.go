@@ -50,12 +50,8 @@ type surveying struct {
 
 // beginFirstSurvey is for a start. The clock sees to the later ones.
 func (w *Warden) beginFirstSurvey(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(surveyDelay):
-		if c := w.ownCall(ctx); !c.state.Survey.Done() {
-			c.surveyIfDue()
-		}
+	if sleep(ctx, surveyDelay) && !w.current.Load().state.Survey.Done() {
+		w.ownCall(ctx).surveyIfDue()
 	}
 }
 
@@ -156,7 +152,7 @@ func (c *call) survey(s *surveying) {
 			s.err = fmt.Errorf(`the scan of this server failed: %w; "aromba scan" tries again`, err)
 		}
 		if c.life.Err() == nil {
-			c.record(wire.JournalLine{Actor: "warden", Action: string(wire.ScanServer)}, err)
+			c.recordOwn(string(wire.ScanServer), "", err)
 			if !watched && c.surveyor.failed.IsZero() {
 				c.tell("New data may be unfenced, since %v.", s.err)
 			}

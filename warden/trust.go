@@ -5,6 +5,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/warden/chore"
+	"aromba/warden/integrity"
 	"aromba/warden/state"
 )
 
@@ -38,7 +39,7 @@ func (c *call) trustChore(ask wire.Trust) (wire.Step, error) {
 		ask.Touches, ask.Reads, ask.Network = may.Writes, may.Reads, may.Network
 	}
 	// What it has now is kept, whether its header or an earlier trust gave it.
-	trust := state.Trust{Script: chore.ScriptDigest(before.Script), Touches: slices.Concat(before.Touches, ask.Touches),
+	trust := state.Trust{Script: integrity.Sum(before.Script), Touches: slices.Concat(before.Touches, ask.Touches),
 		Reads: slices.Concat(before.Reads, ask.Reads), Network: ask.Network || before.Network != nil && *before.Network}
 	for _, paths := range [][]string{trust.Touches, trust.Reads} {
 		for i := range paths {

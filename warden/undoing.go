@@ -91,7 +91,7 @@ func (c *call) withRun(run undo.Run, action string, work func(undo.Run) (wire.Ca
 	}
 	c.balanceReserve()
 	defer c.balanceReserve()
-	if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: action, Subject: fmt.Sprintf("run %d: %s", number, run.Chore)}); err != nil {
+	if err := c.announceStep(action, fmt.Sprintf("run %d: %s", number, run.Chore)); err != nil {
 		return wire.Card{}, err
 	}
 	told, err := work(run)
@@ -180,8 +180,7 @@ func (c *call) keptRuns(wire.None) ([]wire.KeptRun, error) {
 // tellOfRuns tells the owner of each run that the last Warden did not see to its end.
 func (w *Warden) tellOfRuns(interrupted []undo.Run) {
 	for _, run := range interrupted {
-		w.record(wire.JournalLine{Actor: "warden", Action: "chore.run", Subject: fmt.Sprintf("run %d: %s", run.Number, run.Chore)},
-			wire.Errorf(wire.Failed, "was cut short when Aromba stopped"))
+		w.recordOwn("chore.run", fmt.Sprintf("run %d: %s", run.Number, run.Chore), wire.Errorf(wire.Failed, "was cut short when Aromba stopped"))
 		result := w.ownCall(w.life).resultCard(run).Shown()
 		result.Text = fmt.Sprintf("Run %d was cut short when Aromba stopped. What it had changed can be undone.", run.Number)
 		w.post(result)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"aromba/internal/versions"
-	"aromba/internal/wire"
 	"aromba/warden/chore"
 	"aromba/warden/state"
 )
@@ -41,12 +40,7 @@ func (w *Warden) countFall(fault error) {
 
 // keepTrial passes a release that has lasted, once its Worker answers.
 func (w *Warden) keepTrial(ctx context.Context) {
-	for pause := trialLasts; w.onTrial(); pause = lookEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := trialLasts; w.onTrial() && sleep(ctx, pause); pause = lookEvery {
 		if w.workerAnswers(ctx) && !w.lull.wanted() {
 			versions.Pass(w.home, w.release.Version())
 		}
@@ -65,7 +59,7 @@ func (c *call) tellOfVersion() {
 		if slices.Contains(told.RolledBack, version) {
 			continue
 		}
-		c.record(wire.JournalLine{Actor: "warden", Action: "version", Subject: fmt.Sprintf("%s: %s is rolled back", running, version)}, nil)
+		c.recordOwn("version", fmt.Sprintf("%s: %s is rolled back", running, version), nil)
 		if verdicts[version] == versions.Unwanted {
 			text.Say("Aromba is back at %s, as you asked. %s will not be installed again.", running, version)
 			continue
@@ -74,7 +68,7 @@ func (c *call) tellOfVersion() {
 		c.tellPublisher(c.state.Ladder.Step, "rollback", version)
 	}
 	if text.String() == "" && told.Running != "" && told.Running != running {
-		c.record(wire.JournalLine{Actor: "warden", Action: "version", Subject: fmt.Sprintf("%s: updated from %s", running, told.Running)}, nil)
+		c.recordOwn("version", fmt.Sprintf("%s: updated from %s", running, told.Running), nil)
 		text.Say("Aromba has been updated from %s to %s.", told.Running, running)
 	}
 	if told.Running != running {

@@ -175,7 +175,7 @@ func (c *call) updateUnasked() error {
 	if err == nil || c.ctx.Err() != nil {
 		return nil
 	}
-	c.record(wire.JournalLine{Actor: "warden", Action: string(wire.Update), Subject: stuck}, err)
+	c.recordOwn(string(wire.Update), stuck, err)
 	if worrying && stuck != kept.Stuck {
 		c.remember(func(s *state.State) { s.Updates.Stuck = stuck })
 		c.tell("Aromba cannot update itself, and goes on as %s: %v. It keeps trying.", c.release.Version(), err)

@@ -46,7 +46,7 @@ func (w *Warden) keepWorker(ctx context.Context, ready func()) (err error) {
 		case fault != nil:
 			w.workerFell.Store(true)
 			w.countFall(fault)
-			w.record(wire.JournalLine{Actor: "warden", Action: "worker.restart"}, fault)
+			w.recordOwn("worker.restart", "", fault)
 		}
 	})
 	return err
@@ -91,4 +91,16 @@ func (w *Warden) briefWorker(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// askWorker gives the Worker the usual time to answer.
+func askWorker[Arguments, Data any](ctx context.Context, w *Warden, request wire.Request[Arguments, Data], arguments Arguments) (Data, error) {
+	ctx, stop := context.WithTimeout(ctx, usualTime)
+	defer stop()
+	return request.Send(ctx, w.worker, arguments)
+}
+
+func (w *Warden) workerAnswers(ctx context.Context) bool {
+	_, err := askWorker(ctx, w, wire.GetModel, wire.None{})
+	return err == nil
 }

@@ -22,6 +22,7 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/decoys"
 	"aromba/warden/gate"
 	"aromba/warden/integrity"
@@ -329,7 +330,7 @@ func FuzzRead(f *testing.F) {
 		zipped.Write(entries)
 		zipped.Close()
 		read(&backup, func(name string, _ int64, _ io.Reader) error {
-			if !filepath.IsLocal(name) || !within(name, top.Config()) && !within(name, top.Data()) {
+			if !filepath.IsLocal(name) || !manifests.Within(name, top.Config()) && !manifests.Within(name, top.Data()) {
 				t.Errorf("%q was let through", name)
 			}
 			return nil

@@ -12,6 +12,7 @@ import (
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/gate"
 	"aromba/warden/state"
 	"aromba/warden/undo"
@@ -95,7 +96,7 @@ func (r Restore) stage(ctx context.Context, from io.Reader) (none wire.Backup, e
 
 func (r Restore) stageFile(name string, size int64, content io.Reader) error {
 	path, mode := staged(r.Home, in(r.Home, name)), fs.FileMode(0o600)
-	if within(name, top.Skills()) {
+	if manifests.Within(name, top.Skills()) {
 		mode = map[bool]fs.FileMode{false: 0o444, true: 0o555}[filepath.Base(filepath.Dir(name)) == layout.SkillAssets]
 	} else if app, _ := appOf(name); app != "" {
 		path = filepath.Join(stagedApps(r.Home), app, filepath.Base(name))

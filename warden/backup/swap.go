@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/layout"
+	"aromba/warden/disk"
 	"aromba/warden/integrity"
 )
 
@@ -23,8 +24,6 @@ const (
 	movingIn     = "moving-in"
 	keptAsBackup = ".tar.gz"
 )
-
-func within(path, folder string) bool { return strings.HasPrefix(path, folder+"/") }
 
 // workFolders lie in the Warden's own, which no other user, skill or chore can look into.
 func workFolders(home layout.Home) (config, data string) {
@@ -47,17 +46,12 @@ func mark(home layout.Home, name string) string {
 }
 
 func isSwapping(home layout.Home) bool {
-	return exists(mark(home, movingOut)) || exists(mark(home, movingIn))
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return disk.Exists(mark(home, movingOut)) || disk.Exists(mark(home, movingIn))
 }
 
 // parts lists what a restore replaces. The relay's folders are among them only if they were staged.
 func parts(home layout.Home) []string {
-	folders := slices.DeleteFunc([]string{home.RelayConfig(), home.RelayData()}, func(folder string) bool { return !exists(staged(home, folder)) })
+	folders := slices.DeleteFunc([]string{home.RelayConfig(), home.RelayData()}, func(folder string) bool { return !disk.Exists(staged(home, folder)) })
 	return slices.Concat(folders, []string{home.WorkerConfig(), home.WorkerData(), home.Mine(), home.Skills()},
 		integrity.Files(home.WardenState()), integrity.Files(home.NetworkFile()))
 }
@@ -66,7 +60,7 @@ func parts(home layout.Home) []string {
 func beginSwap(home layout.Home, kept string) error {
 	for _, part := range parts(home) {
 		folder := filepath.Dir(staged(home, part))
-		if here := mountOf(folder); here != mountOf(filepath.Dir(part)) || exists(part) && here != mountOf(part) {
+		if here := mountOf(folder); here != mountOf(filepath.Dir(part)) || disk.Exists(part) && here != mountOf(part) {
 			return fmt.Errorf("%s is on a mount of its own, so it cannot be swapped; mount the disk at %s or above", part, home.Data())
 		}
 		if err := os.MkdirAll(filepath.Dir(aside(home, "old", part)), 0o700); err != nil {

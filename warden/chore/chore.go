@@ -3,16 +3,13 @@
 package chore
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"aromba/manifests"
-	"aromba/warden/apps"
+	"aromba/warden/integrity"
 	"aromba/warden/policy"
 	"aromba/warden/state"
 )
@@ -79,12 +76,9 @@ func Command(line string, touches, reads []string, network bool) (*Chore, error)
 		Shell: "/bin/bash", Script: []byte(line + "\n")}, OneOff)
 }
 
-// ScriptDigest is what a trust is bound to.
-func ScriptDigest(script []byte) string { return fmt.Sprintf("%x", sha256.Sum256(script)) }
-
 // Trusted returns a header with what the owner has added to it, if that stays within its skill's manifest.
 func Trusted(header *manifests.Chore, trust state.Trust, skill *manifests.Skill) (*manifests.Chore, error) {
-	if trust.Script != ScriptDigest(header.Script) {
+	if trust.Script != integrity.Sum(header.Script) {
 		return header, nil
 	}
 	wider := *header
@@ -118,7 +112,7 @@ func (c *Chore) HasNetwork() bool {
 
 // Digest stands for the exact script, and so its actions and schedule, with these values.
 func (c *Chore) Digest(values map[string]string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %v %q%s", c.Origin, c.Script, c.Touches, c.Reads, c.HasNetwork(), values, c.Basis)))
+	return integrity.Sum(fmt.Appendf(nil, "%q %q %q %q %v %q%s", c.Origin, c.Script, c.Touches, c.Reads, c.HasNetwork(), values, c.Basis))
 }
 
 // Standing returns what the owner has decided about the chore as it is now. A change to the script
@@ -172,97 +166,4 @@ func (c *Chore) IsWatcher() bool {
 // Rebuilds reports whether all that the chore removes is caches that rebuild themselves.
 func (c *Chore) Rebuilds() bool {
 	return c.Origin == Ours && c.Safety != manifests.Red && c.Verb == "purge"
-}
-
-// A Job is a chore with a value for each of its parameters.
-type Job struct {
-	*Chore
-	Values map[string]string
-}
-
-// String is the job as it would be typed.
-func (j Job) String() string {
-	if j.Origin == OneOff {
-		return strings.TrimSpace(string(j.Script))
-	}
-	words := []string{j.Name}
-	for _, name := range slices.Sorted(maps.Keys(j.Values)) {
-		value := j.Values[name]
-		if value == "" || strings.ContainsAny(value, " \"'") {
-			value = fmt.Sprintf("%q", value)
-		}
-		words = append(words, name+"="+value)
-	}
-	return strings.Join(words, " ")
-}
-
-// Action judges a line that the job printed after "do=". It goes by the header's colour, whatever
-// the owner has made of that.
-func (j Job) Action(line string) (policy.Action, error) {
-	words := strings.Fields(line)
-	if !j.Declares(j.Values, words) {
-		return policy.Action{}, errors.New(`it is not in the chore's "does"`)
-	}
-	action, err := policy.JudgeAction(words)
-	switch {
-	case err != nil:
-		return action, err
-	case j.Safety == manifests.Yellow, j.Safety == manifests.Green && (!action.TimeSync || j.Origin != Ours):
-		return action, fmt.Errorf("a %s chore may not ask for it", j.Safety)
-	case action.Reboot && (j.Name != "reboot" || j.Origin != Ours):
-		return action, errors.New("only the reboot chore may ask for it")
-	}
-	return action, nil
-}
-
-// rootTrusts adds what the policy's tables cannot know: the folder and the programs of an app that runs as root.
-func rootTrusts(path string) (what string, ok bool) {
-	if what, ok := policy.RootTrusts(path); ok {
-		return what, true
-	}
-	// Whoever cannot read them cannot change root's files either.
-	applied, _ := apps.ReadApplied()
-	for _, name := range slices.Sorted(maps.Keys(applied)) {
-		places := []string{applied[name].Folder()}
-		for _, process := range applied[name].App.Processes {
-			places = append(places, strings.Fields(process.Command)...)
-		}
-		if applied[name].App.User == "root" && slices.ContainsFunc(places, func(place string) bool {
-			return strings.HasPrefix(place, "/") && (manifests.Within(path, place) || manifests.Within(place, path))
-		}) {
-			return "the files of the app " + name, true
-		}
-	}
-	return "", false
-}
-
-// withAdoptedSites protects the nginx files of apps that the policy cannot tell by their names.
-func withAdoptedSites(protected func(path string, folder bool) bool) func(string, bool) bool {
-	applied, _ := apps.ReadApplied()
-	adopted := map[string]bool{}
-	for _, app := range applied {
-		if app.Kept.Site != "" {
-			adopted[app.Kept.Site] = true
-		}
-	}
-	return func(path string, folder bool) bool { return adopted[path] || protected(path, folder) }
-}
-
-// Lasting lists why a run of the job could not be undone, whatever room there is.
-func (j Job) Lasting() (reasons []string) {
-	for _, path := range j.Touches {
-		if what, ok := rootTrusts(path); ok {
-			reasons = append(reasons, fmt.Sprintf("it can change %s (%s), which root may act on before any Undo", what, path))
-		}
-	}
-	for _, words := range j.Actions(j.Values) {
-		// Any name will do for the operands that are left open: the verb decides what lasts.
-		if words[len(words)-1] == "*" {
-			words = append(words[:len(words)-1:len(words)-1], "any")
-		}
-		if action, err := policy.JudgeAction(words); err == nil && action.Lasting != "" && !slices.Contains(reasons, action.Lasting) {
-			reasons = append(reasons, action.Lasting)
-		}
-	}
-	return reasons
 }

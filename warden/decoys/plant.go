@@ -31,7 +31,7 @@ func (k kind) plant(place string) (decoy Decoy, err error) {
 	const day = 24 * time.Hour
 	decoy = Decoy{What: k.what, Tag: newTag(), Size: int64(len(k.content)), Modified: time.Now().Add(-30*day - rand.N(300*day)).Unix()}
 	decoy.Path = path.Join(place, k.folder, fmt.Sprintf(k.name, decoy.Tag))
-	if InWorkTree(decoy.Path) {
+	if inWorkTree(decoy.Path) {
 		return decoy, errors.New("it would be committed")
 	}
 	defer func() {
@@ -96,8 +96,8 @@ func (d Decoy) write(folder int, content string, owner *unix.Stat_t) error {
 	return err
 }
 
-// InWorkTree reports whether a path is in a git work tree.
-func InWorkTree(name string) bool {
+// inWorkTree reports whether a path is in a git work tree.
+func inWorkTree(name string) bool {
 	for name != "/" {
 		name = path.Dir(name)
 		if _, err := os.Lstat(path.Join(name, ".git")); err == nil {

@@ -20,7 +20,7 @@ import (
 func (s Set) Watch(ctx context.Context, program string, watching func(), opened func(Decoy, lookout.Opening)) error {
 	command := exec.Command(program)
 	for _, decoy := range s {
-		if InWorkTree(decoy.Path) {
+		if inWorkTree(decoy.Path) {
 			Set{decoy}.Remove()
 		} else if handle := decoy.Open(); handle != nil {
 			command.ExtraFiles = append(command.ExtraFiles, handle)
@@ -56,7 +56,7 @@ func (s Set) Watch(ctx context.Context, program string, watching func(), opened 
 		line, err = lines.ReadString('\n')
 		opening, _ := lookout.Parse(line)
 		at := slices.IndexFunc(s, func(decoy Decoy) bool { return decoy.Is(opening.Path, opening.Size, opening.Modified) })
-		if at >= 0 && InWorkTree(s[at].Path) {
+		if at >= 0 && inWorkTree(s[at].Path) {
 			s[at : at+1].Remove()
 		} else if at >= 0 {
 			opened(s[at], opening)

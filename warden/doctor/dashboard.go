@@ -19,7 +19,7 @@ func (p *Patient) dashboard(ctx context.Context) findings {
 	}
 	switch shown, err := ask(ctx, p, p.Home.WardenForRoot(), wire.ShowDashboard, wire.None{}); {
 	case err != nil:
-		return skipped("The Warden does not answer.")
+		return skipped(noWarden)
 	case shown.Fault != "":
 		return wrong(wire.Sentence(shown.Fault), again)
 	case shown.Domain != "" && p.property(layout.DashboardSocket, "ActiveState") != "active":

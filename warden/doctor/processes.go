@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"aromba/internal/layout"
+	"aromba/warden/inuse"
 	"aromba/warden/state"
 )
 
@@ -35,15 +36,7 @@ func (id process) field(name string) string {
 	return strings.Join(strings.Fields(line), " ")
 }
 
-// handles returns what it has open.
-func (id process) handles() (targets []string) {
-	links, _ := filepath.Glob(id.path("fd/*"))
-	for _, link := range links {
-		target, _ := os.Readlink(link)
-		targets = append(targets, target)
-	}
-	return targets
-}
+func (id process) handles() []string { return inuse.Handles(fmt.Sprint(id)) }
 
 // find asks the kernel, since a Warden that hangs cannot say. Trying its lock could keep one from starting.
 func (p *Patient) find() (found processes) {
@@ -140,14 +133,10 @@ func (p *Patient) ports(context.Context) (faults findings) {
 	}
 	for i, id := range []process{running.warden, running.worker, running.relay} {
 		handles := id.handles()
-		for line := range strings.Lines(id.read("net/tcp") + id.read("net/tcp6")) {
-			const local, state, inode, listens = 1, 3, 9, "0A"
-			if row := strings.Fields(line); len(row) > inode && row[state] == listens && slices.Contains(handles, "socket:["+row[inode]+"]") {
-				_, digits, _ := strings.Cut(row[local], ":")
-				port, _ := strconv.ParseUint(digits, 16, 16)
-				if id == running.warden && dashboard.On && int(port) == dashboard.Port {
-					continue // which it holds where systemd does not
-				}
+		for _, socket := range inuse.Sockets(fmt.Sprint(id)) {
+			// The Warden holds the dashboard's port where systemd does not.
+			port := int(socket.Local.Port())
+			if socket.Listens && slices.Contains(handles, socket.Handle) && !(id == running.warden && dashboard.On && port == dashboard.Port) {
 				faults = append(faults, wrong(fmt.Sprintf("The %s listens on TCP port %d, which it never opens by itself.", []string{"Warden", "Worker", "relay"}[i], port), p.restart()...)...)
 			}
 		}

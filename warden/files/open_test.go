@@ -12,6 +12,7 @@ import (
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/warden/disk"
 )
 
 func TestAPathIsJudgedWhereItLands(t *testing.T) {
@@ -46,9 +47,9 @@ func TestAPathIsJudgedWhereItLands(t *testing.T) {
 		link(t, "loop", logs, "loop"):        "loop of links",
 		link(t, "/dev/null", logs, "null"):   "no permission reaches",
 		link(t, write("other"), logs, "out"): "not granted",
-		link(t, write("logs/.ssh/config"), logs, "ssh"):   "leads, is a secret",
-		link(t, write("logs/fenced/rows"), logs, "rows"):  "behind the fence",
-		link(t, handlePath(int(held.Fd())), logs, "held"): "into a process",
+		link(t, write("logs/.ssh/config"), logs, "ssh"):        "leads, is a secret",
+		link(t, write("logs/fenced/rows"), logs, "rows"):       "behind the fence",
+		link(t, disk.HandlePath(int(held.Fd())), logs, "held"): "into a process",
 	} {
 		got := readOut(t, view, name)
 		testbed.Has(t, got, want)

@@ -162,11 +162,16 @@ func (h Host) Dial(ctx context.Context, resolver *net.Resolver) (conn net.Conn, 
 	return conn, err
 }
 
-// Client returns a client for the Warden's own requests, which reaches this host alone and follows no redirect.
-func (h Host) Client() *http.Client {
-	return &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// Send makes a request of the Warden's own. It reaches that host alone, and follows no redirect.
+func Send(request *http.Request) (*http.Response, error) {
+	host, err := HostOf(request.Context(), request.URL.Scheme+"://"+request.URL.Host)
+	if err != nil {
+		return nil, err
+	}
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 64 << 10,
-			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return h.Dial(ctx, nil) }}}
+			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return host.Dial(ctx, nil) }}}
+	return client.Do(request)
 }
 
 // dial judges each address at the last moment, since a name may lead elsewhere each time that it is looked up.

@@ -67,7 +67,7 @@ func (p Pass) Dial(ctx context.Context, address *url.URL, onlyPrivate bool) (net
 // permits judges where the name of an address has led. Whoever holds a name can point it anywhere, so
 // it may lead inside only where the same request would be allowed with that address written out.
 func (p Pass) permits(address *url.URL, target netip.AddrPort, onlyPrivate bool) error {
-	isPublic := scopeOf(target.Addr()) == public
+	isPublic := IsPublic(target.Addr())
 	switch {
 	case isPublic && onlyPrivate:
 		return ErrPublic

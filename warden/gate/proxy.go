@@ -43,8 +43,8 @@ func (v Visit) Refused() bool {
 	return refused
 }
 
-// ErrManyRefusals is the Fault of one last Visit, which stands for all refusals past the limit.
-var ErrManyRefusals = fmt.Errorf("over %d hosts were refused, and the rest are not named", maxRefusals)
+// errManyRefusals is the Fault of one last Visit, which stands for all refusals past the limit.
+var errManyRefusals = fmt.Errorf("over %d hosts were refused, and the rest are not named", maxRefusals)
 
 type proxy struct {
 	Pass
@@ -157,7 +157,7 @@ func (p *proxy) note(address *url.URL, fault error) {
 		if p.refusals++; p.refusals > maxRefusals+1 {
 			return
 		} else if p.refusals > maxRefusals {
-			visit = Visit{Fault: ErrManyRefusals}
+			visit = Visit{Fault: errManyRefusals}
 		}
 	}
 	p.visits = append(p.visits, visit)

@@ -74,7 +74,7 @@ func TestProxyNamesOnlySoManyRefusals(t *testing.T) {
 	for i := range maxRefusals + 5 {
 		testbed.Has(t, heard(send(fmt.Sprintf("CONNECT n%d.test:443 HTTP/1.1\r\n\r\n", i))), "403 Forbidden", fmt.Sprintf(`would need hosts = ["n%d.test"]`, i))
 	}
-	if visits := end(); len(visits) != maxRefusals+1 || !visits[0].Refused() || visits[maxRefusals].Fault != ErrManyRefusals || asked.Load() {
+	if visits := end(); len(visits) != maxRefusals+1 || !visits[0].Refused() || visits[maxRefusals].Fault != errManyRefusals || asked.Load() {
 		t.Errorf("got %v", visits)
 	}
 }

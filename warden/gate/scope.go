@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"context"
+	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -40,6 +42,9 @@ var disguises = []netip.Prefix{
 	netip.MustParsePrefix("2002::/16"),       // 6to4
 }
 
+// IsPublic reports whether the internet could reach an address.
+func IsPublic(address netip.Addr) bool { return scopeOf(address) == public }
+
 func scopeOf(address netip.Addr) scope {
 	address = address.WithZone("") // which would keep it out of every prefix
 	switch {
@@ -75,5 +80,18 @@ func among(wanted netip.Addr, addresses []net.Addr) bool {
 	return slices.ContainsFunc(addresses, func(address net.Addr) bool {
 		prefix, _ := netip.ParsePrefix(address.String())
 		return prefix.Addr() == wanted
+	})
+}
+
+// DialOwn connects to a listener of this machine's, and to no address that another has.
+func DialOwn(ctx context.Context, listener netip.AddrPort) (net.Conn, error) {
+	return dial(ctx, nil, listener.String(), func(target netip.AddrPort) error {
+		if target.Addr().IsLoopback() {
+			return nil
+		}
+		if addresses, err := net.InterfaceAddrs(); err != nil || !among(target.Addr(), addresses) {
+			return fmt.Errorf("%s is not an address of this machine", target.Addr())
+		}
+		return nil
 	})
 }

@@ -37,13 +37,11 @@ func Send(ctx context.Context, address string) error {
 	if err != nil || len(address) > maxAddress || request.URL.Host == "" || request.URL.Scheme != "https" && request.URL.Scheme != "http" {
 		return wire.Errorf(wire.Invalid, "that is not an address of up to %d bytes; paste the service's, which begins with https://", maxAddress)
 	}
-	host, err := gate.HostOf(ctx, request.URL.Scheme+"://"+request.URL.Host)
-	if err != nil {
-		return err
-	}
-	response, err := host.Client().Do(request)
+	response, err := gate.Send(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("%s did not answer (%w); check the address, and that this server can reach it", request.URL.Host, failure.Err)
+	} else if err != nil {
+		return err
 	}
 	defer response.Body.Close()
 	switch response.StatusCode / 100 {

@@ -15,6 +15,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/warden/adoption"
 	"aromba/warden/apps"
+	"aromba/warden/inuse"
 )
 
 // The limits on what one pattern of an original may draw in.
@@ -163,15 +164,13 @@ func listenedBy(unit string) (ports []int) {
 	}
 	held := map[string]bool{}
 	for process := range strings.FieldsSeq(contentOf(filepath.Join("/sys/fs/cgroup/system.slice", unit, "cgroup.procs"))) {
-		handles, _ := filepath.Glob("/proc/" + process + "/fd/*")
-		for _, handle := range handles {
-			target, _ := os.Readlink(handle)
-			held[target] = true
+		for _, handle := range inuse.Handles(process) {
+			held[handle] = true
 		}
 	}
-	for _, socket := range sockets() {
-		if socket.listens && held["socket:["+socket.inode+"]"] {
-			ports = append(ports, int(socket.local.Port()))
+	for _, socket := range inuse.Sockets("self") {
+		if socket.Listens && held[socket.Handle] {
+			ports = append(ports, int(socket.Local.Port()))
 		}
 	}
 	return ports

@@ -17,6 +17,7 @@ import (
 	"aromba/manifests"
 	"aromba/warden/actions"
 	"aromba/warden/apps"
+	"aromba/warden/gate"
 )
 
 const certifying = "cert"
@@ -124,15 +125,12 @@ func ownAddresses() (all, public []netip.Addr) {
 	networks, _ := net.InterfaceAddrs()
 	for _, network := range networks {
 		prefix, _ := netip.ParsePrefix(network.String())
-		if all = append(all, prefix.Addr()); prefix.Addr().IsGlobalUnicast() && !prefix.Addr().IsPrivate() && !carriers.Contains(prefix.Addr()) {
+		if all = append(all, prefix.Addr()); gate.IsPublic(prefix.Addr()) {
 			public = append(public, prefix.Addr())
 		}
 	}
 	return all, public
 }
-
-// carriers is the range that providers and private networks such as Tailscale share out.
-var carriers = netip.MustParsePrefix("100.64.0.0/10")
 
 func thisServer(public []netip.Addr) string {
 	if first := slices.IndexFunc(public, netip.Addr.Is4); first >= 0 {

@@ -16,6 +16,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/warden/apps"
+	"aromba/warden/inuse"
 )
 
 const (
@@ -160,8 +161,8 @@ func checkListener(v apps.Version, process string) error {
 	if err != nil || owner.uid == 0 {
 		return err
 	}
-	for _, socket := range sockets() {
-		if socket.listens && int(socket.local.Port()) == v.Ports[process] && socket.uid != owner.uid {
+	for _, socket := range inuse.Sockets("self") {
+		if socket.Listens && int(socket.Local.Port()) == v.Ports[process] && socket.UID != owner.uid {
 			return fmt.Errorf(`does not have its port %d; "ss -tlnp" names the program that does`, v.Ports[process])
 		}
 	}
@@ -172,10 +173,10 @@ func checkListener(v apps.Version, process string) error {
 func (w *work) elsewhere(v apps.Version) string {
 	owner, _ := lookUp(v.App.User)
 	known := slices.Concat(slices.Collect(maps.Values(v.Ports)), slices.Collect(maps.Values(w.Current.Ports)))
-	for _, socket := range sockets() {
-		address, port := socket.local.Addr(), int(socket.local.Port())
+	for _, socket := range inuse.Sockets("self") {
+		address, port := socket.Local.Addr(), int(socket.Local.Port())
 		switch {
-		case !socket.listens || socket.uid != owner.uid || !v.App.HasOwnUser():
+		case !socket.Listens || socket.UID != owner.uid || !v.App.HasOwnUser():
 		case !slices.Contains(known, port):
 			return fmt.Sprintf("; it listens on %d, so have it use $PORT, or write port = %[1]d", port)
 		case !address.IsUnspecified() && address.Unmap().String() != "127.0.0.1":

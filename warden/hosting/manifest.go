@@ -1,7 +1,6 @@
 package hosting
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/apps"
+	"aromba/warden/integrity"
 )
 
 // readManifest reads from the folder that the dashboard can write to, so it takes nothing there on trust.
@@ -33,7 +33,7 @@ func (h *Host) readManifest(name string) (text []byte, isRoots bool, err error) 
 	return text, stat.Uid == 0 && stat.Mode&0o022 == 0, err
 }
 
-func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+func digestOf(text string) string { return integrity.Sum([]byte(text)) }
 
 // proposed returns the version that an app's manifest would make of the current one. It is not checked yet.
 func (h *Host) proposed(job Job, ask wire.AppChange, now record) (apps.Version, error) {

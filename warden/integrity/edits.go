@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"aromba/internal/layout"
+	"aromba/warden/disk"
 )
 
 // An Edit is a change of a sealed file that the Warden did not make. It stands until it is dismissed.
@@ -43,7 +44,7 @@ func (p pair) settingAside() []func() error {
 			switch {
 			case p.file.exists && p.spare.sound:
 				return os.Rename(p.path, kept)
-			case p.file.exists || !exists(kept):
+			case p.file.exists || !disk.Exists(kept):
 				return layout.Save(kept, p.file.content, 0o600)
 			}
 			return nil
@@ -82,7 +83,7 @@ func Check(path string) (*Edit, error) {
 // Stands reports whether Check would find an edit. It changes nothing.
 func Stands(path string) (bool, error) {
 	p, err := readPair(path)
-	return p.isEdited() || exists(path+edited), err
+	return p.isEdited() || disk.Exists(path+edited), err
 }
 
 func describe(path string, found, before version) *Edit {

@@ -19,6 +19,8 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+
+	"aromba/warden/disk"
 )
 
 // What lies beside a sealed file.
@@ -94,7 +96,7 @@ type pair struct {
 func readPair(path string) (pair, error) {
 	file, fileError := readVersion(path)
 	other, spareError := readVersion(path + spare)
-	return pair{path, file, other, exists(path + begun)}, errors.Join(fileError, spareError)
+	return pair{path, file, other, disk.Exists(path + begun)}, errors.Join(fileError, spareError)
 }
 
 // isEdited is false of all that a write can leave behind, wherever it is cut short: the file is
@@ -127,8 +129,3 @@ func Read(path string) ([]byte, error) {
 
 // Sum returns a SHA-256 as sha256sum prints it.
 func Sum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/manifests"
+	"aromba/warden/disk"
 	"aromba/warden/mounts"
 )
 
@@ -77,6 +78,6 @@ func (f File) name() string {
 	if unix.Statx(fd, "", unix.AT_EMPTY_PATH|unix.AT_STATX_DONT_SYNC, unix.STATX_INO|unix.STATX_MNT_ID, &stat) != nil || stat.Ino != f.Inode || stat.Mnt_id != f.mount {
 		return ""
 	}
-	name, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
+	name, _ := os.Readlink(disk.HandlePath(fd))
 	return strings.TrimSuffix(name, " (deleted)")
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"aromba/warden/disk"
 )
 
 // A Probe says of one file after another whether anything has it open or mapped. The zero Probe is
@@ -38,7 +40,7 @@ func (p *Probe) InUse(ctx context.Context, handle int) bool {
 	if unix.Fstat(handle, &stat) != nil || unix.Fstatfs(handle, &filesystem) != nil {
 		return true
 	}
-	self := "/proc/self/fd/" + strconv.Itoa(handle)
+	self := disk.HandlePath(handle)
 	var refusal error = unix.EINVAL
 	// A file server's leases are its own to grant, and it may refuse one for an idle file.
 	if kind := uint32(filesystem.Type); kind != unix.NFS_SUPER_MAGIC && kind != unix.SMB2_SUPER_MAGIC && kind != unix.CIFS_SUPER_MAGIC {

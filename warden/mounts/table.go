@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"aromba/manifests"
 )
 
 // A Mount is a line of a mountinfo file.
@@ -49,3 +51,30 @@ func parse(text string) (table []Mount) {
 }
 
 func unescape(field string) string { return escapes.Replace(field) }
+
+// ByFilesystem groups mounts, and keeps their order.
+func ByFilesystem(table []Mount) map[string][]Mount {
+	groups := map[string][]Mount{}
+	for _, mount := range table {
+		groups[mount.Filesystem] = append(groups[mount.Filesystem], mount)
+	}
+	return groups
+}
+
+// Holding returns the mount that a path with no links in it lies on.
+func Holding(table []Mount, path string) (holder Mount) {
+	for _, mount := range table {
+		if len(mount.Point) >= len(holder.Point) && manifests.Within(path, mount.Point) {
+			holder = mount
+		}
+	}
+	return holder
+}
+
+var servedElsewhere = strings.Fields("9p afs autofs ceph cifs fuse fuseblk glusterfs lustre nfs nfs4 smb3 virtiofs")
+
+// CanHang reports whether another machine or a program answers for the mount.
+func (m Mount) CanHang() bool {
+	kind, _, _ := strings.Cut(m.Type, ".")
+	return slices.Contains(servedElsewhere, kind)
+}

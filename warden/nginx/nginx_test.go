@@ -38,7 +38,7 @@ func TestFaults(t *testing.T) {
 		"a {":                             `line 1 lacks a "}"`,
 		`a "b\";`:                         "line 1 has a quote that is never closed",
 		`a "b"c;`:                         "line 1 lacks a space after a quote",
-		strings.Repeat("a {", MaxDepth+1): "line 1 nests blocks over 32 deep",
+		strings.Repeat("a {", maxDepth+1): "line 1 nests blocks over 32 deep",
 	} {
 		if _, err := Parse(text); fmt.Sprint(err) != want {
 			t.Errorf("%s gave %v, not %s", text, err, want)

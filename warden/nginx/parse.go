@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// MaxDepth is how far blocks may nest.
-const MaxDepth = 32
+// maxDepth is how far blocks may nest.
+const maxDepth = 32
 
 // Parse reads text as nginx does, and refuses what it would. The statements before a fault are returned with it.
 func Parse(text string) ([]Statement, error) {
@@ -49,8 +49,8 @@ func (p *parser) block(depth int) (statements []Statement, err error) {
 			return statements, nil
 		case first == '}', (first == ';' || first == '{') && next.Words == nil:
 			err = p.fault(fmt.Sprintf("has a stray %q", string(first)))
-		case first == '{' && depth == MaxDepth:
-			err = p.fault(fmt.Sprintf("nests blocks over %d deep", MaxDepth))
+		case first == '{' && depth == maxDepth:
+			err = p.fault(fmt.Sprintf("nests blocks over %d deep", maxDepth))
 		case first == ';' || first == '{':
 			p.take(1)
 			if next.IsBlock = first == '{'; next.IsBlock && p.skipsLua && strings.HasSuffix(next.Name(), "_by_lua_block") {

@@ -331,8 +331,8 @@ func TestTheGravestDenialIsGiven(t *testing.T) {
 		{"cat /srv/a.pem /srv/data/a /etc/shadow", Secret, "/etc/shadow"},
 		{"cat /srv/a.pem /srv/data/a; reboot", Open, ""},
 	} {
-		if got := expect(t, fenced, Deny, c.line); got.Standing != c.standing || got.Path != c.path {
-			t.Errorf("%s: got %s %q, want %s %q", c.line, got.Standing, got.Path, c.standing, c.path)
+		if got := expect(t, fenced, Deny, c.line); got.Standing != c.standing || !strings.Contains(got.Reason, c.path) {
+			t.Errorf("%s: got %s %q, want %s %q", c.line, got.Standing, got.Reason, c.standing, c.path)
 		}
 	}
 }

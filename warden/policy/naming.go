@@ -24,7 +24,7 @@ const (
 func (s *shell) checkArguments(program string, args []string) {
 	for _, f := range forms[program] {
 		if fence, fenced := s.policy.fencedForms[f]; fenced && containsAll(args, f.verbs[0]) {
-			s.denyPath(f.name+" reads the fenced path "+quote(fence), Fenced, fence)
+			s.denyPath(f.name+" reads the fenced path "+quote(fence), Fenced)
 		}
 	}
 	if program == measurer {
@@ -106,9 +106,9 @@ func (s *shell) checkPath(word string, file bool) {
 	}
 	switch standing {
 	case Secret, SecretName:
-		s.denyPath(namesSecret+": "+quote(path), standing, path)
+		s.denyPath(namesSecret+": "+quote(path), standing)
 	case Fenced:
-		s.denyPath(namesFence+": "+quote(path), standing, path)
+		s.denyPath(namesFence+": "+quote(path), standing)
 	}
 }
 

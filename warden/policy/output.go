@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"aromba/manifests"
 )
 
 // imitate does what the few programs do whose effect or output is plain from their arguments.
@@ -105,7 +107,9 @@ func contentOf(file string) string {
 	return unknown + marksIn(file)
 }
 
-func isSocket(file string) bool { return within(file, "/dev/tcp") || within(file, "/dev/udp") }
+func isSocket(file string) bool {
+	return manifests.Within(file, "/dev/tcp") || manifests.Within(file, "/dev/udp")
+}
 
 func isStandardInput(file string) bool {
 	return slices.Contains([]string{"", "-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"}, file)

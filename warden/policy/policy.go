@@ -13,7 +13,8 @@ package policy
 
 import (
 	"path"
-	"strings"
+
+	"aromba/manifests"
 )
 
 // A Decision is what becomes of a command.
@@ -41,7 +42,6 @@ type Verdict struct {
 	Decision Decision
 	Reason   string   // one line, in plain words
 	Standing Standing // of the path that caused a denial, if one did
-	Path     string   // that path, so that the caller can see whether a .pem holds only certificates
 	Command  Command  // set when allowed
 }
 
@@ -92,16 +92,11 @@ func New(fences []string) *Policy {
 		p.fences[fence] = true
 		for _, f := range allowed {
 			for _, place := range f.reads {
-				if within(place, fence) || within(fence, place) {
+				if manifests.Within(place, fence) || manifests.Within(fence, place) {
 					p.fencedForms[f] = fence
 				}
 			}
 		}
 	}
 	return p
-}
-
-func within(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, folder)
-	return ok && (rest == "" || rest[0] == '/' || folder == "/")
 }

@@ -57,14 +57,14 @@ func (s *shell) verdict(notAllowed error) Verdict {
 	return Verdict{Decision: Ask, Reason: notAllowed.Error()}
 }
 
-func (s *shell) deny(reason string) { s.denyPath(reason, Open, "") }
+func (s *shell) deny(reason string) { s.denyPath(reason, Open) }
 
 // denyPath keeps the gravest denial. Callers treat a file's name and a fence more lightly than the
 // rest, so neither may hide something worse on the same line.
-func (s *shell) denyPath(reason string, standing Standing, path string) {
+func (s *shell) denyPath(reason string, standing Standing) {
 	gravity := [...]int{SecretName: 1, Fenced: 2, Open: 3, Secret: 3}
 	if s.denial == nil || gravity[standing] > gravity[s.denial.Standing] {
-		s.denial = &Verdict{Decision: Deny, Reason: reason, Standing: standing, Path: path}
+		s.denial = &Verdict{Decision: Deny, Reason: reason, Standing: standing}
 	}
 }
 

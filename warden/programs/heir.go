@@ -1,10 +1,11 @@
 package programs
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
+
+	"aromba/warden/disk"
 )
 
 // appointHeir starts a process that reads a pipe to its end if this one dies, so that its writer is not
@@ -16,7 +17,7 @@ func appointHeir(pipe *os.File) (dismiss func(), err error) {
 	}
 	// Opened anew: to pass ours on would make it blocking, and closing it would then end no read.
 	var theirs *os.File
-	raw.Control(func(fd uintptr) { theirs, err = os.Open(fmt.Sprintf("/proc/self/fd/%d", fd)) })
+	raw.Control(func(fd uintptr) { theirs, err = os.Open(disk.HandlePath(int(fd))) })
 	if err != nil {
 		return nil, err
 	}

@@ -77,11 +77,7 @@ func exchange(ctx context.Context, limit time.Duration, method, address string, 
 	if request.Header.Set("User-Agent", ""); body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	host, err := gate.HostOf(ctx, request.URL.Scheme+"://"+request.URL.Host)
-	if err != nil {
-		return nil, err
-	}
-	response, err := host.Client().Do(request)
+	response, err := gate.Send(request)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/warden/integrity"
 	"aromba/warden/packages"
 	"aromba/warden/state"
 )
@@ -24,7 +25,7 @@ import (
 // sumsOf lists the SHA-256 of each file and asset, as sha256sum would.
 func sumsOf(files packages.Files, assets map[string]manifests.Asset) (sums []byte) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		sums = fmt.Appendf(sums, "%s  %s\n", digest(files[name]), name)
+		sums = fmt.Appendf(sums, "%s  %s\n", integrity.Sum(files[name]), name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(assets)) {
 		sums = fmt.Appendf(sums, "%s  %s\n", assets[name].SHA256, path.Join(layout.SkillAssets, name))
@@ -34,7 +35,7 @@ func sumsOf(files packages.Files, assets map[string]manifests.Asset) (sums []byt
 
 // NewCopy names the copy that Place will make of a skill.
 func NewCopy(files packages.Files, manifest *manifests.Skill) state.Copy {
-	return state.Copy{Folder: manifest.Name + "-" + strings.ToLower(rand.Text()[:10]), Version: manifest.Version, Sums: digest(sumsOf(files, manifest.Assets))}
+	return state.Copy{Folder: manifest.Name + "-" + strings.ToLower(rand.Text()[:10]), Version: manifest.Version, Sums: integrity.Sum(sumsOf(files, manifest.Assets))}
 }
 
 // Place writes a copy to disk, where it counts for nothing until the state names it. After a

@@ -19,6 +19,7 @@ import (
 
 	"aromba/internal/layout"
 	"aromba/manifests"
+	"aromba/warden/integrity"
 	"aromba/warden/packages"
 	"aromba/warden/state"
 )
@@ -132,7 +133,7 @@ func (s *Skill) load() error {
 		return fmt.Errorf("it has no %s; build or install it again", layout.SkillSums)
 	case err != nil:
 		return err
-	case !s.Ours() && digest(sums) != s.Copy.Sums:
+	case !s.Ours() && integrity.Sum(sums) != s.Copy.Sums:
 		return changed(layout.SkillSums)
 	}
 	s.sums = map[string]string{}
@@ -200,5 +201,3 @@ func (s *Skill) copy(to io.Writer, name string, most int64) error {
 func changed(name string) error {
 	return fmt.Errorf("its %s is not the file that it came with; build or install it again", name)
 }
-
-func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

@@ -3,10 +3,11 @@ package trail
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"aromba/warden/disk"
 )
 
 // A Mark tells one file or folder from all others. It has no device number, which can change at a
@@ -131,5 +132,5 @@ func pathByHandle(mountPoint string, handle unix.FileHandle) (string, error) {
 		return "", err
 	}
 	defer unix.Close(fd)
-	return os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
+	return os.Readlink(disk.HandlePath(fd))
 }

@@ -9,11 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"aromba/warden/disk"
 )
 
 // openPath returns a handle on the very thing at path. A link on the way, whenever it was planted,
@@ -65,7 +66,7 @@ func (h *handle) close() {
 }
 
 // path names the handle itself, for calls that take no descriptor of this kind.
-func (h *handle) path() string { return "/proc/self/fd/" + strconv.Itoa(h.fd) }
+func (h *handle) path() string { return disk.HandlePath(h.fd) }
 
 func (h *handle) reopen(flags int) (*os.File, error) {
 	return os.OpenFile(h.path(), flags|unix.O_NONBLOCK, 0)

@@ -1,13 +1,9 @@
 package mounts
 
 import (
-	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
-
-	"aromba/manifests"
 )
 
 // alone remembers the mounts that are the only one of their filesystem.
@@ -38,31 +34,4 @@ func Alone(id uint64) bool {
 		}
 	}
 	return alone.ids[id]
-}
-
-// ByFilesystem groups mounts, and keeps their order.
-func ByFilesystem(table []Mount) map[string][]Mount {
-	groups := map[string][]Mount{}
-	for _, mount := range table {
-		groups[mount.Filesystem] = append(groups[mount.Filesystem], mount)
-	}
-	return groups
-}
-
-// Holding returns the mount that a path with no links in it lies on.
-func Holding(table []Mount, path string) (holder Mount) {
-	for _, mount := range table {
-		if len(mount.Point) >= len(holder.Point) && manifests.Within(path, mount.Point) {
-			holder = mount
-		}
-	}
-	return holder
-}
-
-var servedElsewhere = strings.Fields("9p afs autofs ceph cifs fuse fuseblk glusterfs lustre nfs nfs4 smb3 virtiofs")
-
-// CanHang reports whether another machine or a program answers for the mount.
-func (m Mount) CanHang() bool {
-	kind, _, _ := strings.Cut(m.Type, ".")
-	return slices.Contains(servedElsewhere, kind)
 }
