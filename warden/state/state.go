@@ -190,8 +190,11 @@ func (s *State) Secrets() (values []string) {
 	for _, skill := range s.Skills {
 		values = slices.AppendSeq(values, maps.Values(skill.Secrets))
 	}
+	for _, user := range s.Dashboard.Users {
+		values = append(values, user.CodeKey)
+	}
 	values = append(values, s.Decoys.Files.Tags()...)
-	return append(values, s.Pairing.WardenToken, s.Pairing.WorkerToken, s.Heartbeat)
+	return append(values, s.Guard.CodeKey, s.Pairing.WardenToken, s.Pairing.WorkerToken, s.Heartbeat)
 }
 
 func decode(content []byte) (*State, error) {
