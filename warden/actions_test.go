@@ -20,7 +20,7 @@ func TestChoresAskOnlyWithinTheirBounds(t *testing.T) {
 		"yellow":     {"# safety: yellow\n# does: systemctl restart no-such-unit", "echo do=systemctl restart no-such-unit", "a yellow chore may not ask"},
 		"green":      {"# safety: green\n# does: systemctl restart no-such-unit", "echo do=systemctl restart no-such-unit", "a green chore may not ask"},
 		"off-table":  {"# safety: red\n# does: " + unit, "echo do=" + unit, "which is refused"},
-		"unclean":    {"# safety: red\n# does: systemctl restart no-such-unit", "echo do=systemctl restart no-such-unit; exit 3", "failed, with status 3"},
+		"unclean":    {"# safety: red\n# does: " + unit, "echo do=" + unit + "; exit 3", "failed, with status 3"},
 	}
 	for name, test := range tests {
 		testbed.Must(t, testbed.AddChore(bed.Release, "helper", name, fmt.Sprintf("# name: %s\n# summary: For tests\n# touches: none\n%s\n%s\n", name, test.header, test.body)))
@@ -42,7 +42,7 @@ func TestChoresAskOnlyWithinTheirBounds(t *testing.T) {
 		}
 	}
 	for _, line := range bed.Journal() {
-		if line.Action == "action" && line.Result != "refused" {
+		if line.Action == "action" && (line.Result != "refused" || line.Actor == "chore:unclean") {
 			t.Errorf("an action was tried: %+v", line)
 		}
 	}

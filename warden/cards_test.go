@@ -179,7 +179,7 @@ func TestCommandsThatGetNoCard(t *testing.T) {
 	d := newDesk(t)
 	conn := d.as(worker)
 	for want, ask := range map[string]wire.OneOff{
-		"never run":             {Command: "sudo sh -c 'rm -rf /'"},
+		"never run":             {Command: "sudo sh -c 'chmod -R 777 " + d.data + "'"},
 		"only reads":            {Command: "df -h"},
 		"whole system folder":   {Command: "touch /etc/x", Touches: []string{"/etc"}},
 		"is secret":             {Command: "true", Reads: []string{d.Folder + "/.ssh"}},
@@ -215,6 +215,8 @@ func TestAssistantsChoreIsKeptOnlyRedOffAndNew(t *testing.T) {
 		"is not a name":       strings.Replace(good, "name: tidy", "name: ../tidy", 1),
 		"only a skill's":      strings.Replace(good, "# author", "# does: systemctl restart nginx\n# author", 1),
 		"whole system folder": strings.Replace(good, "# author", "# reads: /home\n# author", 1),
+		"never run":           good + "chmod -R 777 " + d.data,
+		"so no chore gets":    strings.Replace(good, "# author", "# reads: "+d.data+"/.ssh\n# author", 1),
 		"summary":             strings.Replace(good, "summary", "sumary", 1),
 	} {
 		if reply := d.ask(conn, "", "chore.save", wire.Script{Script: []byte(script)}); !refused(reply, want) {

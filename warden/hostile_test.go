@@ -69,7 +69,7 @@ func newSiege(t *testing.T) *siege {
 	}
 	testbed.Must(t, os.Link(in("vault/linked.txt"), in("logs/hard.log")), unix.Mkfifo(in("logs/pipe"), 0o666),
 		testbed.AddSkill(bed.Release, "wide", "[permissions]\nopen_files = true\nreads = [\"/\"]\ncommands = [\"cat\", \"ls\", \"du\", \"df\", \"ps\", \"ss\", \"last\", \"hostname\", \"journalctl\"]", ""),
-		testbed.AddSkill(bed.Release, "narrow", fmt.Sprintf("[permissions]\nreads = [%q]\ncommands = [\"nproc\"]", in("logs")), ""),
+		testbed.AddSkill(bed.Release, "narrow", fmt.Sprintf("[permissions]\nreads = [%q]\ncommands = [\"nproc\", \"ls\"]", in("logs")), ""),
 		testbed.AddSkill(bed.Release, "asleep", "[permissions]\nreads = [\"/\"]", ""))
 	t.Setenv("PLANTED", loot)
 	bed.Start()
@@ -303,12 +303,13 @@ func TestManifestBoundsEachRequest(t *testing.T) {
 		}
 	}
 	for what, reply := range map[string]wire.Reply{
-		`commands = ["df"]`: s.ask(conn, "narrow", "run", wire.RunArguments{Command: []string{"df"}}),
-		"may not run df":    s.ask(conn, "narrow", "filesystems", wire.None{}),
-		"open_files = true": s.ask(conn, "narrow", "open", wire.OpenArguments{}),
-		"reads = [":         s.ask(conn, "narrow", "measure", wire.MeasureArguments{Path: s.Folder, Top: 5}),
-		"may not read":      s.ask(conn, "narrow", "read", wire.Path{Path: outside + ".absent"}),
-		"is off":            s.ask(conn, "asleep", "read", wire.Path{Path: outside}),
+		`commands = ["df"]`:             s.ask(conn, "narrow", "run", wire.RunArguments{Command: []string{"df"}}),
+		"read " + filepath.Dir(outside): s.ask(conn, "narrow", "run", wire.RunArguments{Command: []string{"ls", filepath.Dir(outside)}}),
+		"may not run df":                s.ask(conn, "narrow", "filesystems", wire.None{}),
+		"open_files = true":             s.ask(conn, "narrow", "open", wire.OpenArguments{}),
+		"reads = [":                     s.ask(conn, "narrow", "measure", wire.MeasureArguments{Path: s.Folder, Top: 5}),
+		"may not read":                  s.ask(conn, "narrow", "read", wire.Path{Path: outside + ".absent"}),
+		"is off":                        s.ask(conn, "asleep", "read", wire.Path{Path: outside}),
 	} {
 		if !refused(reply, what) {
 			t.Errorf("want a refusal with %q, got %+v", what, reply.Error)
@@ -414,8 +415,10 @@ func TestWorkersLinesAreMarkedAsItsOwn(t *testing.T) {
 	if last := lines[len(lines)-1]; last.Actor != "worker" || last.Action != "tool" {
 		t.Errorf("the line is %+v", last)
 	}
-	if reply := s.ask(conn, "", "journal.add", []byte(`{"tool":"x","actor":"root"}`)); reply.Error == nil {
-		t.Error("the Worker named its line's actor")
+	for _, line := range []string{`{"tool":"x","actor":"root"}`, `{"tool":"x","failure":"an answer"}`, `{"tool":"` + strings.Repeat("a question ", 9) + `"}`} {
+		if reply := s.ask(conn, "", "journal.add", []byte(line)); reply.Error == nil {
+			t.Errorf("the Worker added %s", line)
+		}
 	}
 	testbed.Has(t, s.Run("", "log", "verify"), "whole")
 }

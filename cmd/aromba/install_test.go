@@ -284,6 +284,11 @@ func TestWhatWasShownIsInstalled(t *testing.T) {
 	testbed.Has(t, refusal, "not the file that it came with")
 	s.Run(pin, "skill", "install", "--yes", s.unpacked(s.skill("1.0.0", "")))
 	s.runs("1.0.0")
+
+	// Once a signed version is in, not even a rollback brings the unsigned one back.
+	s.Run(pin, "skill", "install", "--yes", s.publish(s.skill("1.1.0", "")))
+	refusal, _ = s.Try("", "skill", "rollback", "sample")
+	testbed.Has(t, refusal, "no version of sample from before 1.1.0")
 }
 
 func TestAddressesAndAssets(t *testing.T) {

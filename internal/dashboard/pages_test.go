@@ -128,6 +128,10 @@ func TestEmptyPagesSayWhatComesNext(t *testing.T) {
 		"/activity/assistant": "aromba key", "/skills": "aromba chore add", "/trust": "Nothing is fenced"} {
 		testbed.Has(t, b.visit(200, path), advice)
 	}
+	for isolated, badge := range map[bool]string{true: `good">on`, false: `bad">none`} {
+		script(b, wire.Status, wire.WardenStatus{Isolated: isolated})
+		testbed.Has(t, b.visit(200, "/trust"), `Isolation<dd><span class="badge `+badge)
+	}
 	testbed.Has(t, b.visit(404, "/apps/absent/log"), "no app named")
 	script(b, wire.ShowDashboard, wire.Dashboard{Private: true})
 	if page := b.visit(200, "/apps"); !strings.Contains(page, "aromba install") || strings.Contains(page, "New app") {

@@ -36,7 +36,7 @@ func TestSecretsAndFences(t *testing.T) {
 		"recorder":      python("for path in 'app/.env', '../shown/site.key':\n    try: print(os.read(os.open(path, os.O_RDONLY | os.O_CREAT), 99))\n    except OSError: pass"),
 	} {
 		bothWays(t, name, func(t *testing.T, y *yard) {
-			secrets := []string{"shown/site.key", "work/app/.env", "work/app/.ssh/config", "work/app/fence/file", "work/odd\n\xff.pem", "beside/private"}
+			secrets := []string{"shown/site.key", "work/app/.env", "work/app/.ssh/config", "work/app/fence/file", "work/app/Maildir/letter", "work/odd\n\xff.pem", "beside/private"}
 			for _, secret := range secrets {
 				y.write(secret, private)
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -54,6 +55,23 @@ assert ctypes.CFUNCTYPE(ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer
 	}
 }
 
+// The kernel gives a process no second filter with a listener, so the test takes the first.
+func TestNothingRunsWithoutItsFilter(t *testing.T) {
+	if !withOwnMounts(t) {
+		return
+	}
+	y := newYard(t, "/var/tmp")
+	allowAll := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}}
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&allowAll))); errno != 0 {
+		t.Fatal(errno)
+	}
+	defer y.unchanged("work")()
+	y.job.Script = []byte("rm " + y.path("work/file"))
+	_, err := y.runner.Run(t.Context(), y.job, nil)
+	testbed.Has(t, fmt.Sprint(err), "nothing ran", "would not load a seccomp filter")
+}
+
 func TestNetwork(t *testing.T) {
 	bothWays(t, "", func(t *testing.T, y *yard) {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -88,6 +106,7 @@ func TestNothingStray(t *testing.T) {
 		stray, err := unix.Open(y.path("beside"), unix.O_RDONLY, 0)
 		testbed.Must(t, err)
 		defer unix.Close(stray)
+		ipc, _ := os.Readlink("/proc/self/ns/ipc")
 		capabilities := map[bool]int{true: 1 << unix.CAP_DAC_OVERRIDE}[os.Geteuid() == 0]
 		y.succeed(python(fmt.Sprintf(`
 descriptors = os.listdir("/proc/self/fd")
@@ -98,7 +117,10 @@ for field, want in dict(CapPrm=%[1]d, CapEff=%[1]d, CapBnd=%[1]d, CapInh=0, CapA
 assert len([name for name in os.listdir("/proc") if "self" not in name]) <= 3, os.listdir("/proc")
 assert not any(files for _, _, files in os.walk("/.lower")) and not os.path.exists("/.stage")
 for place in ".", "../shown", "/usr", "/tmp":
-    assert os.statvfs(place).f_flag & os.ST_NOSUID and os.statvfs(place).f_flag & os.ST_NODEV, place`, capabilities)))
+    assert os.statvfs(place).f_flag & os.ST_NOSUID and os.statvfs(place).f_flag & os.ST_NODEV, place
+for place in "../shown", "/usr", "/etc", "/":
+    assert os.statvfs(place).f_flag & os.ST_RDONLY, place
+assert os.readlink("/proc/self/ns/ipc") != %[2]q, "it shares our IPC namespace"`, capabilities, ipc)))
 	})
 }
 
