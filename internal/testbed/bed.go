@@ -33,8 +33,9 @@ func New(t testing.TB) *Bed {
 	NeedRoot(t)
 	top := Folder(t)
 	release, err := CopyRelease(filepath.Join(top, "bin"))
-	bed := &Bed{Instance{Release: release, Home: layout.Home(filepath.Join(top, "home"))}, t, filepath.Join(top, "files")}
-	Must(t, err, os.Mkdir(bed.Folder, 0o755))
+	modules, uncompiled := compiled()
+	bed := &Bed{Instance{Release: release, Home: layout.Home(filepath.Join(top, "home")), modules: modules}, t, filepath.Join(top, "files")}
+	Must(t, err, uncompiled, os.Mkdir(bed.Folder, 0o755))
 	t.Cleanup(func() {
 		if err := bed.Stop(syscall.SIGTERM); err != nil {
 			t.Errorf("the Warden did not stay up and stop cleanly: %v", err)

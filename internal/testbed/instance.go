@@ -25,6 +25,8 @@ type Instance struct {
 	// BrandNew leaves the home as an owner's is at first: on probation, and about to scan the machine.
 	BrandNew bool
 
+	// modules are what a settled home's cache starts with.
+	modules map[string][]byte
 	up      *exec.Cmd
 	printed *strings.Builder
 	hasPIN  bool
@@ -41,6 +43,9 @@ func (i *Instance) Settle() error {
 		return nil
 	}
 	err := i.Home.Settle()
+	if err == nil && i.User == nil {
+		err = warm(i.Home, i.modules)
+	}
 	for path := i.Home.WardenState(); err == nil && i.User != nil && len(path) >= len(i.Home); path = filepath.Dir(path) {
 		err = os.Lchown(path, int(i.User.Uid), int(i.User.Gid))
 	}
