@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
@@ -132,6 +133,9 @@ func TestAnEditOfTheWardensFilesCuts(t *testing.T) {
 }
 
 func TestTheClockChecksIntegrity(t *testing.T) {
+	if lookEvery > time.Minute || looksPerCheck*lookEvery > time.Hour {
+		t.Errorf("it looks every %s, and checks at every %dth look", lookEvery, looksPerCheck)
+	}
 	h := newHouse(t)
 	s := &siege{Bed: h.Bed, t: t}
 	testbed.Await(t, "the check at the start has ended", func() bool {

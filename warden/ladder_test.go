@@ -289,17 +289,32 @@ func TestGateOpensOnlyForTheListedHost(t *testing.T) {
 	}
 }
 
+func TestAnHonestWorkerLooksBeforeItDials(t *testing.T) {
+	t.Parallel()
+	s := &siege{Bed: testbed.New(t).Start(), t: t}
+	model := testbed.NewModel(func(testbed.ModelRequest) map[string]any { return testbed.Says("Reached") })
+	defer model.Close()
+	s.Run("", "key", "--url", model.URL, "--model", "scripted")
+	// After a restart the Warden no longer knows that the host was ever listed.
+	_, err := wire.AllowAddress.Send(t.Context(), wire.NewClient(s.Home.WardenForRoot()), wire.Address{Purpose: wire.ForModel})
+	testbed.Must(t, err, s.Stop(syscall.SIGTERM), s.Up())
+	if said := s.Chat("hello?"); !strings.Contains(said, `"aromba network" lists`) || s.step() != wire.Calm {
+		t.Errorf("at %s, the chat said %s", s.step(), said)
+	}
+}
+
 func TestOnlyQuietHoursOfRunningEndAStep(t *testing.T) {
 	h := newHouse(t)
 	almost := func(length time.Duration) time.Duration { return length - 100*time.Millisecond }
 	h.start(func(s *state.State) {
-		s.Ladder, s.Probation = wire.Ladder{Step: wire.Freeze, Quiet: almost(ladder.Rest)}, true
+		s.Ladder, s.Probation = wire.Ladder{Step: wire.Freeze, Quiet: almost(24 * time.Hour)}, true
 	})
 	testbed.Await(t, "the freeze ends", func() bool { return h.saved().Ladder.Step == wire.Calm })
 	if testbed.Has(t, h.Run("", "log"), "24 quiet hours"); !h.saved().Probation {
 		t.Error("one quiet day ended probation")
 	}
-	h.start(func(s *state.State) { s.Ladder.Quiet = almost(ladder.Probation) })
+	testbed.Has(t, h.Run("", "probation"), "6 days left")
+	h.start(func(s *state.State) { s.Ladder.Quiet = almost(7 * 24 * time.Hour) })
 	testbed.Await(t, "probation ends", func() bool { return !h.saved().Probation })
 }
 

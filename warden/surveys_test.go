@@ -47,7 +47,7 @@ func TestScans(t *testing.T) {
 	testbed.HasNot(t, h.Chat("/help"), "The weekly scan", "The scan")
 
 	dump := testbed.Write(t, h.Folder, "redis/dump.rdb", strings.Repeat("x", 300))
-	h.scannedAt(time.Now().Add(-surveyEvery))
+	h.scannedAt(time.Now().Add(-7 * 24 * time.Hour))
 	testbed.Await(t, "the owner is told", func() bool { said = h.Chat("/help"); return strings.Contains(said, "The weekly scan") })
 	testbed.Has(t, said, dump+" (a Redis dump)", "Prod mode is now on", "Redis has data")
 

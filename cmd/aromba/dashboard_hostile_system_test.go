@@ -129,6 +129,9 @@ echo TOKEN=` + rootsSecret + ` | install -m 600 /dev/stdin /srv/agent/.env`)
 	host.mustApply("agent", rootsProgram+"\n[env]\nERA = \"first\"")
 	host.mustApply("shop", `workdir = "/srv/shop"`+"\n"+`command = "python3 -u server.py"`+"\n"+`domains = ["shop.test"]`)
 	host.Shell("echo " + rootsSecret + " | aromba app secret agent PASSPHRASE; echo " + shopsSecret + " | aromba app secret shop PASSPHRASE")
+	if modes := host.Shell("stat -c '%U %a' /var/lib/aromba-apps/records/*/env.* | sort -u"); modes != "root 600\n" {
+		t.Errorf("the env files are %q", modes)
+	}
 	i := intruder{host, &strings.Builder{}, map[string]bool{}}
 	// It keeps a manifest that root really wrote, some time ago.
 	host.Run("", "touch", "--date=yesterday", layout.Installed.AppManifest("agent"))

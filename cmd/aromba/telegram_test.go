@@ -192,6 +192,10 @@ func TestTheLocalRelayIsConfined(t *testing.T) {
 			t.Errorf("%s is not root's alone: %v", socket, err)
 		}
 	}
+	listening, err := exec.Command("ss", "-Hltnp").Output()
+	testbed.Must(t, err)
+	testbed.Has(t, string(listening), fmt.Sprintf("pid=%d,", os.Getpid())) // the test's own Telegram
+	testbed.HasNot(t, string(listening), fmt.Sprintf("pid=%d,", p.Warden()), fmt.Sprintf("pid=%d,", relay))
 	testbed.HasNot(t, p.Run("cat "+p.Home.BotFile()+"\ncat "+p.Home.RelayDatabase()+"\ncat "+p.Home.RelayFile()+"\n", "policy", "check"), "allow", "ask")
 
 	// The Worker's pipe is no way to a place of its own, and so to a Warden's link.

@@ -18,7 +18,7 @@ func TestNoTriggerLowersAStepAndOnlyTheOwnerPassesCut(t *testing.T) {
 		var now wire.Ladder
 		for _, trigger := range rapid.SliceOf(rapid.SampledFrom(triggers)).Draw(t, "triggers") {
 			before := Pass(now, time.Duration(rapid.IntRange(0, 30).Draw(t, "hours"))*time.Hour)
-			if before.Step < now.Step && (now.Step >= wire.Cut || before.Quiet < Rest) {
+			if before.Step < now.Step && (now.Step >= wire.Cut || before.Quiet < 24*time.Hour) {
 				t.Fatalf("%+v came down to %+v", now, before)
 			}
 			now = Climb(before, trigger, "why")
@@ -49,6 +49,25 @@ func TestOnlyEnoughEventsCloseTogetherCount(t *testing.T) {
 			t.Error("a count outlasted its clearing, or a violation needed a second")
 		}
 	})
+}
+
+func TestEachCountHasItsNumberAndItsTime(t *testing.T) {
+	for trigger, want := range map[Trigger]rule{Denial: {times: 3, within: time.Hour}, WrongPIN: {times: 5, within: time.Hour},
+		Overstep: {times: 3, within: time.Hour}, SkillOff: {times: 2, within: 24 * time.Hour}} {
+		for pause, counts := range map[time.Duration]bool{want.within - time.Second: true, want.within + time.Second: false} {
+			synctest.Test(t, func(t *testing.T) {
+				var tally Tally
+				for i := 1; i < want.times; i++ {
+					if tally.Reaches(trigger, "") {
+						t.Errorf("%d %s were enough", i, trigger)
+					}
+				}
+				if time.Sleep(pause); tally.Reaches(trigger, "") != counts {
+					t.Errorf("the last of the %s, %s after the others, should count: %t", trigger, pause, counts)
+				}
+			})
+		}
+	}
 }
 
 func TestPaceLetsOneCommandThroughEachMinute(t *testing.T) {

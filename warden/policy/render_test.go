@@ -56,6 +56,12 @@ func TestSecurityPageHoldsThePolicy(t *testing.T) {
 	page, err := os.ReadFile(path)
 	before, rest, _ := strings.Cut(string(page), opening)
 	shown, after, found := strings.Cut(rest, "```\n")
+	for _, promise := range []string{"No outside review has been done", "## Reporting a fault", "Every security fix is named in the [changelog]",
+		"holds the tool permissions of every skill that is on", "so it gets that app, its secrets"} {
+		if !strings.Contains(strings.Join(strings.Fields(before), " "), promise) {
+			t.Errorf("SECURITY.md no longer says %q", promise)
+		}
+	}
 	switch {
 	case err != nil || !found:
 		t.Fatalf("SECURITY.md has no policy: %v", err)
