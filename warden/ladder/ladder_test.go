@@ -74,7 +74,7 @@ func TestPaceLetsOneCommandThroughEachMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var pace Pace
 		passed := 0
-		for pace.Wait(7) == 0 {
+		for passed <= commandRequests && pace.Wait(7) == 0 {
 			passed++
 		}
 		time.Sleep(20 * time.Second)
