@@ -6,7 +6,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// adjust changes a file's attributes.
 func (c *call) adjust(n name, flags int, allowed func(*file) error, change func(path string) error) error {
 	f, _, err := c.file(n, flags&unix.AT_SYMLINK_NOFOLLOW == 0, false)
 	if err != nil {

@@ -193,7 +193,6 @@ func openPlain(folder int, path string) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-// Close lets go of the place.
 func (p Place) Close() {
 	p.Handle.Close()
 	p.parent.Close()

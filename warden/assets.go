@@ -48,14 +48,8 @@ func (c *call) download(name string, asset manifests.Asset) (io.ReadCloser, erro
 		c.downloading.Store(nil)
 		return nil, err
 	}
-	return assetTransfer{file}, nil
-}
-
-type assetTransfer struct{ *transfer }
-
-func (t assetTransfer) Close() error {
-	t.call.downloading.Store(nil)
-	return t.transfer.Close()
+	file.closed = func() { c.downloading.Store(nil) }
+	return file, nil
 }
 
 func needRoom(folder string, size int64) error {
@@ -71,7 +65,7 @@ func (c *call) transfer(ctx context.Context, name string, size int64, location w
 	if err != nil {
 		return nil, err
 	}
-	return &transfer{call: c, conn: conn, name: name, size: size, release: context.AfterFunc(ctx, func() { conn.Close() })}, nil
+	return &transfer{call: c, conn: conn, name: name, size: size, closed: func() {}, release: context.AfterFunc(ctx, func() { conn.Close() })}, nil
 }
 
 // A transfer is a file on its way from the Worker.
@@ -79,6 +73,7 @@ type transfer struct {
 	call       *call
 	conn       net.Conn
 	release    func() bool
+	closed     func()
 	name       string
 	done, size int64
 	reported   time.Time
@@ -96,6 +91,7 @@ func (t *transfer) Read(into []byte) (int, error) {
 }
 
 func (t *transfer) Close() error {
+	t.closed()
 	t.release()
 	return t.conn.Close()
 }

@@ -19,7 +19,6 @@ import (
 	"aromba/warden/apps"
 )
 
-// A File is one that was read.
 type File struct{ Path, Text string }
 
 // Originals are what is to be adopted. Either the unit or the site may be absent.

@@ -40,20 +40,17 @@ func (id process) handles() []string { return inuse.Handles(fmt.Sprint(id)) }
 
 // find asks the kernel, since a Warden that hangs cannot say. Trying its lock could keep one from starting.
 func (p *Patient) find() (found processes) {
-	var all []process
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if number, err := strconv.Atoi(entry.Name()); err == nil {
-			id := process(number)
-			if all = append(all, id); id.read("comm") == "aromba-warden\n" && slices.Contains(id.handles(), p.Home.WardenLock()) {
-				found.warden = cmp.Or(found.warden, id)
-			}
+	all, _ := inuse.Processes()
+	for _, number := range all {
+		if id := process(number); id.read("comm") == "aromba-warden\n" && slices.Contains(id.handles(), p.Home.WardenLock()) {
+			found.warden = cmp.Or(found.warden, id)
 		}
 	}
 	if found.warden == 0 {
 		return found
 	}
-	for _, id := range all {
+	for _, number := range all {
+		id := process(number)
 		if id.field("PPid") != fmt.Sprint(found.warden) {
 			continue
 		}

@@ -38,7 +38,6 @@ type Volume struct {
 	name   string
 }
 
-// Close lets go of the files.
 func (l Log) Close() {
 	for _, volume := range l.Volumes {
 		volume.handle.close()

@@ -29,7 +29,6 @@ func Host(address string) string {
 	return ""
 }
 
-// Send sends one beat.
 func Send(ctx context.Context, address string) error {
 	ctx, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %s", patience))
 	defer stop()

@@ -75,7 +75,6 @@ func removeUsers() (err error) {
 	return err
 }
 
-// An owner is a user and a group.
 type owner struct{ uid, gid int }
 
 // ownFolders gives each user its files, whichever numbers they had before.

@@ -36,17 +36,10 @@ var ErrPartial = errors.New("this user may not see what other users' programs ha
 // Each visits every descriptor of every process, the lowest process first. With ErrPartial, it
 // has visited all that it could.
 func Each(ctx context.Context, visit func(File)) (err error) {
-	names, err := namesIn("/proc")
+	processes, err := Processes()
 	if err != nil {
 		return fmt.Errorf("the running programs cannot be listed (%w); check that /proc is mounted", err)
 	}
-	var processes []int
-	for _, name := range names {
-		if process, err := strconv.Atoi(name); err == nil {
-			processes = append(processes, process)
-		}
-	}
-	slices.Sort(processes)
 	for _, process := range processes {
 		// Any other error is that of a process which has ended.
 		if errors.Is(eachOf(ctx, process, visit), os.ErrPermission) {
@@ -59,13 +52,16 @@ func Each(ctx context.Context, visit func(File)) (err error) {
 	return err
 }
 
-func namesIn(name string) ([]string, error) {
-	folder, err := os.Open(name)
-	if err != nil {
-		return nil, err
+// Processes returns their numbers, the lowest first.
+func Processes() (processes []int, err error) {
+	entries, err := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if process, err := strconv.Atoi(entry.Name()); err == nil {
+			processes = append(processes, process)
+		}
 	}
-	defer folder.Close()
-	return folder.Readdirnames(0)
+	slices.Sort(processes)
+	return processes, err
 }
 
 func eachOf(ctx context.Context, process int, visit func(File)) error {

@@ -79,9 +79,9 @@ func (p *Probe) search(ctx context.Context, handle int) {
 			p.open[file.ID] = true
 		}
 	}) == nil
-	processes, _ := namesIn("/proc")
+	processes, _ := Processes()
 	for _, process := range processes {
-		maps, _ := os.ReadFile("/proc/" + process + "/maps")
+		maps, _ := os.ReadFile(inProc(process, "maps"))
 		for line := range strings.Lines(string(maps)) {
 			if head, name, isFile := strings.Cut(line, " /"); isFile {
 				fields := strings.Fields(head)

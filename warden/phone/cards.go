@@ -111,7 +111,6 @@ func (p *Phone) find(id string) *shown {
 	return nil
 }
 
-// conclude shows how a request went.
 func (p *Phone) conclude(by link.Person, step wire.Step, err error) {
 	if err == nil && step.Card != nil && step.Card.SetsUpCode {
 		err = p.showCode(by, *step.Card)

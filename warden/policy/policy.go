@@ -60,10 +60,8 @@ type Command struct {
 	Usage *Usage
 }
 
-// Cat is what cat was asked.
 type Cat struct{ Paths []string }
 
-// List is what ls was asked.
 type List struct {
 	Paths                                             []string
 	Long, All, Human, ByTime, BySize, Reverse, Itself bool

@@ -51,7 +51,6 @@ func (f Folder) Keep(report wire.RunReport) error {
 	return os.WriteFile(filepath.Join(string(f), fmt.Sprintf("%d.%s", report.Run, report.Chore)), fmt.Appendf(nil, "%s\n%s\n", head, list), 0o600)
 }
 
-// Find returns one run's report.
 func (f Folder) Find(run int) (_ wire.RunReport, found bool) {
 	for _, file := range f.files() {
 		if file.run == run {

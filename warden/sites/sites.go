@@ -44,7 +44,6 @@ type Served struct {
 	Partial bool
 }
 
-// Origins lists the sites in order.
 func (s Served) Origins() []string { return slices.Sorted(maps.Keys(s.Listeners)) }
 
 // Origin returns the one spelling of an address's scheme, host and port, as a person would write it.

@@ -37,7 +37,6 @@ func (s *Skill) Describe(saved state.Skill) wire.Skill {
 	return described
 }
 
-// ChoreNames lists the skill's chores.
 func (s *Skill) ChoreNames() []string {
 	if s.Contents == nil {
 		return nil

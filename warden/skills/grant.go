@@ -119,7 +119,6 @@ func (g *Grant) Secrets() (secrets []Secret) {
 	return secrets
 }
 
-// Script returns one of the skill's script tools.
 func (g *Grant) Script(name string) (*manifests.Chore, error) {
 	if script, ok := g.Scripts[name]; ok {
 		return script, nil

@@ -57,7 +57,6 @@ func (s *Skill) Ours() bool { return s.Copy.Folder == "" }
 // Digest is the SHA-256 of the skill's module.
 func (s *Skill) Digest() string { return s.sums[layout.SkillModule] }
 
-// Module returns the skill's module.
 func (s *Skill) Module() ([]byte, error) { return s.read(layout.SkillModule) }
 
 // Notes returns what of the skill's instructions may reach the model.

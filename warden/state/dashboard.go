@@ -24,7 +24,6 @@ type User struct {
 	Seen      time.Time `json:"seen,omitzero"`
 }
 
-// SetUser adds or replaces one.
 func (s *State) SetUser(name string, user User) {
 	s.Dashboard.Users = made(s.Dashboard.Users)
 	s.Dashboard.Users[name] = user

@@ -15,7 +15,6 @@ type Integrity struct {
 	Told []string `json:"told,omitempty"`
 }
 
-// Decoys is what is kept about them.
 type Decoys struct {
 	// Planted is set even if none had a fit place, or all have been removed since.
 	Planted bool       `json:"planted"`

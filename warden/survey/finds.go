@@ -47,7 +47,6 @@ type finds struct {
 	odd     int
 }
 
-// add takes a find from the given folder.
 func (s *survey) add(folder int, found find) {
 	if found.share = s.homeOf(found.path); found.share == "" {
 		found.share = strconv.Itoa(int(statOf(folder, ".").Uid))

@@ -47,7 +47,6 @@ type Order struct {
 	AccessLogs []string
 }
 
-// A Report is what was found.
 type Report struct {
 	// Found has the data, the surest first.
 	Found   []wire.Holding

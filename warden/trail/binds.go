@@ -9,7 +9,6 @@ import (
 	"aromba/warden/policy"
 )
 
-// A table is what is mounted.
 type table struct {
 	all, hanging []mounts.Mount
 	byID         map[uint64]mounts.Mount

@@ -73,7 +73,6 @@ type Look struct {
 	mounted func() table
 }
 
-// Look begins one.
 func (t *Trail) Look() *Look {
 	if t == nil {
 		return nil

@@ -52,7 +52,6 @@ const (
 
 var _ cage.Keeper = (*Keeper)(nil)
 
-// Begin returns the keeper for a new run.
 func (s *Store) Begin(number int, chore string, touches []string) *Keeper {
 	// Longest first, so that a path's touch is the first that holds it.
 	touches = slices.SortedFunc(slices.Values(touches), func(a, b string) int { return cmp.Compare(len(b), len(a)) })

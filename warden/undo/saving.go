@@ -89,7 +89,6 @@ func (k *Keeper) copy(h *handle, r *record) error {
 	return err
 }
 
-// Create records a new file.
 func (k *Keeper) Create(entry cage.Entry, change func() error) error {
 	file, _, err := k.enter(entry)
 	if err == nil {

@@ -34,7 +34,6 @@ type Store struct {
 	Keeping func() bool
 }
 
-// A Run is what is known of one.
 type Run struct {
 	Number  int
 	Chore   string
