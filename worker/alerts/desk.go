@@ -78,16 +78,25 @@ func Open(ctx context.Context, database *store.Store, clock func() time.Time) (*
 	return d, database.Recall(ctx, store.Alerts, "", &d.ledger)
 }
 
-// hold locks the desk until release is called, which hands any change to the store.
-func (d *Desk) hold() (release func()) {
+// look locks the desk until release is called.
+func (d *Desk) look() (release func()) {
 	now := d.clock()
 	d.mutex.Lock()
 	d.now = now
+	return d.mutex.Unlock
+}
+
+// hold is look for a change, which release hands to the store.
+func (d *Desk) hold() (release func()) {
+	unlock := d.look()
 	return func() {
-		d.store.Keep(store.Alerts, "", d.ledger)
-		d.mutex.Unlock()
+		d.keep()
+		unlock()
 	}
 }
+
+// keep encodes every skill's incidents, so what comes each minute for each skill calls it only after a change.
+func (d *Desk) keep() { d.store.Keep(store.Alerts, "", d.ledger) }
 
 // since is how long ago something was. A clock that is set back must not make a wait endless.
 func (d *Desk) since(then time.Time) time.Duration { return d.now.Sub(then).Abs() }

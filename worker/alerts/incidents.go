@@ -83,7 +83,11 @@ func (d *Desk) Alerting(source Source) (subjects []string) {
 
 // Observe takes the outcome of a run. One that failed says nothing about its watcher's alerts.
 func (d *Desk) Observe(source Source, alerts []wire.Alert, failure error) {
-	defer d.hold()()
+	defer d.look()()
+	if failure == nil && len(alerts) == 0 && d.find(func(i *incident) bool { return i.Source.is(source) }) == nil {
+		return
+	}
+	defer d.keep()
 	if failure != nil {
 		alert := wire.Alert{After: failureAfter, Recovery: fmt.Sprintf("The watcher %s runs again.", source.Name),
 			Text: fmt.Sprintf("The watcher %s cannot run, so what it watches goes unseen. %s", source.Name, wire.Sentence(fmt.Sprintf("%.500s", failure)))}

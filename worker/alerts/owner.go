@@ -38,7 +38,7 @@ func (d *Desk) numbered(number int64) (*incident, error) {
 // Meant returns the one alert that a command without a number can be for. Otherwise it has words for the owner,
 // with a command to tap for each.
 func (d *Desk) Meant(command string) (number int64, question string) {
-	defer d.hold()()
+	defer d.look()()
 	type choice struct {
 		number int64
 		text   string
@@ -83,7 +83,7 @@ type Account struct {
 
 // Account looks an alert up.
 func (d *Desk) Account(number int64) (Account, error) {
-	defer d.hold()()
+	defer d.look()()
 	i, err := d.numbered(number)
 	if err != nil {
 		return Account{}, err
@@ -178,7 +178,7 @@ func (d *Desk) open() []*incident {
 
 // Overview lists what is open and, if asked, what is suspected.
 func (d *Desk) Overview(suspicions bool) string {
-	defer d.hold()()
+	defer d.look()()
 	text := "No alert is open."
 	if open := d.open(); len(open) > 0 {
 		text = list("Open alerts:", open, func(i *incident) string { return d.entry(i) + d.standing(i) })
@@ -191,7 +191,7 @@ func (d *Desk) Overview(suspicions bool) string {
 
 // Silences lists the mutes and the quiet hours.
 func (d *Desk) Silences() string {
-	defer d.hold()()
+	defer d.look()()
 	text := ""
 	if len(d.Mutes) > 0 {
 		text = "Muted, until /unmute and its number:\n"
@@ -205,7 +205,7 @@ func (d *Desk) Silences() string {
 
 // Digest fills in what the desk knows.
 func (d *Desk) Digest(since time.Time) wire.AlertDigest {
-	defer d.hold()()
+	defer d.look()()
 	recent := func(then int64) bool { return then >= since.Unix() && d.since(time.Unix(then, 0)) <= week }
 	digest := wire.AlertDigest{Open: []wire.OpenAlert{}, Raised: len(only(d.Raised, recent)), Recovered: len(only(d.Recovered, recent))}
 	for _, i := range d.open() {

@@ -32,14 +32,19 @@ const (
 
 // Tell makes the messages that are due about a skill's incidents.
 func (d *Desk) Tell(skillID string) {
-	defer d.hold()()
+	defer d.look()()
 	due := map[kind][]*incident{}
 	for _, i := range d.Incidents {
-		if i.SkillID == skillID && i.Number != 0 && !i.Settled {
-			kind := d.due(i)
+		if i.SkillID != skillID || i.Number == 0 || i.Settled {
+			continue
+		} else if kind := d.due(i); kind != nothing || i.Settled {
 			due[kind] = append(due[kind], i)
 		}
 	}
+	if len(due) == 0 {
+		return
+	}
+	defer d.keep()
 	for kind := criticals; kind <= recoveries; kind++ {
 		if all := due[kind]; len(all) > mostApart {
 			d.ring(kind, all)
