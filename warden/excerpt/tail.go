@@ -69,6 +69,12 @@ func (s *Sieve) File(ctx context.Context, file io.ReaderAt, size int64) (Lines, 
 	return kept.lines(), nil
 }
 
+// AllOld reports whether some lines have times, and all of those are well before Since: by more than a clock is set back in autumn.
+func (s *Sieve) AllOld(ctx context.Context, lines []byte) bool {
+	found, err := s.stretch(ctx, nil, bytes.NewReader(lines))
+	return err == nil && !found.first.IsZero() && found.newest.Before(s.filter.Since.Add(-time.Hour))
+}
+
 // A stretch is what was picked from a part of a file, and the times written there.
 type stretch struct {
 	// undated are the lines above the first time, if there is one, and lines are the rest.

@@ -100,6 +100,11 @@ func (c *counter) begin(ctx context.Context, log files.Log, ask wire.ScanArgumen
 		return begun, nil
 	}
 	begun.close()
+	if len(left) > 0 && !ask.Filter.Since.IsZero() {
+		if later, skipped := skipOld(ctx, left, c.sieve); skipped {
+			return later, nil
+		}
+	}
 	end, err := endOf(ctx, all[:len(all)-len(left)])
 	return start{border: end, volumes: left}, err
 }
