@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"aromba/manifests"
@@ -40,12 +39,12 @@ const duckDomain = ".duckdns.org"
 
 // ddclient gives a meaning to spaces, commas, quotes, "#", "=" and "\", so no value but the token has any.
 var (
-	serverName = regexp.MustCompile(`^[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63}){1,8}(:\d{1,5})?(/[a-z0-9/]{1,60})?$`)
-	loginName  = regexp.MustCompile(`^[\w.@+-]{1,200}$`)
-	finderURL  = regexp.MustCompile(`^https://[\w.-]{1,200}(:\d{1,5})?(/[\w./-]{0,200})?$`)
+	serverName = manifests.LazyPattern(`^[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63}){1,8}(:\d{1,5})?(/[a-z0-9/]{1,60})?$`)
+	loginName  = manifests.LazyPattern(`^[\w.@+-]{1,200}$`)
+	finderURL  = manifests.LazyPattern(`^https://[\w.-]{1,200}(:\d{1,5})?(/[\w./-]{0,200})?$`)
 	// It takes all between a password's outer quotes as it is. Two providers then put that in an address or a header.
-	anyPassword = regexp.MustCompile(`^[!-~]{1,500}$`)
-	plainToken  = regexp.MustCompile(`^[\w.-]{1,500}$`)
+	anyPassword = manifests.LazyPattern(`^[!-~]{1,500}$`)
+	plainToken  = manifests.LazyPattern(`^[\w.-]{1,500}$`)
 )
 
 // Complete checks all but the token, and fills in what is left out.
@@ -65,11 +64,11 @@ func (e *Entry) Complete() (err error) {
 		return errors.New("this provider has only names under duckdns.org; give that name, and point your own at it with a CNAME record")
 	case e.Provider == DynDNS2 && (e.Server == "" || e.Login == ""):
 		return errors.New("dyndns2 needs --server and --login, which the provider's instructions for ddclient give")
-	case e.Server != "" && !serverName.MatchString(e.Server):
+	case e.Server != "" && !serverName().MatchString(e.Server):
 		return errors.New("write the server like dynupdate.example.com, with no https://")
-	case e.Login != "" && !loginName.MatchString(e.Login):
+	case e.Login != "" && !loginName().MatchString(e.Login):
 		return errors.New("a login is letters, digits and ._@+-")
-	case !finderURL.MatchString(e.Finder):
+	case !finderURL().MatchString(e.Finder):
 		return errors.New("write the page that tells this server's address like " + UsualFinder + ", with no query")
 	case e.Provider != Cloudflare && e.Zone != "":
 		return errors.New("only Cloudflare has zones; leave out --zone")
@@ -87,7 +86,7 @@ func (e *Entry) Complete() (err error) {
 func (e Entry) configuration() (string, error) {
 	if err := e.Complete(); err != nil {
 		return "", err
-	} else if !anyPassword.MatchString(e.Token) || e.Provider != DynDNS2 && !plainToken.MatchString(e.Token) {
+	} else if !anyPassword().MatchString(e.Token) || e.Provider != DynDNS2 && !plainToken().MatchString(e.Token) {
 		return "", errors.New("the token is empty, or has a space or another character that ddclient would not send as it is; copy it again")
 	}
 	host := e.Domain
