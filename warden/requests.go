@@ -28,6 +28,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 
 		// Aromba's own state.
 		request(wire.Status, root|worker|dashboard, cut, tells, (*call).status),
+		request(wire.LadderStep, worker, cut, tells, (*call).ladderStep),
 		request(wire.Zone, root|worker|dashboard, cut, tells, (*call).timeZone),
 		request(wire.Cap, worker, cut, tells, (*call).costCap),
 		request(wire.Profile, root|worker, cut, tells, (*call).profile),

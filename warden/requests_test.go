@@ -82,6 +82,7 @@ const admitted = `
 	journal.browse       -    -      -     3         -
 	journal.root         3    -      -     -         -
 journal.verify       3    -      -     -         -
+	ladder.step          -    3      -     -         -
 	list                 -    -      3     -         -
 	login                -    -      -     3         -
 	login.change         -    -      -     3         -

@@ -18,6 +18,8 @@ func (c *call) policyText(wire.None) (wire.None, error) {
 	return wire.None{}, nil
 }
 
+func (c *call) ladderStep(wire.None) (wire.Rung, error) { return c.state.Ladder.Step, nil }
+
 func (c *call) status(wire.None) (wire.WardenStatus, error) {
 	fault, _ := c.heartbeatFault.Load().(string)
 	decoysFault, _ := c.decoysFault.Load().(string)

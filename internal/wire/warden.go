@@ -15,6 +15,8 @@ type None struct{}
 // The Warden's requests, beside those that a module can send. Its table says who may send each.
 const (
 	Status Request[None, WardenStatus] = "status"
+	// LadderStep is the part of Status that is asked for around each watcher and job.
+	LadderStep Request[None, Rung] = "ladder.step"
 	// Profile is a few lines about the server, from the latest scan.
 	Profile Request[None, string] = "profile"
 	// Hold keeps an instance that a command started running, until the connection is half closed.

@@ -13,9 +13,9 @@ func WardenAt(client *wire.Client) Warden { return warden{client} }
 type warden struct{ client *wire.Client }
 
 func (w warden) Holds(ctx context.Context) error {
-	status, err := wire.Status.Send(ctx, w.client, wire.None{})
-	if err == nil && status.Ladder.Step >= wire.Freeze {
-		err = errors.New(status.Ladder.Step.Holds())
+	step, err := wire.LadderStep.Send(ctx, w.client, wire.None{})
+	if err == nil && step >= wire.Freeze {
+		err = errors.New(step.Holds())
 	}
 	return err
 }

@@ -26,8 +26,8 @@ func (t *Toolbox) Watch(ctx context.Context, skill, watcher string, alerting []s
 
 // Halted is an error from Freeze on. A Warden that does not answer is for the watchers to report.
 func (t *Toolbox) Halted(ctx context.Context) error {
-	if status, _ := wire.Status.Send(ctx, t.warden, wire.None{}); status.Ladder.Step >= wire.Freeze {
-		return wire.Errorf(wire.Refused, "%s", status.Ladder.Step.Holds())
+	if step, _ := wire.LadderStep.Send(ctx, t.warden, wire.None{}); step >= wire.Freeze {
+		return wire.Errorf(wire.Refused, "%s", step.Holds())
 	}
 	return nil
 }
