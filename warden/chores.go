@@ -21,9 +21,10 @@ import (
 
 const maxMine = 500
 
-// choreNames lists the chores of skills that are on, and those in mine/.
-func (c *call) choreNames() (names []string) {
-	for _, skill := range c.allSkills() {
+// allChores reads those of the skills that are on, and those in mine/, in the order of their names. It looks at each skill once.
+func (c *call) allChores() (sound []*chore.Chore, faulty []wire.Chore) {
+	all, names := c.allSkills(), []string{}
+	for _, skill := range all {
 		if skill.Usable(c.state.Skills[skill.Name]) == nil {
 			names = append(names, skill.ChoreNames()...)
 		}
@@ -35,14 +36,26 @@ func (c *call) choreNames() (names []string) {
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	holders := choreHolders(all)
+	for _, name := range slices.Compact(names) {
+		if found, err := c.readChore(name, func(name string) *skills.Skill { return holders[name] }); err != nil {
+			faulty = append(faulty, wire.Chore{Name: name, Fault: strings.TrimPrefix(err.Error(), name+": ")})
+		} else {
+			sound = append(sound, found)
+		}
+	}
+	return sound, faulty
 }
 
 func (c *call) mineFile(name string) string { return filepath.Join(c.home.Mine(), name+".sh") }
 
-// findChore reads a chore afresh, so that what is judged is what would run. A new release can bring
-// a name that is in use. It then stays the owner's, but is ours before a stranger's.
+// findChore reads a chore afresh, so that what is judged is what would run.
 func (c *call) findChore(name string) (*chore.Chore, error) {
+	return c.readChore(name, c.skillWithChore)
+}
+
+// readChore looks in mine/ first. A new release can bring a name that is in use, which then stays the owner's.
+func (c *call) readChore(name string, holder func(name string) *skills.Skill) (*chore.Chore, error) {
 	missing := wire.Errorf(wire.Missing, "there is no chore named %.40q; /chores or \"aromba chore list\" shows them", name)
 	if manifests.CheckName(name) != nil {
 		return nil, missing
@@ -54,18 +67,15 @@ func (c *call) findChore(name string) (*chore.Chore, error) {
 		}
 		return parseChore(name, script, err, origin)
 	}
-	skill := c.skillWithChore(name)
+	skill := holder(name)
 	if skill == nil {
 		return nil, missing
 	}
-	grant, err := c.grantOf(skill.Name)
+	grant, err := skill.Grant(c.state.Skills[skill.Name])
 	if err != nil {
 		return nil, err
 	}
-	header, ok := grant.Chores[name]
-	if !ok {
-		return nil, missing // the release was built again meanwhile
-	}
+	header := grant.Chores[name]
 	// Trust that a newer manifest no longer covers is void.
 	if trusted, err := chore.Trusted(header, c.state.Skills[skill.Name].Trusted[name], grant.Manifest); err == nil {
 		header = trusted
@@ -73,13 +83,19 @@ func (c *call) findChore(name string) (*chore.Chore, error) {
 	return c.skillsChore(grant, header), nil
 }
 
-func (c *call) skillWithChore(name string) (found *skills.Skill) {
-	for _, skill := range c.allSkills() {
-		if slices.Contains(skill.ChoreNames(), name) && (found == nil || skill.Ours()) {
-			found = skill
+func (c *call) skillWithChore(name string) *skills.Skill { return choreHolders(c.allSkills())[name] }
+
+// choreHolders has the skill of each chore, by the chore's name. That is ours before it is a stranger's.
+func choreHolders(all []*skills.Skill) map[string]*skills.Skill {
+	holders := map[string]*skills.Skill{}
+	for _, skill := range all {
+		for _, name := range skill.ChoreNames() {
+			if holders[name] == nil || skill.Ours() {
+				holders[name] = skill
+			}
 		}
 	}
-	return found
+	return holders
 }
 
 // skillsChore gives one of a skill's chores or scripts what its skill has.
@@ -127,14 +143,12 @@ func (c *call) describe(found *chore.Chore, saved state.Chore) wire.Chore {
 }
 
 func (c *call) chores(wire.None) ([]wire.Chore, error) {
-	listed := []wire.Chore{}
-	for _, name := range c.choreNames() {
-		if found, err := c.findChore(name); err != nil {
-			listed = append(listed, wire.Chore{Name: name, Fault: strings.TrimPrefix(err.Error(), name+": ")})
-		} else {
-			listed = append(listed, c.describe(found, c.state.Chores[name]))
-		}
+	sound, faulty := c.allChores()
+	listed := append([]wire.Chore{}, faulty...)
+	for _, found := range sound {
+		listed = append(listed, c.describe(found, c.state.Chores[found.Name]))
 	}
+	slices.SortFunc(listed, func(a, b wire.Chore) int { return strings.Compare(a.Name, b.Name) })
 	return listed, nil
 }
 

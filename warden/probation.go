@@ -1,7 +1,6 @@
 package warden
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -51,11 +50,14 @@ func (c *call) checkProbation(job chore.Job) error {
 	return c.refuseOnProbation(what, strings.Join(ways, "\n"))
 }
 
-func (c *call) greenCleanups() []string {
-	return slices.DeleteFunc(c.choreNames(), func(name string) bool {
-		found, err := c.findChore(name)
-		return err != nil || !found.IsCleanup() || c.heldBack(found, c.state.Chores[name])
-	})
+func (c *call) greenCleanups() (names []string) {
+	chores, _ := c.allChores()
+	for _, found := range chores {
+		if found.IsCleanup() && !c.heldBack(found, c.state.Chores[found.Name]) {
+			names = append(names, found.Name)
+		}
+	}
+	return names
 }
 
 // refuseOnProbation refuses, while probation lasts, something that is no green chore.

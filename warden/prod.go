@@ -74,11 +74,10 @@ func (c *call) turnProdOff(wire.None) (wire.Step, error) {
 	text.List("The scan took this server to be in real use:", c.state.Prod.Why)
 	text.Gap()
 	var freed []string
-	for _, name := range c.choreNames() {
-		if found, err := c.findChore(name); err == nil {
-			if decided := found.Standing(c.state.Chores[name]); decided.On && decided.Colour != c.colour(found, decided) {
-				freed = append(freed, name)
-			}
+	chores, _ := c.allChores()
+	for _, found := range chores {
+		if decided := found.Standing(c.state.Chores[found.Name]); decided.On && decided.Colour != c.colour(found, decided) {
+			freed = append(freed, found.Name)
 		}
 	}
 	text.Say("Green chores, and yellow ones that you turn on, will run without asking.")

@@ -21,9 +21,10 @@ func keepTimetable() func(*call) error {
 			return nil
 		}
 		schedules := map[string]schedule.Schedule{}
-		for _, name := range c.choreNames() {
-			if found, err := c.findChore(name); err == nil && found.Schedule != "" && found.Standing(c.state.Chores[name]).On && c.canRun(found) == nil {
-				schedules[name] = found.Next
+		chores, _ := c.allChores()
+		for _, found := range chores {
+			if found.Schedule != "" && found.Standing(c.state.Chores[found.Name]).On && c.canRun(found) == nil {
+				schedules[found.Name] = found.Next
 			}
 		}
 		table, due := keeper.Look(c.state.Timetable, schedules, c.now())
