@@ -109,13 +109,15 @@ func (f *opened) add(part sum) {
 func (f *opened) entries(names []string) {
 	var files sum
 	var stat unix.Stat_t
-	mounted := f.mounted[f.fullName]
+	mounted, layer := f.mounted[f.fullName], f.device
 	for _, name := range names {
 		if slices.Contains(mounted, name) && f.leavesFilesystem(f.fd, name) || f.Decoys.Hides(f.fd, name) {
 			continue
 		}
-		if unix.Fstatat(f.fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT) != nil || stat.Dev != f.device && (isFolder(&stat) || isMount(f.fd, name)) {
+		if unix.Fstatat(f.fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT) != nil || stat.Dev != f.device && (isFolder(&stat) || stat.Dev != layer && isMount(f.fd, name)) {
 			continue
+		} else if stat.Dev != f.device {
+			layer = stat.Dev // of an overlay, whose other files need not be asked about
 		}
 		if own := sumOf(&stat); isFolder(&stat) {
 			f.share(func() { f.enter(name, own) })
