@@ -22,11 +22,17 @@ type Writer struct {
 
 // NewWriter starts an archive. Not to compress is quicker.
 func NewWriter(to io.Writer, compress bool) Writer {
-	level := gzip.NoCompression
 	if compress {
-		level = gzip.DefaultCompression
+		return newWriter(to, gzip.DefaultCompression)
 	}
-	zipped, _ := gzip.NewWriterLevel(to, level) // both levels are valid
+	return newWriter(to, gzip.NoCompression)
+}
+
+// NewQuickWriter is for an archive that someone waits for and nobody downloads.
+func NewQuickWriter(to io.Writer) Writer { return newWriter(to, gzip.BestSpeed) }
+
+func newWriter(to io.Writer, level int) Writer {
+	zipped, _ := gzip.NewWriterLevel(to, level) // each of the levels is valid
 	return Writer{zipped, tar.NewWriter(zipped)}
 }
 

@@ -62,7 +62,7 @@ func dropWorkersFiles(path string) error {
 		return err
 	}
 	defer os.Remove(to.Name())
-	packed := archive.NewWriter(to, true)
+	packed := archive.NewQuickWriter(to)
 	err = archive.Walk(from, maxBytes, maxEntries, func(entry *tar.Header, content io.Reader) error {
 		if workersFiles[entry.Name] > 0 {
 			return nil

@@ -45,7 +45,7 @@ func Pack(ctx context.Context, home layout.Home, to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	packed := archive.NewWriter(to, true)
+	packed := archive.NewQuickWriter(to)
 	err = packed.Add(headName, 0o600, encoded)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		err = errors.Join(err, packed.Add(name, 0o600, files[name]))
