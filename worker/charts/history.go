@@ -5,6 +5,7 @@ package charts
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -156,22 +157,27 @@ func (h *History) Metrics() map[string][]string {
 // Chart returns a metric's history over a period that ends now, for some of its subjects.
 func (h *History) Chart(ctx context.Context, metric string, subjects []string, period time.Duration) (Chart, error) {
 	chart := Chart{Metric: metric, Until: h.now()}
-	var wanted []series
+	wanted := map[int64]*line{}
 	h.mutex.Lock()
 	for _, own := range h.shelves {
 		for _, s := range own.Series {
 			if own.Prefix+s.Name == metric && slices.Contains(subjects, s.Subject) {
-				wanted = append(wanted, *s)
+				chart.Unit, wanted[s.ID] = s.Unit, &line{subject: s.Subject}
 			}
 		}
 	}
 	h.mutex.Unlock()
-	for _, s := range wanted {
-		points, err := h.store.Points(ctx, chart.Until.Add(-period), chart.Until, s.ID)
-		if err != nil {
-			return chart, err
-		} else if len(points) > 0 {
-			chart.Unit, chart.lines = s.Unit, append(chart.lines, line{s.Subject, points})
+	// They are asked for together, since reading one series takes reading all.
+	points, err := h.store.Points(ctx, chart.Until.Add(-period), chart.Until, slices.Collect(maps.Keys(wanted))...)
+	if err != nil {
+		return chart, err
+	}
+	for _, point := range points {
+		wanted[point.Series].points = append(wanted[point.Series].points, point)
+	}
+	for _, l := range wanted {
+		if len(l.points) > 0 {
+			chart.lines = append(chart.lines, *l)
 		}
 	}
 	chart.arrange(period)
