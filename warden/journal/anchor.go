@@ -43,10 +43,18 @@ func openAnchor(path string) (*anchor, error) {
 
 // chain returns the hash of a line whose text before hashKey is body.
 func (a *anchor) chain(previous string, body []byte) string {
-	hash := hmac.New(sha256.New, a.Key)
-	io.WriteString(hash, previous)
-	hash.Write(body)
-	return hex.EncodeToString(hash.Sum(nil))
+	return a.chainer()(previous, body)
+}
+
+// chainer is chain for many lines, since preparing the key takes longer than a line does.
+func (a *anchor) chainer() func(previous string, body []byte) string {
+	hash, spare := hmac.New(sha256.New, a.Key), []byte(nil)
+	return func(previous string, body []byte) string {
+		hash.Reset()
+		spare = append(append(spare[:0], previous...), body...)
+		hash.Write(spare)
+		return hex.EncodeToString(hash.Sum(spare[:0]))
+	}
 }
 
 // KeyFor derives a key that lasts as long as the chain's, and tells nothing of it.

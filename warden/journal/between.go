@@ -3,6 +3,7 @@ package journal
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -26,7 +27,7 @@ func (j *Journal) Between(ctx context.Context, since, until time.Time, actions .
 }
 
 // search passes over pages while the first of the rest is too old, decodes the lines that are likely,
-// and yields those that are wanted.
+// and yields those that are wanted. It leaves most routine lines unread.
 func (j *Journal) search(ctx context.Context, tooOld func(rest pages) bool, likely func([]byte) bool, wanted func(wire.JournalLine) bool) iter.Seq2[wire.JournalLine, error] {
 	return func(yield func(wire.JournalLine, error) bool) {
 		j.mutex.Lock()
@@ -38,7 +39,12 @@ func (j *Journal) search(ctx context.Context, tooOld func(rest pages) bool, like
 			rest = rest[1:]
 		}
 		for ; len(rest) > 0 && err == nil; rest = rest[1:] {
-			lines := bufio.NewScanner(io.NewSectionReader(rest[0], 0, rest[0].size))
+			stretches, unindexed := j.index.of(rest[0], all)
+			var notable []io.Reader
+			for _, s := range stretches {
+				notable = append(notable, io.NewSectionReader(rest[0], s.from, s.to-s.from))
+			}
+			lines := bufio.NewScanner(io.MultiReader(notable...))
 			for lines.Scan() {
 				if !likely(lines.Bytes()) {
 					continue
@@ -48,7 +54,7 @@ func (j *Journal) search(ctx context.Context, tooOld func(rest pages) bool, like
 					return
 				}
 			}
-			if err = lines.Err(); ctx.Err() != nil {
+			if err = cmp.Or(unindexed, lines.Err()); ctx.Err() != nil {
 				err = wire.Errorf(wire.Limit, "the journal was not read in time; ask about a shorter period")
 			}
 		}
@@ -58,7 +64,7 @@ func (j *Journal) search(ctx context.Context, tooOld func(rest pages) bool, like
 	}
 }
 
-// actionIn spares decoding the watchers' reads, which are nearly all of the journal.
+// actionIn spares decoding the reads, which are most of the lines.
 func actionIn(line []byte) string {
 	_, rest, _ := bytes.Cut(line, []byte(`"action":"`))
 	action, _, _ := bytes.Cut(rest, []byte(`"`))

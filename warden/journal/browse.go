@@ -64,7 +64,7 @@ func likelyFor(wish wire.JournalWish) func(text []byte) bool {
 	}
 	actor, action, words := encoded(wish.Actor), encoded(wish.Action), encoded(wish.Words)
 	return func(text []byte) bool {
-		return (wish.All || !bytes.Contains(text, routineMark)) && !(wish.Failed && bytes.Contains(text, []byte(`"result":"ok"`))) &&
+		return (wish.All || !isRoutine(text)) && !(wish.Failed && bytes.Contains(text, []byte(`"result":"ok"`))) &&
 			bytes.Contains(text, actor) && bytes.Contains(text, action) && (len(words) == 0 || bytes.Contains(bytes.ToLower(text), words))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"io"
 	"maps"
@@ -16,12 +17,18 @@ import (
 // routineMark cannot be inside a field, where a quote is escaped.
 var routineMark = []byte(`,"routine":true`)
 
+// isRoutine looks only at a line's end, where the mark stands just before the hash.
+func isRoutine(text []byte) bool {
+	const afterMark = len(hashKey) + 2*sha256.Size + len("\"}\n")
+	return bytes.Contains(text[max(0, len(text)-afterMark-len(routineMark)):], routineMark)
+}
+
 // Notable is Last without the routine lines.
 func (j *Journal) Notable(ctx context.Context, count int) (found []wire.JournalLine, err error) {
 	err = j.backward(ctx, place{}, false, func(b block) bool {
 		for _, text := range b.lines() {
 			var line wire.JournalLine
-			if len(found) < count && !bytes.Contains(text, routineMark) && json.Unmarshal(text, &line) == nil {
+			if len(found) < count && !isRoutine(text) && json.Unmarshal(text, &line) == nil {
 				found = append(found, line)
 			}
 		}
@@ -70,7 +77,7 @@ func (x *index) of(p page, all pages) ([]stretch, error) {
 		}
 		line, last := stretch{known.upTo, known.upTo + int64(len(text))}, len(known.notable)-1
 		switch known.upTo = line.to; {
-		case bytes.Contains(text, routineMark):
+		case isRoutine(text):
 		case last >= 0 && line.from-known.notable[last].to < nearby:
 			known.notable[last].to = line.to
 		default:

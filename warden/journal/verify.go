@@ -34,6 +34,7 @@ func (j *Journal) Verify() (wire.JournalVerdict, error) {
 type walk struct {
 	wire.JournalVerdict
 	anchor  *anchor
+	chain   func(previous string, body []byte) string
 	at      link
 	highest int64
 	// genuine is the highest line that only the key could have made.
@@ -42,12 +43,13 @@ type walk struct {
 
 // walk follows the chain from its start through the given pages.
 func (a *anchor) walk(pages ...page) *walk {
-	w := &walk{anchor: a, at: a.Forgotten, highest: a.Forgotten.Number}
+	w := &walk{anchor: a, chain: a.chainer(), at: a.Forgotten, highest: a.Forgotten.Number}
 	if a.Unkeyed > a.Forgotten.Number {
 		w.fault("the journal's key was lost, so an edit up to line %d would not show; this passes when those lines are %d days old", a.Unkeyed, keptDays)
 	}
 	for _, page := range pages {
 		name, lines := filepath.Base(page.Name()), bufio.NewScanner(io.NewSectionReader(page, 0, page.size))
+		lines.Buffer(make([]byte, blockSize), blockSize)
 		for row := 1; lines.Scan(); row++ {
 			if fault := w.step(lines.Bytes()); fault != "" {
 				w.fault("%s, row %d: %s", name, row, fault)
@@ -72,7 +74,7 @@ func (w *walk) step(text []byte) (fault string) {
 	w.Lines++
 	before := w.at
 	w.at, w.highest = link{number, string(hash)}, max(w.highest, number)
-	sealed := number <= w.anchor.Unkeyed || w.anchor.chain(before.Hash, body) == w.at.Hash
+	sealed := number <= w.anchor.Unkeyed || w.chain(before.Hash, body) == w.at.Hash
 	switch {
 	case number <= before.Number:
 		return fmt.Sprintf("line %d is repeated or out of order", number)
