@@ -148,7 +148,10 @@ func Load(path string) (*State, error) {
 
 // Edit saves and returns a changed copy. A State that others can see is never changed.
 func (s *State) Edit(path string, edit func(*State)) (*State, error) {
-	content, err := json.Marshal(s)
+	// The fences can be most of it, and an edit only ever replaces one whole, so they need no deep copy.
+	rest := *s
+	rest.Fences, rest.Fenced = nil, nil
+	content, err := json.Marshal(&rest)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +159,7 @@ func (s *State) Edit(path string, edit func(*State)) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	edited.unknown = s.unknown
+	edited.Fences, edited.Fenced, edited.unknown = slices.Clone(s.Fences), maps.Clone(s.Fenced), s.unknown
 	edit(edited)
 	if content, err = json.Marshal(edited); err == nil {
 		content, err = json.MarshalIndent(edited.unknown.addTo(content), "", "\t")
