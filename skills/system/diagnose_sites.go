@@ -40,21 +40,21 @@ func examineSites(server *sdk.Server) (found []finding, err error) {
 	}
 	unwell := slices.DeleteFunc(slices.Clone(sites), func(one site) bool { return !one.isUnwell() })
 	sites = append(unwell, slices.DeleteFunc(sites, site.isUnwell)...)
-	started := server.Now()
+	started, logs := server.Now(), logsWithFaults(server)
 	for i, one := range sites {
 		if server.Now().Sub(started) > examinedTime {
 			return found, fmt.Errorf("time ran out before %d of them", len(sites)-i)
 		}
-		found = append(found, one.examine(server, len(found) < mostApart)...)
+		found = append(found, one.examine(server, logs, len(found) < mostApart)...)
 	}
 	return found, err
 }
 
-func (s site) examine(server *sdk.Server, explain bool) (found []finding) {
+func (s site) examine(server *sdk.Server, logs []string, explain bool) (found []finding) {
 	response := s.ask(server)
 	var told finding
 	if explain {
-		told = s.lastError(server)
+		told = s.lastError(server, logs)
 	}
 	switch called := "The site " + s.name(); {
 	case s.Down != "":
@@ -78,16 +78,30 @@ func (s site) examine(server *sdk.Server, explain bool) (found []finding) {
 	return found
 }
 
-// lastError quotes nginx on the site. Its Text is sentences to add, on an upstream that is not there.
-func (s site) lastError(server *sdk.Server) (last finding) {
-	host, _, _ := strings.Cut(strings.ReplaceAll(s.name(), "/", ":"), ":")
+// logsWithFaults returns the error logs in which nginx has lately told of one, so that no other is read for each site.
+func logsWithFaults(server *sdk.Server) (paths []string) {
 	logs, _ := listLogs(server, logFolder+"/nginx")
 	logs = slices.DeleteFunc(logs, func(log sdk.Entry) bool {
 		return log.Kind != "file" || !strings.Contains(log.Name, "error") || server.Now().Sub(log.Modified) > nginxMemory
 	})
 	for _, log := range first(logs, mostSources) {
-		lines, _ := server.Read(logFolder+"/nginx/"+log.Name, sdk.Filter{Since: server.Now().Add(-nginxMemory), Contains: host, Pattern: nginxFault, Tail: searchedLines})
-		for _, line := range reversed(splitLines(lines.Text)) {
+		if path := logFolder + "/nginx/" + log.Name; faultsIn(server, path, "", 1) != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func faultsIn(server *sdk.Server, log, host string, most int) string {
+	lines, _ := server.Read(log, sdk.Filter{Since: server.Now().Add(-nginxMemory), Contains: host, Pattern: nginxFault, Tail: most})
+	return lines.Text
+}
+
+// lastError quotes nginx on the site. Its Text is sentences to add, on an upstream that is not there.
+func (s site) lastError(server *sdk.Server, logs []string) (last finding) {
+	host, _, _ := strings.Cut(strings.ReplaceAll(s.name(), "/", ":"), ":")
+	for _, log := range logs {
+		for _, line := range reversed(splitLines(faultsIn(server, log, host, searchedLines))) {
 			parts := nginxError.FindStringSubmatch(line)
 			if parts == nil || parts[3] != host && parts[5] != host {
 				continue

@@ -55,6 +55,24 @@ To look further: /changes, /logs errors 1h`)
 	}
 }
 
+func TestADiagnosisAsksOnceMoreForEachSite(t *testing.T) {
+	var requests []int
+	for _, urls := range [][]string{{shopURL}, {shopURL, "https://blog.example.com", "https://wiki.example.com"}} {
+		machine := soundMachine(t)
+		nginxLogs(machine, "shop.example.com", "")
+		machine.File("/var/log/nginx/error.log", "")
+		machine.Sites(sdk.Sites{URLs: urls})
+		for _, url := range urls {
+			machine.Page(url, 200, "")
+		}
+		machine.Chat("/diagnose")
+		requests = append(requests, len(machine.Requests))
+	}
+	if requests[1] != requests[0]+2 {
+		t.Errorf("one site took %d requests, and three took %d", requests[0], requests[1])
+	}
+}
+
 // The faults that a booted root cannot stage, or that the staged ten leave out.
 func TestDiagnoses(t *testing.T) {
 	for want, stage := range map[string]func(*sdktest.Machine){
