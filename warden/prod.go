@@ -45,12 +45,10 @@ func (c *call) askInstead(job chore.Job, asked time.Time) (none wire.Card, err e
 // noteProd takes all of a scan's reasons for prod mode, and reports whether they turned it on.
 // The scan tells the owner.
 func (c *call) noteProd(reasons []state.Reason) (turnedOn bool, err error) {
-	c.changing.Lock()
-	defer c.changing.Unlock()
-	c.standing = c.current.Load()
+	defer c.takeState()()
 	after := c.state.Prod.Noting(reasons)
 	if turnedOn = after.On && !c.state.Prod.On; turnedOn {
-		if err := c.announce(wire.JournalLine{Actor: c.line.Actor, Action: string(wire.ProdOn), Subject: strings.Join(after.Why, "; ")}); err != nil {
+		if err := c.announceStep(string(wire.ProdOn), strings.Join(after.Why, "; ")); err != nil {
 			return false, err
 		}
 	}

@@ -128,9 +128,7 @@ func (c *call) rehearseFirst(job chore.Job, colour manifests.Colour) (none wire.
 
 // amend saves a note on a chore, unless that has been replaced meanwhile.
 func (c *call) amend(noted *chore.Chore, note func(*state.Chore)) error {
-	c.changing.Lock()
-	defer c.changing.Unlock()
-	c.standing = c.current.Load()
+	defer c.takeState()()
 	if now, err := c.findChore(noted.Name); err != nil || now.Digest(nil) != noted.Digest(nil) {
 		return nil
 	}

@@ -7,11 +7,10 @@ import (
 
 // What the dashboard's pages ask the Warden.
 const (
-	BrowseJournal Request[JournalWish, JournalPage] = "journal.browse"
-	ShowRun       Request[RunNumber, RunReport]     = "run.show"
-	LastRuns      Request[None, []RunReport]        = "runs.last" // of each chore, without its changes
-	LastIntegrity Request[None, Integrity]          = "integrity.last"
-	PolicyText    Request[None, None]               = "policy" // the reply's text is policy.toml
+	ShowRun       Request[RunNumber, RunReport] = "run.show"
+	LastRuns      Request[None, []RunReport]    = "runs.last" // of each chore, without its changes
+	LastIntegrity Request[None, Integrity]      = "integrity.last"
+	PolicyText    Request[None, None]           = "policy" // the reply's text is policy.toml
 	// TurnCodeOff takes the PIN or a code, which then approves nothing else.
 	TurnCodeOff Request[Digits, None] = "code.off"
 )
@@ -21,28 +20,6 @@ const (
 	ShowHealth Request[RangeName, Health] = "health"
 	ShowTurns  Request[Skip, TurnPage]    = "turns.page"
 )
-
-// A JournalWish asks for the newest lines that pass all of its filters.
-type JournalWish struct {
-	// Actor is what comes before any colon, and Action what an action begins with.
-	Actor  string `json:"actor,omitempty"`
-	Action string `json:"action,omitempty"`
-	// Words are looked for in every text of a line, in any letter case.
-	Words  string `json:"words,omitempty"`
-	Failed bool   `json:"failed,omitempty"`
-	// All takes in the routine lines.
-	All bool `json:"all,omitempty"`
-	// Before is an earlier answer's Older.
-	Before string `json:"before,omitempty"`
-}
-
-// A JournalPage has the newest line first. Only so much is searched at once, so one that is empty may have an Older.
-type JournalPage struct {
-	Lines []JournalLine `json:"lines"`
-	// Older is empty at the journal's start. Reached is how far back the search has come.
-	Older   string    `json:"older,omitempty"`
-	Reached time.Time `json:"reached,omitzero"`
-}
 
 // A RunReport is what is remembered of a run, whether or not it can be undone.
 type RunReport struct {

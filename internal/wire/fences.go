@@ -2,8 +2,13 @@ package wire
 
 import "strings"
 
-// DescribeFences tells more than [Fences], which has only the paths that are closed.
-const DescribeFences Request[None, []Fenced] = "fences.describe"
+// Fences has only the paths that are closed, and DescribeFences what the owner is told of each.
+const (
+	Fences         Request[None, []string] = "fences"
+	DescribeFences Request[None, []Fenced] = "fences.describe"
+	AddFence       Request[Path, Fence]    = "fence.add"
+	RemoveFence    Request[Path, Fence]    = "fence.remove"
+)
 
 // Fenced is a fence as the owner sees it listed.
 type Fenced struct {
@@ -24,4 +29,12 @@ func (f Fenced) Lines() []string {
 		lines = append(lines, "  now also at "+place)
 	}
 	return lines
+}
+
+// A Fence is the result of adding or removing one.
+type Fence struct {
+	// Path is where the given path lands.
+	Path string `json:"path"`
+	// Message tells the owner what now holds.
+	Message string `json:"message"`
 }

@@ -20,6 +20,7 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/warden/disk"
 	"aromba/warden/gate"
 	"aromba/warden/integrity"
 	"aromba/warden/state"
@@ -137,13 +138,13 @@ func ReadPlain(path string, most int64) ([]byte, error) {
 // openPlain follows no link, and waits for no pipe. A file of another owner than its folder's may be a hard link.
 func openPlain(path string) (file *os.File, size int64, err error) {
 	strange := fmt.Errorf("%s is a link, or not a file of its folder's owner, so it is not read; \"aromba doctor\" says what to do", path)
-	if file, err = os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0); errors.Is(err, unix.ELOOP) {
+	file, own, err := disk.OpenRegular(path, unix.O_NOFOLLOW)
+	if errors.Is(err, unix.ELOOP) || errors.Is(err, disk.ErrIrregular) {
 		return nil, 0, strange
 	} else if err != nil {
 		return nil, 0, err
 	}
-	var own, folder unix.Stat_t
-	if unix.Fstat(int(file.Fd()), &own) != nil || unix.Stat(filepath.Dir(path), &folder) != nil || own.Mode&unix.S_IFMT != unix.S_IFREG || own.Uid != folder.Uid {
+	if folder := (unix.Stat_t{}); unix.Stat(filepath.Dir(path), &folder) != nil || own.Uid != folder.Uid {
 		file.Close()
 		return nil, 0, strange
 	}

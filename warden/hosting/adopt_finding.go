@@ -15,6 +15,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/warden/adoption"
 	"aromba/warden/apps"
+	"aromba/warden/disk"
 	"aromba/warden/inuse"
 )
 
@@ -195,12 +196,12 @@ func readOriginals(pattern string) (files []adoption.File, err error) {
 }
 
 func readOriginal(path string) (adoption.File, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, stat, err := disk.OpenRegular(path, 0)
 	if err != nil {
 		return adoption.File{}, err
 	}
 	defer file.Close()
-	if about, err := file.Stat(); err != nil || !about.Mode().IsRegular() || about.Size() > maxOriginal {
+	if stat.Size > maxOriginal {
 		return adoption.File{}, fmt.Errorf("%s is no plain file of up to %d KiB; make it one", path, maxOriginal>>10)
 	}
 	text, err := io.ReadAll(io.LimitReader(file, maxOriginal))

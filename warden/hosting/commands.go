@@ -46,13 +46,11 @@ func (h *Host) Deploy(job Job, ask wire.AppChange) (wire.AppStep, error) {
 
 // RollBack brings the version before back, with today's secrets and certificate.
 func (h *Host) RollBack(job Job, name string) (wire.AppStep, error) {
-	return h.do(job, name, "rollback", func(w *work) (string, error) {
-		if w.Current.Number == 0 { // a removed app would come back without its secrets
-			return "", errNotApplied(name)
-		} else if len(w.Earlier) == 0 || name == manifests.Dashboard || w.Earlier[len(w.Earlier)-1].Kept.Originals != w.Current.Kept.Originals {
+	return h.alter(job, name, "rollback", func(w *work, left apps.Version) (string, error) {
+		next := w.back()
+		if next.Number == 0 {
 			return "", wire.Errorf(wire.Missing, "%s has no earlier version to go back to", name)
 		}
-		next, left := w.Earlier[len(w.Earlier)-1], w.Current
 		next.Stopped, next.Certificate, next.Kept, next.Run, next.Ports = false, left.Certificate, left.Kept, left.Run, left.Ports
 		// What root has since taken from the app, such as a folder, only root gives back.
 		next.AtTerminal = next.AtTerminal && job.AtTerminal

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"aromba/manifests"
 	"aromba/warden/actions"
 	"aromba/warden/apps"
+	"aromba/warden/disk"
 	"aromba/warden/excerpt"
 )
 
@@ -90,24 +90,20 @@ var nginxTime = manifests.LazyPattern(`\[(\d\d/\w{3}/\d{4}:[\d:]{8} [+-]\d{4})\]
 
 // fileLines returns the last lines that one of nginx's logs has past an offset, which it moves to the end.
 func fileLines(ctx context.Context, path, from string, offset *int64, count int, redactor *redact.Redactor) (lines []wire.AppLogLine) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, stat, err := disk.OpenRegular(path, syscall.O_NOFOLLOW)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	stat, err := file.Stat()
-	if err != nil || !stat.Mode().IsRegular() {
-		return nil
-	}
 	// An offset that is not a line's start is from before a rotation, or an attempt to read half a secret.
 	before := []byte{0}
 	if file.ReadAt(before, *offset-1); before[0] != '\n' {
 		*offset = 0
 	}
 	sieve, _ := excerpt.NewSieve(wire.Filter{Tail: count}, redactor)
-	picked, _ := sieve.File(ctx, io.NewSectionReader(file, *offset, stat.Size()-*offset), stat.Size()-*offset)
-	*offset = stat.Size()
-	when := stat.ModTime()
+	picked, _ := sieve.File(ctx, io.NewSectionReader(file, *offset, stat.Size-*offset), stat.Size-*offset)
+	*offset = stat.Size
+	when := time.Unix(stat.Mtim.Unix())
 	for raw := range strings.Lines(string(picked.Text)) {
 		if found := nginxTime().FindStringSubmatch(raw); found != nil && found[1] != "" {
 			when, _ = time.Parse("02/Jan/2006:15:04:05 -0700", found[1])

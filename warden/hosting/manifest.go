@@ -5,28 +5,24 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"syscall"
 
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/apps"
+	"aromba/warden/disk"
 	"aromba/warden/integrity"
 )
 
 // readManifest reads from the folder that the dashboard can write to, so it takes nothing there on trust.
 func (h *Host) readManifest(name string) (text []byte, isRoots bool, err error) {
 	path := h.home.AppManifest(name)
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, stat, err := disk.OpenRegular(path, syscall.O_NOFOLLOW)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, wire.Errorf(wire.Missing, `there is no manifest of an app named %s; "aromba app list" shows those that there are`, name)
 	}
-	var stat syscall.Stat_t
-	if err == nil {
-		defer file.Close()
-		err = syscall.Fstat(int(file.Fd()), &stat)
-	}
-	if err != nil || stat.Mode&syscall.S_IFMT != syscall.S_IFREG || stat.Nlink > 1 {
+	defer file.Close()
+	if err != nil || stat.Nlink > 1 {
 		return nil, false, wire.Errorf(wire.Refused, "%s is a link, or no plain file; put the manifest itself there", path)
 	}
 	text, err = io.ReadAll(io.LimitReader(file, manifests.MaxSize+1))

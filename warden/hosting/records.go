@@ -13,6 +13,7 @@ import (
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/apps"
 )
 
@@ -122,6 +123,15 @@ func (w *work) remember(outcome error) error {
 func Cause(err error) string {
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	return first
+}
+
+// back returns the version that a rollback leads to, which has no number if there is none. No rollback
+// undoes an adoption, or brings a removed app back without its secrets.
+func (r record) back() apps.Version {
+	if last := len(r.Earlier) - 1; last >= 0 && r.Current.Number != 0 && r.Current.App.Name != manifests.Dashboard && r.Earlier[last].Kept.Originals == r.Current.Kept.Originals {
+		return r.Earlier[last]
+	}
+	return apps.Version{}
 }
 
 // succeed gives a version its number and makes it the current one.

@@ -137,13 +137,11 @@ func (h *Host) Examine(ctx context.Context, name string) (details []wire.AppDeta
 	var units []string
 	for i, name := range names {
 		known := h.recordOf(name)
-		detail := wire.AppDetail{App: h.summary(name, applied), Names: slices.Sorted(maps.Keys(known.Secrets)), History: slices.Clone(known.History)}
+		detail := wire.AppDetail{App: h.summary(name, applied), Names: slices.Sorted(maps.Keys(known.Secrets)), History: slices.Clone(known.History), Back: known.back().Number}
 		if known.Current.Number != 0 {
 			detail.Digest = digestOf(known.Current.App.Text)
 		}
-		if slices.Reverse(detail.History); known.Current.Number != 0 && len(known.Earlier) > 0 && name != manifests.Dashboard {
-			detail.Back = known.Earlier[len(known.Earlier)-1].Number
-		}
+		slices.Reverse(detail.History)
 		for j := 0; j < len(detail.Processes) && detail.State != wire.AppStopped && detail.Doing == ""; j++ {
 			running, units = append(running, examined{i, &detail.Processes[j]}), append(units, detail.Processes[j].Unit)
 		}

@@ -197,7 +197,6 @@ func (j *Journal) cutTo(size int64) error {
 	return j.file.Truncate(size)
 }
 
-// Close closes the journal's files.
 func (j *Journal) Close() {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()

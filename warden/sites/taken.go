@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"aromba/warden/disk"
 )
 
 // Taken is what nginx's sites already have, so that a new one may not.
@@ -54,15 +54,14 @@ func ReadTaken(top string, skip func(file string) bool) (Taken, error) {
 	return taken, r.fault
 }
 
-// readPlain does not wait for a pipe.
 func readPlain(name string, most int64) ([]byte, error) {
-	file, err := os.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	file, stat, err := disk.OpenRegular(name, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if about, err := file.Stat(); err != nil || !about.Mode().IsRegular() || about.Size() > most {
-		return nil, fmt.Errorf("%s is no plain file, or takes the whole over the limit of %d MiB", name, maxBytes>>20)
+	if stat.Size > most {
+		return nil, fmt.Errorf("%s takes the whole over the limit of %d MiB", name, maxBytes>>20)
 	}
 	return io.ReadAll(io.LimitReader(file, most))
 }
