@@ -47,7 +47,7 @@ func (c *call) changeApp(change func(hosting.Job) (wire.AppStep, error), subject
 		return wire.AppStep{}, err
 	}
 	step, err := change(c.appJob())
-	if err == nil {
+	if app, _ := c.apps.Find(subject[0]); err == nil && app.Version != 0 { // a secret can come before its app
 		err = c.watchApps()
 	}
 	if c.standing, c.announced = c.current.Load(), false; err != nil {

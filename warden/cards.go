@@ -99,7 +99,7 @@ func (c *call) byWhom() string {
 	return ""
 }
 
-func (c *call) answer(ask wire.Answer) (wire.Step, error) {
+func (c *call) answerCard(ask wire.Answer) (wire.Step, error) {
 	if _, err := c.find(ask.Pick); err != nil {
 		return wire.Step{}, err
 	}

@@ -53,7 +53,7 @@ func (w *Warden) openChat() {
 			if err := w.pace(from); err != nil {
 				return err
 			}
-			err := w.hear(pairing.WardenToken, chat)
+			err := w.hearOwner(pairing.WardenToken, chat)
 			if err != nil {
 				w.turnAway(from, err)
 			} else if pairing.URL != "" {

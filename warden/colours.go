@@ -12,8 +12,8 @@ import (
 	"aromba/warden/state"
 )
 
-// switchChore needs a card unless the terminal asks, and the PIN if it lowers the colour.
-func (c *call) switchChore(ask wire.ChoreSwitch) (wire.Step, error) {
+// proposeSwitch needs a card unless the terminal asks, and the PIN if it lowers the colour.
+func (c *call) proposeSwitch(ask wire.ChoreSwitch) (wire.Step, error) {
 	c.line.Subject = ask.Name
 	job, before, err := c.job(ask.Name, ask.Values)
 	if job.Chore == nil && !ask.On {

@@ -217,3 +217,29 @@ func (c *call) isPaced(row row, envelope wire.Envelope) bool {
 	found, err := c.skill(envelope.Skill)
 	return err != nil || !found.Ours() || !c.line.Routine
 }
+
+type row struct {
+	name    string
+	callers caller
+	effect  effect
+	handle  func(c *call, arguments []byte) (data any, err error)
+	upTo    wire.Rung
+}
+
+func request[Arguments, Data any](name wire.Request[Arguments, Data], callers caller, upTo wire.Rung, effect effect, handler func(*call, Arguments) (Data, error)) row {
+	return row{name: string(name), callers: callers, upTo: upTo, effect: effect, handle: func(c *call, encoded []byte) (any, error) {
+		var arguments Arguments
+		if err := wire.DecodeArguments(encoded, &arguments); err != nil {
+			return nil, err
+		}
+		return handler(c, arguments)
+	}}
+}
+
+func table(rows ...row) map[string]row {
+	byName := map[string]row{}
+	for _, row := range rows {
+		byName[row.name] = row
+	}
+	return byName
+}

@@ -15,7 +15,7 @@ import (
 	"aromba/warden/sites"
 )
 
-func (c *call) fetch(ask wire.FetchArguments) (response wire.Response, err error) {
+func (c *call) fetchURL(ask wire.FetchArguments) (response wire.Response, err error) {
 	if err := c.fetches.Allow(c.grant.Name); err != nil {
 		return response, err
 	}

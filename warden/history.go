@@ -14,8 +14,8 @@ const maxDeeds = 1000
 var deedKinds = map[string]string{"chore.run": "run", "action": "action", "undo": "undo",
 	string(wire.ApplyApp): "action", string(wire.DeployApp): "action", string(wire.RollBackApp): "action", string(wire.RestartApp): "action", string(wire.StopApp): "action"}
 
-// history gives a skill its view of the journal: no reads, no refusals, and not who asked.
-func (c *call) history(ask wire.Period) (history wire.History, err error) {
+// listDeeds gives a skill its view of the journal: no reads, no refusals, and not who asked.
+func (c *call) listDeeds(ask wire.Period) (history wire.History, err error) {
 	if err := c.grant.Has("history", c.grant.Manifest.Permissions.History); err != nil {
 		return history, err
 	}

@@ -131,8 +131,8 @@ func (c *call) catchUp() {
 	}
 }
 
-// hear takes the relay's word for the owner once, and only while the terminal's pairing is open.
-func (w *Warden) hear(token string, chat link.Chat) error {
+// hearOwner takes the relay's word for the owner once, and only while the terminal's pairing is open.
+func (w *Warden) hearOwner(token string, chat link.Chat) error {
 	w.changing.Lock()
 	defer w.changing.Unlock()
 	c, now, owner := &call{Warden: w}, w.current.Load().state.Pairing, wire.Person(chat.Owner)

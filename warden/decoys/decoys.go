@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"aromba/warden/disk"
 )
 
 // A Decoy is one planted file.
@@ -44,7 +46,7 @@ func (d Decoy) isAt(folder int, name string) bool {
 
 // Open returns a handle on the decoy, through which nothing can be read, or nil if it no longer stands.
 func (d Decoy) Open() *os.File {
-	folder, err := openPlain(unix.AT_FDCWD, path.Dir(d.Path), unix.O_DIRECTORY)
+	folder, err := disk.OpenPlain(unix.AT_FDCWD, path.Dir(d.Path), unix.O_PATH|unix.O_DIRECTORY)
 	if err != nil {
 		return nil
 	}
@@ -52,16 +54,11 @@ func (d Decoy) Open() *os.File {
 	if !d.isAt(folder, path.Base(d.Path)) {
 		return nil
 	}
-	handle, err := openPlain(folder, path.Base(d.Path), 0)
+	handle, err := disk.OpenPlain(folder, path.Base(d.Path), unix.O_PATH)
 	if err != nil {
 		return nil
 	}
 	return os.NewFile(uintptr(handle), d.Path)
-}
-
-// openPlain follows no link, since a home's owner may have planted one.
-func openPlain(folder int, name string, flags uint64) (int, error) {
-	return unix.Openat2(folder, name, &unix.OpenHow{Flags: flags | unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
 
 // Tags returns what nothing may show.
@@ -112,7 +109,7 @@ func (d Decoy) isAlone(parent int, name string, level int) bool {
 		stat.Attributes&(unix.STATX_ATTR_MOUNT_ROOT|unix.STATX_ATTR_AUTOMOUNT) != 0 {
 		return false
 	}
-	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	fd, err := disk.OpenFolder(parent, name)
 	if err != nil {
 		return false
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/layout"
+	"aromba/warden/disk"
 )
 
 // Plant makes new decoys under a home. It leaves out one that has no fit place.
@@ -39,7 +40,7 @@ func (k kind) plant(place string) (decoy Decoy, err error) {
 			Set{decoy}.Remove()
 		}
 	}()
-	above, err := openPlain(unix.AT_FDCWD, path.Dir(place), unix.O_DIRECTORY)
+	above, err := disk.OpenPlain(unix.AT_FDCWD, path.Dir(place), unix.O_PATH|unix.O_DIRECTORY)
 	if err != nil {
 		return decoy, err
 	}
@@ -67,7 +68,7 @@ func (d *Decoy) enter(parent int, name string, mode uint32, owner *unix.Stat_t) 
 	if made {
 		d.Made = append(d.Made, name)
 	}
-	fd, err := unix.Openat(parent, path.Base(name), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	fd, err := disk.OpenFolder(parent, path.Base(name))
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +127,7 @@ func (s Set) Remove() (err error) {
 
 // inParent removes something through its folder. What has gone, or is now another's, is no failure.
 func inParent(name string, remove func(folder int, name string) error) error {
-	folder, err := openPlain(unix.AT_FDCWD, path.Dir(name), unix.O_DIRECTORY)
+	folder, err := disk.OpenPlain(unix.AT_FDCWD, path.Dir(name), unix.O_PATH|unix.O_DIRECTORY)
 	if err == nil {
 		defer unix.Close(folder)
 		err = remove(folder, path.Base(name))

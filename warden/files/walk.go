@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/manifests"
+	"aromba/warden/disk"
 	"aromba/warden/mounts"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // folder sums the folder that has the given name in parent. It follows no link.
 func (w *walk) folder(parent int, name, fullName string, level int, named bool) (sum, error) {
-	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	fd, err := disk.OpenFolder(parent, name)
 	if err != nil {
 		return sum{}, err
 	}

@@ -16,6 +16,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/apps"
+	"aromba/warden/disk"
 )
 
 // beacon is a file among the challenges. Whatever serves it for a domain is one of our sites.
@@ -55,8 +56,8 @@ func checkFolders(v apps.Version) error {
 	return nil
 }
 
-func isThere(path string, flags uint64) bool {
-	file, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: unix.RESOLVE_NO_SYMLINKS})
+func isThere(path string, flags int) bool {
+	file, err := disk.OpenPlain(unix.AT_FDCWD, path, unix.O_PATH|flags)
 	return err == nil && unix.Close(file) == nil
 }
 

@@ -103,9 +103,7 @@ func (b block) lines() iter.Seq2[place, []byte] {
 // backward passes on all that lies before a place, the newest first, for as long as more is asked for.
 // Without withRoutine it leaves out most routine lines.
 func (j *Journal) backward(ctx context.Context, start place, withRoutine bool, each func(block) (more bool)) error {
-	j.mutex.Lock()
-	all, err := j.pages()
-	j.mutex.Unlock()
+	all, err := j.wholePages()
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,7 @@ import (
 // Last returns up to count of the newest lines, oldest first. It passes over a line that is not
 // JSON, which Verify reports.
 func (j *Journal) Last(count int) ([]wire.JournalLine, error) {
-	j.mutex.Lock()
-	pages, err := j.pages()
-	j.mutex.Unlock()
+	pages, err := j.wholePages()
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +52,13 @@ func (j *Journal) pages() (pages, error) {
 		all = append(all, page{file, info.Size()})
 	}
 	return all, nil
+}
+
+// wholePages waits for a line that is being written.
+func (j *Journal) wholePages() (pages, error) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.pages()
 }
 
 func (p pages) close() {

@@ -20,7 +20,6 @@ import (
 // format stays as it is for as long as members are only added, which is all that a rollback allows.
 const format = 1
 
-// State is the content of the file.
 type State struct {
 	Format int              `json:"format"`
 	Fences []string         `json:"fences,omitempty"`
@@ -172,7 +171,6 @@ func (s *State) Edit(path string, edit func(*State)) (*State, error) {
 	return edited, integrity.Write(path, append(content, '\n'))
 }
 
-// EditSkill changes what is kept about one skill.
 func (s *State) EditSkill(name string, edit func(*Skill)) {
 	skill := s.Skills[name]
 	skill.Settings, skill.Kinds, skill.Trusted = made(skill.Settings), made(skill.Kinds), made(skill.Trusted)

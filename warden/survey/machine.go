@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/manifests"
+	"aromba/warden/disk"
 	"aromba/warden/mounts"
 	"aromba/warden/policy"
 )
@@ -129,7 +130,7 @@ func (m *machine) open(name string, flags int) (*os.File, error) {
 	if !m.local(name) {
 		return nil, unix.EXDEV
 	}
-	fd, err := unix.Openat2(unix.AT_FDCWD, m.outside(name), &unix.OpenHow{Flags: uint64(flags | reading), Resolve: unix.RESOLVE_NO_SYMLINKS})
+	fd, err := disk.OpenPlain(unix.AT_FDCWD, m.outside(name), flags|reading)
 	if err != nil {
 		return nil, err
 	}

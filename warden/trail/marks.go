@@ -51,7 +51,7 @@ func (l *Look) inspect(name string) (unix.Statx_t, error) {
 	if l.mounted().canHang(name) {
 		return unix.Statx_t{}, unix.EREMOTE
 	}
-	fd, err := unix.Openat2(atPath, name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	fd, err := disk.OpenPlain(atPath, name, unix.O_PATH|unix.O_NOFOLLOW)
 	if err != nil {
 		return unix.Statx_t{}, err
 	}

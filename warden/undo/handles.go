@@ -17,12 +17,6 @@ import (
 	"aromba/warden/disk"
 )
 
-// openPath returns a handle on the very thing at path. A link on the way, whenever it was planted,
-// is an error, and a link at the end is not followed.
-func openPath(path string) (int, error) {
-	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
-}
-
 func statAt(folder int, name string) (stat unix.Stat_t, err error) {
 	return stat, unix.Fstatat(folder, name, &stat, unix.AT_EMPTY_PATH|unix.AT_SYMLINK_NOFOLLOW)
 }
@@ -36,8 +30,9 @@ type handle struct {
 	stat unix.Stat_t
 }
 
+// open returns a handle on the very thing at path. A link on the way is an error, and one at the end is not followed.
 func open(path string) (*handle, error) {
-	fd, err := openPath(path)
+	fd, err := disk.OpenPlain(unix.AT_FDCWD, path, unix.O_PATH|unix.O_NOFOLLOW)
 	if err != nil {
 		return nil, err
 	}

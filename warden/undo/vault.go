@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/layout"
+	"aromba/warden/disk"
 )
 
 // vaultsFor returns the folder that holds the vaults for a path's filesystem: the store's own if it
@@ -105,7 +106,7 @@ func openVault(path string, create bool) (int, error) {
 			return -1, err
 		}
 	}
-	return unix.Openat(vaults.fd, filepath.Base(path), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	return disk.OpenFolder(vaults.fd, filepath.Base(path))
 }
 
 func removeVault(path string) error {

@@ -30,9 +30,7 @@ func (j *Journal) Between(ctx context.Context, since, until time.Time, actions .
 // and yields those that are wanted. It leaves most routine lines unread.
 func (j *Journal) search(ctx context.Context, tooOld func(rest pages) bool, likely func([]byte) bool, wanted func(wire.JournalLine) bool) iter.Seq2[wire.JournalLine, error] {
 	return func(yield func(wire.JournalLine, error) bool) {
-		j.mutex.Lock()
-		all, err := j.pages()
-		j.mutex.Unlock()
+		all, err := j.wholePages()
 		defer all.close()
 		rest := all
 		for len(rest) > 1 && tooOld(rest) {
@@ -69,4 +67,24 @@ func actionIn(line []byte) string {
 	_, rest, _ := bytes.Cut(line, []byte(`"action":"`))
 	action, _, _ := bytes.Cut(rest, []byte(`"`))
 	return string(action)
+}
+
+// End returns the number of the newest line.
+func (j *Journal) End() int64 {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.anchor.Last.Number
+}
+
+// After yields every denial, and the lines of some actions, after one number and up to another.
+func (j *Journal) After(ctx context.Context, after, end int64, actions ...string) iter.Seq2[wire.JournalLine, error] {
+	denied := []byte(`"result":"` + wire.Denied + `"`)
+	return j.search(ctx, func(rest pages) bool {
+		last, _ := rest[:1].last(1)
+		return len(last) == 1 && last[0].Number <= after
+	}, func(text []byte) bool {
+		return slices.Contains(actions, actionIn(text)) || bytes.Contains(text, denied)
+	}, func(line wire.JournalLine) bool {
+		return after < line.Number && line.Number <= end
+	})
 }
