@@ -50,29 +50,31 @@ func goOn(sequel fates.Sequel, converse func(context.Context, chat.Message) chat
 	return chat.Reply{}
 }
 
-// atTerminal sends each draft as a reply that is not yet the last.
-func atTerminal(conn wire.Conn) place {
-	return place{pace: terminalPace, show: func(event wire.Event) {
-		if reply, err := replyWith(event); err == nil {
-			conn.SendReply(reply)
-		}
-	}}
+// terminal sends each draft as a reply that is not yet the last.
+func (c call) terminal() place {
+	return place{pace: terminalPace, show: func(event wire.Event) { c.reply(event, nil, nil) }}
 }
 
-// goOnAtTerminal answers [wire.GoOn].
-func (w *worker) goOnAtTerminal(ctx context.Context, conn wire.Conn, ask wire.Sequel) (_ wire.Reply, err error) {
+func (c call) say(ctx context.Context, said wire.Said) {
+	answer := c.converse(ctx, chat.Message{Text: said.Text}, c.terminal())
+	c.reply(wire.Event{Text: answer.Text, Done: true}, nil, nil)
+}
+
+func (c call) goOn(ctx context.Context, ask wire.Sequel) {
 	var sequel fates.Sequel
 	var answer chat.Reply
-	found := true
-	if !ask.Wait {
-		sequel, found = w.fates.Take(ctx, ask.Now)
-	} else if sequel, err = w.fates.Next(ctx, ""); err != nil {
-		return wire.Reply{}, err
+	var err error
+	found := false
+	if ask.Wait {
+		sequel, err = c.fates.Next(ctx, "")
+		found = err == nil
+	} else {
+		sequel, found = c.fates.Take(ctx, ask.Now)
 	}
 	if found {
 		answer = goOn(sequel, func(ctx context.Context, message chat.Message) chat.Reply {
-			return w.converse(ctx, message, atTerminal(conn))
+			return c.converse(ctx, message, c.terminal())
 		})
 	}
-	return replyWith(wire.Event{Text: answer.Text, Done: true})
+	c.reply(wire.Event{Text: answer.Text, Done: true}, nil, err)
 }

@@ -73,8 +73,13 @@ func (d *downloader) open(ctx context.Context, location wire.Location) (io.ReadC
 		return nil, fmt.Errorf("cannot download from %s (%w); check that it is up, and try again", request.URL.Host, err)
 	case response.StatusCode != http.StatusOK:
 		response.Body.Close()
-		kind := map[bool]wire.ErrorKind{true: wire.Missing, false: wire.Failed}[response.StatusCode == http.StatusNotFound]
-		whom := map[bool]string{true: "publisher", false: "skill's author"}[location.Release]
+		kind, whom := wire.Failed, "skill's author"
+		if response.StatusCode == http.StatusNotFound {
+			kind = wire.Missing
+		}
+		if location.Release {
+			whom = "publisher"
+		}
 		return nil, wire.Errorf(kind, "%s answered %d %s; try again later, or tell the %s", request.URL.Host, response.StatusCode, http.StatusText(response.StatusCode), whom)
 	}
 	return response.Body, nil

@@ -81,24 +81,6 @@ func openProducts(life context.Context, secrets *secrets, a *assistant.Assistant
 	return p
 }
 
-// answer takes the requests that are about products.
-func (p *products) answer(ctx context.Context, name string, arguments []byte) (wire.Reply, error) {
-	switch name {
-	case string(wire.SetProduct):
-		return handle(arguments, func(product wire.ProductKey) (wire.Reply, error) { return replyUnless(p.set(ctx, product)) })
-	case string(wire.Products):
-		return replyUnless(p.status(ctx))
-	case string(wire.Jobs):
-		return handle(arguments, func(ask wire.Numbered) (wire.Reply, error) { return replyUnless(p.Jobs(ctx, ask)) })
-	case string(wire.DecideJob):
-		return handle(arguments, func(verdict wire.Verdict) (wire.Reply, error) { return replyUnless(p.Decide(ctx, verdict)) })
-	case string(wire.Library):
-		return handle(arguments, func(ask wire.Numbered) (wire.Reply, error) { return replyUnless(p.Library(ctx, ask)) })
-	default:
-		return handle(arguments, func(ask wire.Numbered) (wire.Reply, error) { return replyUnless(p.Forget(ctx, ask)) })
-	}
-}
-
 // set saves a product even if it does not answer, since it may not have been started yet.
 func (p *products) set(ctx context.Context, product wire.ProductKey) (wire.ProductStatus, error) {
 	p.changing.Lock()

@@ -84,8 +84,9 @@ func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root
 	go w.join()
 	go watchers.Run()
 	go calendars.Run(ctx)
+	requests := w.requests()
 	// The end does not wait for callers, since one may be waiting for the compiler, which cannot be stopped.
-	go wire.Door{Listener: listener, UID: root, Serve: func(conn wire.Conn) { w.serve(ctx, conn) }}.Open(ctx)
+	go wire.Door{Listener: listener, UID: root, Serve: func(conn wire.Conn) { w.serve(ctx, conn, requests) }}.Open(ctx)
 	ready(func() {
 		secrets.Redactor()
 		store.Probe()
