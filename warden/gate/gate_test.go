@@ -101,7 +101,7 @@ func TestOnlyAListedHostIsDialled(t *testing.T) {
 	listed, other := listen(), listen()
 	list := List{"model": {Address: listed.Addr().String(), Plain: true}}
 	if _, err := list.Dial(t.Context(), other.Addr().String()); !errors.Is(err, wire.Denied) {
-		t.Errorf("got %v", err)
+		t.Fatalf("got %v", err)
 	}
 
 	remote, err := list.Dial(t.Context(), listed.Addr().String())
