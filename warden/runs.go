@@ -188,6 +188,10 @@ func report(outcome chore.Outcome) *wire.Report {
 
 // actAll carries out the actions that a clean run asked for, up to the first that fails.
 func (c *call) actAll(text *chore.Text, job chore.Job, asked []string) (done bool) {
+	if len(asked) > chore.MaxActions {
+		text.Say("It asked for more than %d actions, so none was run. Have it ask for fewer at a time.", chore.MaxActions)
+		return false
+	}
 	for _, line := range asked {
 		action, err := job.Action(line)
 		if err != nil {

@@ -34,7 +34,8 @@ const (
 	rehearsalBytes = 1 << 50
 
 	shownLines = 8
-	maxActions = 32
+	// A run that asks for more than MaxActions gets none.
+	MaxActions = 32
 )
 
 // A Runner runs jobs under the fences of one moment.
@@ -100,7 +101,7 @@ func (r Runner) run(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outco
 	output := listen(func(source io.Reader) {
 		everything, _ := excerpt.NewSieve(wire.Filter{}, r.Redactor)
 		everything.Each(context.Background(), source, func(_ int, line []byte) bool {
-			if action, ok := bytes.CutPrefix(line, []byte("do=")); ok && len(asked) < maxActions {
+			if action, ok := bytes.CutPrefix(line, []byte("do=")); ok && len(asked) <= MaxActions {
 				asked = append(asked, string(action))
 			} else if len(bytes.TrimSpace(line)) > 0 {
 				text := cut(string(line), 200)

@@ -74,16 +74,23 @@ func (w *work) saveSecret(ask wire.AppSecretWish) error {
 	} else if ask.Value == "" || !utf8.ValidString(ask.Value) || strings.ContainsAny(ask.Value, "\x00\ufeff") {
 		return wire.Errorf(wire.Invalid, "a secret is text, and not empty; encode any other as Base64")
 	}
-	total := 0
-	for _, secret := range secrets {
-		total += len(secret.Value)
-	}
-	if len(ask.Value) > maxSecret || len(secrets) > maxSecrets || total > maxSecretBytes {
-		return wire.Errorf(wire.Limit, "an app has up to %d secrets of %d KiB each and %d KiB in all; keep larger ones in a file in its home", maxSecrets, maxSecret>>10, maxSecretBytes>>10)
+	if err := checkRoom(secrets); err != nil {
+		return err
 	}
 	w.replaceSecrets(secrets, w.FileSecrets)
 	defer w.SecretsChanged()
 	return w.save()
+}
+
+func checkRoom(secrets map[string]secret) error {
+	total, longest := 0, 0
+	for _, secret := range secrets {
+		total, longest = total+len(secret.Value), max(longest, len(secret.Value))
+	}
+	if longest > maxSecret || len(secrets) > maxSecrets || total > maxSecretBytes {
+		return wire.Errorf(wire.Limit, "an app has up to %d secrets of %d KiB each and %d KiB in all; keep larger ones in a file in its home", maxSecrets, maxSecret>>10, maxSecretBytes>>10)
+	}
+	return nil
 }
 
 func (r *record) replaceSecrets(secrets map[string]secret, inFile []string) {

@@ -135,7 +135,7 @@ type capped struct {
 }
 
 func (c *capped) Read(into []byte) (int, error) {
-	if c.left <= 0 {
+	if c.left < 0 {
 		return 0, errTooMuch
 	}
 	length, err := c.source.Read(into)

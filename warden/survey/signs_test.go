@@ -68,12 +68,13 @@ func TestSustainedTraffic(t *testing.T) {
 		today, rotated string
 		busy           bool
 	}{
-		"steady":        {log(0, 2, busyHour, served), log(2, 4, busyHour, served), true},
-		"very heavy":    {log(0, 1, busyDay, served), "", true},
-		"one burst":     {log(0, 1, 5000, served), "", false},
-		"long ago":      {"", log(24, 24, busyHour, served), false},
-		"probes":        {log(0, 24, busyHour, `404 12 "-" "zgrab"`), "", false},
-		"our own polls": {log(0, 24, busyHour, `200 512 "-" "Aromba/1.0"`), "", false},
+		"steady":            {log(0, 2, busyHour, served), log(2, 4, busyHour, served), true},
+		"very heavy":        {log(0, 1, busyDay, served), "", true},
+		"after a long line": {strings.Repeat("a", 100<<10) + "\n" + log(0, 6, busyHour, served), "", true},
+		"one burst":         {log(0, 1, 5000, served), "", false},
+		"long ago":          {"", log(24, 24, busyHour, served), false},
+		"probes":            {log(0, 24, busyHour, `404 12 "-" "zgrab"`), "", false},
+		"our own polls":     {log(0, 24, busyHour, `200 512 "-" "Aromba/1.0"`), "", false},
 	} {
 		m := newTree(t, "")
 		m.AccessLogs = []string{m.write("/var/log/nginx/access.log", c.today), m.path("/pipe")}

@@ -28,6 +28,7 @@ const (
 	// Traffic is sustained if in the last day busyHours each had busyHour requests that were served, or
 	// all had busyDay. The probes that any address draws are mostly refused, and do not count.
 	busyHours, busyHour, busyDay = 6, 100, 20_000
+	maxLogLine                   = 1 << 20
 	maxLogTail                   = 32 << 20
 	maxLogs                      = 20
 )
@@ -111,7 +112,9 @@ func (s *survey) trafficReasons(ctx context.Context, now time.Time) []state.Reas
 	for _, log := range logs {
 		for _, name := range []string{log, log + ".1"} {
 			source, done := s.tail(name, maxLogTail)
-			for lines := bufio.NewScanner(source); ctx.Err() == nil && lines.Scan(); {
+			lines := bufio.NewScanner(source)
+			// With its escapes, one request can pass the scanner's usual limit, and would hide all that follow.
+			for lines.Buffer(nil, maxLogLine); ctx.Err() == nil && lines.Scan(); {
 				if at, ok := servedAt(lines.Text()); ok && !at.After(now) && now.Sub(at) < 24*time.Hour {
 					hours[now.Sub(at)/time.Hour]++
 				}

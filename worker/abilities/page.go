@@ -53,12 +53,12 @@ func pageText(page string) string {
 // passage returns the beginning of a text or, if something is wanted, the places that mention it.
 func passage(text, wanted string) string {
 	var shown strings.Builder
-	remaining := 0
+	remaining, sought := 0, strings.ToLower(wanted)
 	for line := range strings.Lines(strings.ToValidUTF8(text, "")) {
 		if line = strings.Join(strings.Fields(line), " "); line == "" {
 			continue
 		}
-		if strings.Contains(strings.ToLower(line), strings.ToLower(wanted)) {
+		if strings.Contains(strings.ToLower(line), sought) {
 			if remaining == 0 && shown.Len() > 0 {
 				shown.WriteString("…\n")
 			}

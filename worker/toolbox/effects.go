@@ -47,6 +47,8 @@ func checkEffects(skill wire.Skill, effects wire.Effects) error {
 		a.need(alert.Text != "", wire.Invalid, "returned an alert with no text; say what is wrong")
 		a.line(alert.Subject, maxSubject, "alert's subject")
 		a.within(len(alert.Text), maxText, "bytes in an alert's text")
+		a.within(len(alert.Recovery), maxText, "bytes in an alert's recovery")
+		a.line(alert.Chart, maxName, "alert's chart")
 		if alert.Fix != nil {
 			a.proposal(*alert.Fix)
 		}

@@ -105,10 +105,21 @@ func scanLines(data []byte, atEnd bool) (int, []byte, error) {
 	}
 }
 
+// A filling reader fills the buffer. A scanner looks at a line anew after each read, so with short
+// ones a long line, such as an attachment's, would take minutes.
+type filling struct{ io.Reader }
+
+func (f filling) Read(into []byte) (filled int, err error) {
+	for length := 0; filled < len(into) && err == nil; filled += length {
+		length, err = f.Reader.Read(into[filled:])
+	}
+	return filled, err
+}
+
 // unfold calls take with each whole line that is not blank, and its number.
 func unfold(file io.Reader, take func(number int, line []byte) error) error {
 	limited := &io.LimitedReader{R: file, N: MaxSize + 1}
-	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(filling{transform.NewReader(limited, unicode.BOMOverride(transform.Nop))})
 	lines.Buffer(make([]byte, 64<<10), 2*MaxSize)
 	lines.Split(scanLines)
 	var whole []byte
