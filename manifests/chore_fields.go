@@ -130,6 +130,8 @@ func splitWords(text, separators string) (words []string, err error) {
 			word, begun = nil, false
 		case (r == '"' || r == '\'') && (len(word) == 0 || word[len(word)-1] == '='):
 			quote, begun = r, true
+		case strings.ContainsRune(CurlyQuotes, r) && len(word) == 0 && !begun:
+			return nil, fmt.Errorf(`%c would be part of the value; use straight quotes, like "a b"`, r)
 		default:
 			word, begun = append(word, r), true
 		}

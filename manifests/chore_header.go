@@ -18,11 +18,10 @@ func ParseChore(content []byte) (*Chore, error) {
 }
 
 func (c *Chore) read(content []byte, fields []choreField) (err error) {
-	if err := CheckText(content); err != nil {
+	script, err := Text(content)
+	if err != nil {
 		return err
-	}
-	script := lineEnd().ReplaceAllString(strings.TrimLeft(string(content), "\ufeff"), "\n")
-	if strings.Contains(script, "\r#") {
+	} else if strings.Contains(script, "\r#") {
 		return errors.New("a line ends in a carriage return alone, which a shell does not see; save it with Unix line ends")
 	}
 	if c.Shell, err = shellOf(script); err != nil {
@@ -33,9 +32,8 @@ func (c *Chore) read(content []byte, fields []choreField) (err error) {
 }
 
 var (
-	lineEnd       = LazyPattern(`\r+\n`)
 	shellLine     = LazyPattern(`^#!\s*(?:/usr)?/bin/(?:env\s+)?(sh|bash)(\s.*)?$`)
-	colonlessLine = LazyPattern(`^#\s*(\w+)(?:\s*(=)\s*|\s+)([^:\s].*)$`)
+	colonlessLine = LazyPattern(`^#[\s\pZ]*((?i:max[ -]changes)|\w+)(?:[\s\pZ]*(=)|[\s\pZ;：–—-])[\s\pZ;：–—-]*([^:\s\pZ].*)$`)
 	commentLine   = LazyPattern(`^#[\s\pZ]*((?i:max changes)|\pL[\pL\d_-]*)[\s\pZ]*:(.*)$`)
 )
 
@@ -96,7 +94,7 @@ func (c *Chore) readHeader(lines []string, fields []choreField) error {
 func lostColon(line string) (choreField, bool) {
 	if parts := colonlessLine().FindStringSubmatch(strings.TrimSpace(line)); parts != nil {
 		for _, field := range choreFields {
-			if strings.EqualFold(field.name, parts[1]) {
+			if field.name == fieldName(parts[1]) {
 				return field, parts[2] != "" || field.read(&Chore{}, "any") != nil && field.read(&Chore{}, parts[3]) == nil
 			}
 		}
@@ -110,8 +108,11 @@ func cutField(line string) (name, value string) {
 	if parts == nil || strings.HasPrefix(parts[1], "SPDX-") || strings.HasPrefix(parts[1], "http") && strings.HasPrefix(parts[2], "//") {
 		return "", ""
 	}
-	name = strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(parts[1]))
-	return name, strings.TrimSpace(strings.ReplaceAll(parts[2], "\t", " "))
+	return fieldName(parts[1]), strings.TrimSpace(strings.ReplaceAll(parts[2], "\t", " "))
+}
+
+func fieldName(written string) string {
+	return strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(written))
 }
 
 func (c *Chore) readField(fields []choreField, name, value string, earlierLines []int) error {

@@ -143,6 +143,11 @@ var choreFaults = map[string]string{
 	"# does: systemctl stop {a}.b":   "a word of its own",
 	"# does: systemctl * nginx":      "last word",
 	"# does: systemctl restart php*": "last word",
+	"# param: a text “b”":            "straight quotes",
+	"# network： no":                  "colon is missing",
+	"# network\u00a0no":              "colon is missing",
+	"# Network - no":                 "colon is missing",
+	"# max changes 5":                "colon is missing",
 	"# does: *":                      "not a program",
 }
 

@@ -54,37 +54,6 @@ const (
 	MaxMemory = 1 << 30
 )
 
-// A Duration is written with its unit, such as "30s".
-type Duration struct{ time.Duration }
-
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	if d.Duration, err = time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", ""))); err != nil || d.Duration <= 0 {
-		return fmt.Errorf(`%q is not a length of time; write it like "30s" or "2m"`, text)
-	}
-	return nil
-}
-
-// A Size is written with its unit, such as "128MiB".
-type Size struct{ Bytes int64 }
-
-func (s *Size) UnmarshalText(text []byte) error {
-	bytes, err := humanize.ParseBytes(string(text))
-	// A bare number could mean bytes or megabytes, and a comma thousands or a fraction.
-	if s.Bytes = int64(bytes); err != nil || s.Bytes <= 0 || !strings.ContainsFunc(string(text), unicode.IsLetter) || strings.Contains(string(text), ",") {
-		return fmt.Errorf(`%q is not a size; write it like "128MiB"`, text)
-	}
-	return nil
-}
-
-// MarshalText uses the largest unit that loses nothing.
-func (s Size) MarshalText() ([]byte, error) {
-	count, units := s.Bytes, []string{"B", "KiB", "MiB", "GiB", "TiB"}
-	for count >= 1024 && count%1024 == 0 && len(units) > 1 {
-		count, units = count/1024, units[1:]
-	}
-	return fmt.Append(nil, count, units[0]), nil
-}
-
 var (
 	namePattern      = LazyPattern(`^[a-z][a-z0-9-]{0,29}$`)
 	skillNamePattern = LazyPattern(`^[a-z0-9]+(-[a-z0-9]+)*$`)

@@ -10,29 +10,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// MaxSize is the size of the largest manifest.
-const MaxSize = 64 << 10
-
-// CheckText refuses a file that is too large for a manifest, or is not text.
-func CheckText(content []byte) error {
-	if len(content) > MaxSize {
-		return fmt.Errorf("it is over the limit of %d KiB; shorten it", MaxSize>>10)
-	}
-	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
-		return errors.New("it is not UTF-8 text; save it as UTF-8")
-	}
-	return nil
-}
-
 // decodeTOML fills into. It refuses a key that it has no field for, and a value of the wrong kind.
 func decodeTOML(content []byte, into any) error {
-	if err := CheckText(content); err != nil {
+	text, err := Text(content)
+	if err != nil {
 		return err
 	}
 	// The decoder takes keys in any letter case, and would let the later of two spellings win unseen.
@@ -51,7 +37,7 @@ func decodeTOML(content []byte, into any) error {
 			return entry.fault(err)
 		}
 	}
-	err := toml.NewDecoder(bytes.NewReader(withoutMark(content))).DisallowUnknownFields().Decode(into)
+	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(into)
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
 		message := printable(strings.TrimPrefix(malformed.Error(), "toml: "))
@@ -70,8 +56,6 @@ func (l *literal) UnmarshalText(text []byte) error {
 	l.text = string(text)
 	return nil
 }
-
-func withoutMark(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\ufeff")) }
 
 // faultAt says where in content a value is at fault. For one that is absent, it names its table's line.
 func faultAt(content []byte, place []string, err error) error {
@@ -103,7 +87,7 @@ func entriesOf(content []byte) (entries []entry) {
 		}
 		switch node.Kind {
 		case unstable.Table, unstable.ArrayTable, unstable.KeyValue:
-			for key := node.Key(); key.Next(); {
+			for key := node.Key(); len(place) < maxDepth && key.Next(); {
 				place, line = append(slices.Clip(place), string(key.Node().Data)), lineOf(key.Node())
 			}
 		}
@@ -121,7 +105,7 @@ func entriesOf(content []byte) (entries []entry) {
 	}
 	var table []string
 	lengths := map[string]int{}
-	for parser.Reset(withoutMark(content)); parser.NextExpression() && len(table) < maxDepth; {
+	for parser.Reset(Tidy(content)); parser.NextExpression() && len(table) < maxDepth; {
 		if node := parser.Expression(); node.Kind == unstable.KeyValue {
 			add(table, node, 0)
 		} else {

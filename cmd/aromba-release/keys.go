@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"aead.dev/minisign"
@@ -18,6 +17,7 @@ import (
 	"aromba/internal/author"
 	"aromba/internal/release"
 	"aromba/internal/release/publish"
+	"aromba/manifests"
 )
 
 func noPasswordFlag() cli.Flag {
@@ -156,8 +156,14 @@ var input = bufio.NewScanner(io.LimitReader(os.Stdin, release.MaxText))
 
 func readPassword(prompt string) (string, error) {
 	if !atTerminal() {
-		input.Scan()
-		return strings.TrimPrefix(input.Text(), "\ufeff"), input.Err()
+		if !input.Scan() {
+			return "", input.Err()
+		}
+		password, err := manifests.Text(input.Bytes())
+		if err != nil {
+			return "", fmt.Errorf("the password on standard input: %w", err)
+		}
+		return password, nil
 	}
 	fmt.Fprint(os.Stderr, prompt+": ")
 	defer fmt.Fprintln(os.Stderr)

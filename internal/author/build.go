@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"aromba/internal/layout"
+	"aromba/manifests"
 	"aromba/warden/packages"
 )
 
@@ -149,7 +150,7 @@ func (s Source) LeftOut(built *Built) (paths []string) {
 // Renumber gives the skill's files another version, and leaves its folder as it is.
 func (b *Built) Renumber(version string) (packages.Files, error) {
 	var manifest map[string]any
-	err := toml.Unmarshal(tidy(b.Files[layout.SkillManifest]), &manifest)
+	err := toml.Unmarshal(manifests.Tidy(b.Files[layout.SkillManifest]), &manifest)
 	if err != nil {
 		return nil, err
 	}

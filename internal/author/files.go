@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/layout"
+	"aromba/manifests"
 	"aromba/warden/packages"
 )
 
@@ -28,11 +29,7 @@ func readText(path string, most int) ([]byte, error) {
 	if len(text) > most {
 		return nil, fmt.Errorf("%s is over the limit of %d KiB for such a file; check that it is the right one", path, most>>10)
 	}
-	return tidy(text), err
-}
-
-func tidy(text []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	return manifests.Tidy(text), err
 }
 
 func exists(folder, name string) bool {

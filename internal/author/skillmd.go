@@ -48,11 +48,12 @@ func (s Source) readSkillMD(name string) (packages.Files, error) {
 	return files, nil
 }
 
-func convertSkillMD(text []byte, folderName string) (packages.Files, error) {
-	if err := manifests.CheckText(text); err != nil {
+func convertSkillMD(content []byte, folderName string) (packages.Files, error) {
+	text, err := manifests.Text(content)
+	if err != nil {
 		return nil, err
 	}
-	parts := frontMatter.FindSubmatch(tidy(text))
+	parts := frontMatter.FindStringSubmatch(text)
 	if parts == nil {
 		return nil, errors.New("it does not open with its name and description between two lines of ---; add those")
 	} else if len(parts[1]) > maxFrontMatter {
@@ -64,7 +65,7 @@ func convertSkillMD(text []byte, folderName string) (packages.Files, error) {
 		Metadata          yaml.Node
 	}
 	// The blank line stands for the opening one, so that a fault's line number is the file's.
-	if err := yaml.Unmarshal(append([]byte("\n"), parts[1]...), &front); err != nil {
+	if err := yaml.Unmarshal([]byte("\n"+parts[1]), &front); err != nil {
 		return nil, fmt.Errorf("%.200s; write each field like name: text, with quotes around text that has a colon", plainLine(err.Error()))
 	}
 	name, summary := cmp.Or(strings.TrimSpace(front.Name), folderName), plainLine(front.Description)
@@ -74,7 +75,7 @@ func convertSkillMD(text []byte, folderName string) (packages.Files, error) {
 		return nil, errors.New("it has no description; add one that says what the skill is for")
 	}
 	manifest, err := toml.Marshal(map[string]string{"name": name, "version": versionIn(front.Metadata), "summary": cut(summary, maxSummary)})
-	instructions := strings.TrimSpace(front.Description) + "\n\n" + strings.Trim(string(parts[2]), "\n")
+	instructions := strings.TrimSpace(front.Description) + "\n\n" + strings.Trim(parts[2], "\n")
 	return packages.Files{layout.SkillManifest: manifest, layout.SkillInstructions: []byte(strings.TrimSpace(instructions) + "\n")}, err
 }
 

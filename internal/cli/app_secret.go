@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,14 +59,12 @@ func listAppSecrets(ctx context.Context, command *cli.Command, instance *instanc
 // readValue takes all of standard input, less its last line ending. At a prompt it takes a line, or a pasted PEM block.
 func readValue() (string, error) {
 	if !isTerminal(os.Stdin) {
-		value, err := io.ReadAll(io.LimitReader(&standardInput, manifests.MaxSize+1))
-		if err == nil {
-			err = manifests.CheckText(value)
-		}
-		if err != nil {
+		content, unread := io.ReadAll(io.LimitReader(&standardInput, manifests.MaxSize+1))
+		value, err := manifests.Text(content)
+		if err = cmp.Or(unread, err); err != nil {
 			return "", fmt.Errorf("the value on standard input: %w", err)
 		}
-		return strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(string(value), "\ufeff"), "\r\n", "\n"), "\n"), nil
+		return strings.TrimSuffix(value, "\n"), nil
 	}
 	screen := openScreen()
 	value, err := screen.readPassword("The value (it is not shown): ")

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"aromba/manifests"
 )
 
 // A screen is where the chat happens: a terminal with line editing, or else plain lines.
@@ -154,7 +156,7 @@ func readLine(reader *bufio.Reader) (string, error) {
 		}
 		line, more = append(line, part[:min(len(part), maxLine-len(line))]...), isPrefix
 	}
-	return strings.TrimPrefix(string(line), "\ufeff"), nil
+	return string(manifests.Tidy(line)), nil
 }
 
 // readSecret prompts for a secret without showing it, or reads it as a line of standard input.
@@ -167,10 +169,14 @@ func (s *screen) readSecret(prompt string) (string, error) {
 func (s *screen) readPassword(prompt string) (string, error) {
 	if !isTerminal(os.Stdin) {
 		line, err := readLine(s.lines)
-		if err == io.EOF {
-			err = nil
+		if err != nil && err != io.EOF {
+			return "", err
 		}
-		return line, err
+		// Half of a line in UTF-16 would become a password that nobody can type.
+		if line, err = manifests.Text([]byte(line)); err != nil {
+			return "", fmt.Errorf("the line on standard input: %w", err)
+		}
+		return line, nil
 	}
 	fmt.Fprint(os.Stderr, prompt)
 	defer fmt.Fprintln(os.Stderr)

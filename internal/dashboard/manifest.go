@@ -44,7 +44,7 @@ func (s *site) readManifest(name string) manifestFile {
 		content, err = io.ReadAll(io.LimitReader(file, manifests.MaxSize+1))
 	}
 	if err == nil {
-		err = manifests.CheckText(content)
+		_, err = manifests.Text(content)
 	}
 	if err != nil {
 		return manifestFile{Fault: fmt.Errorf("the manifest cannot be read (%w); apply it again at the terminal", err)}

@@ -159,7 +159,7 @@ func (a *App) read(name string) string {
 		return ""
 	}
 	content, _ := io.ReadAll(io.LimitReader(file, most))
-	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
+	return manifests.Tidy(string(content))
 }
 
 // plainWord can stand in a command as it is.

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"aromba/manifests"
 )
 
 // Percents are the shares of servers that a release reaches, a [StageLength] apart.
@@ -73,7 +74,7 @@ func ParseRollout(text []byte) (Rollout, error) {
 		return nil, tooLong("rollout")
 	}
 	rollout := Rollout{}
-	for line := range strings.Lines(string(bytes.TrimPrefix(text, []byte("\ufeff")))) {
+	for line := range strings.Lines(manifests.Tidy(string(text))) {
 		if line = strings.Join(strings.Fields(line), " "); line == "" {
 			continue
 		}

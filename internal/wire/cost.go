@@ -40,7 +40,11 @@ type CostCap struct {
 
 // ParseCap reads a cap as people write it: 2, $2.50 or 2,50.
 func ParseCap(text string) (CostCap, error) {
-	number, _ := strconv.ParseFloat(strings.Replace(strings.Trim(text, "$ "), ",", ".", 1), 64)
+	text = strings.TrimSpace(strings.Trim(text, "$ "))
+	if whole, fraction, _ := strings.Cut(text, ","); len(fraction) == 3 && strings.Trim(whole, "0") != "" {
+		return CostCap{}, Errorf(Invalid, "the comma in %.20q could mark thousands or cents; write it like 1000 or 2.50", text)
+	}
+	number, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	limit := CostCap{Dollars(number)}
 	return limit, limit.Check()
 }

@@ -4,7 +4,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"aromba/manifests"
@@ -99,13 +98,14 @@ func (c *conversion) leadsToApp(target, prefix string, site directives) bool {
 
 // sizeOf returns nothing for no limit, which only the kept location can say.
 func sizeOf(text string) *manifests.Size {
-	number := strings.TrimRight(text, "kKmMgG")
-	count, err := strconv.ParseInt(number, 10, 32)
-	shift := map[string]int{"k": 10, "m": 20, "g": 30}[strings.ToLower(text[len(number):])]
-	if err != nil || count <= 0 {
+	if strings.Trim(text, "0123456789") == "" {
+		text += "b"
+	}
+	var size manifests.Size
+	if size.UnmarshalText([]byte(text)) != nil {
 		return nil
 	}
-	return &manifests.Size{Bytes: count << shift}
+	return &size
 }
 
 func keptRoute(route manifests.Route, location directive) apps.KeptRoute {

@@ -113,6 +113,10 @@ func testUsers(t *testing.T) {
 	judges(t, beside(t, false), asAda, "at the terminal")
 	judges(t, beside(t, false), "command = 'x'", "is named in")
 	testbed.As(t, ada, func() { judges(t, terminal, asAda, "only root can read") })
+	for list, want := range map[string]string{"Shop ada": "is named in", "\xff\xfes\x00h\x00o\x00p\x00": "root.allow: it is not UTF-8"} {
+		file(t, home.RootAllow(), list, 0o600, 0)
+		judges(t, beside(t, false), "command = 'x'", want)
+	}
 	file(t, home.RootAllow(), "shop ada", 0o600, dashboardUser)
 	judges(t, terminal, asAda, "others than root")
 }

@@ -19,8 +19,8 @@ import (
 func (j *judging) user() error {
 	if j.before.Name != "" && !j.before.HasOwnUser() && !j.AtTerminal {
 		return errForTerminal("%s runs as %s, so only root changes it", j.Name, j.before.User)
-	} else if !j.AtTerminal && IsRootsName(j.Name) {
-		return errForTerminal("%s is named in %s, so only root changes it", j.Name, home.RootAllow())
+	} else if err := CheckNotRoots(j.Name); err != nil && !j.AtTerminal {
+		return err
 	} else if j.HasOwnUser() {
 		return nil
 	}
@@ -61,28 +61,39 @@ func (j *judging) checkAllowed() error {
 
 // Lists reports whether one of root's lists has a line of just these words.
 func Lists(file string, words ...string) (bool, error) {
-	content, err := os.ReadFile(file)
-	if err == nil {
+	lines, err := linesOf(file)
+	if err == nil && lines != nil {
 		err = checkRootsAlone(file)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, err
+	return err == nil && slices.ContainsFunc(lines, func(line []string) bool { return slices.Equal(line, words) }), err
+}
+
+// CheckNotRoots refuses an app that root.allow names. Whoever applied it first would get the secrets that root saves for it.
+func CheckNotRoots(app string) error {
+	lines, err := linesOf(home.RootAllow())
+	if slices.ContainsFunc(lines, func(line []string) bool { return len(line) > 0 && strings.EqualFold(line[0], app) }) {
+		return errForTerminal("%s is named in %s, so only root changes it", app, home.RootAllow())
 	}
-	return slices.ContainsFunc(linesOf(content), func(line []string) bool { return slices.Equal(line, words) }), nil
+	return err
 }
 
-// IsRootsName reports whether root.allow names an app. Whoever applied it first would get the secrets that root saves for it.
-func IsRootsName(app string) bool {
-	content, _ := os.ReadFile(home.RootAllow())
-	return slices.ContainsFunc(linesOf(content), func(line []string) bool { return len(line) > 0 && line[0] == app })
-}
-
-func linesOf(list []byte) (lines [][]string) {
-	for line := range strings.Lines(strings.TrimPrefix(string(list), "\ufeff")) {
+// linesOf returns the words of each line of a list. One that is absent has none.
+func linesOf(file string) (lines [][]string, _ error) {
+	content, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	text, err := manifests.Text(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	for line := range strings.Lines(text) {
 		line, _, _ = strings.Cut(line, "#")
 		lines = append(lines, strings.Fields(line))
 	}
-	return lines
+	return lines, nil
 }
 
 // rootsOwn makes sure that nobody else chooses what a root app runs.

@@ -67,19 +67,23 @@ func envFileContent(app manifests.App, around Surroundings) ([]byte, error) {
 
 // parseEnv reads what shells, systemd and the dotenv libraries agree on. It expands nothing.
 func parseEnv(content []byte, forRoot bool) (map[string]string, error) {
-	if err := manifests.CheckText(content); err != nil {
+	text, err := manifests.Text(content)
+	if err != nil {
 		return nil, err
 	}
 	// An entry is blank, a comment, or a name and a value: in double quotes, in single quotes, or bare.
 	entry := compiled(`^[ \t]*(?:[#;].*|(?:export[ \t]+)?([^\s=]+)[ \t]*=` +
 		`(?:[ \t]*"((?s:[^"\\]|\\.)*)"|[ \t]*'([^']*)'|([ \t]*[^\s"'].*?)??)(?:[ \t]+#.*)?)?[ \t]*(?:\n|$)`)
 	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, "$", "\\`", "`", "\\\n", "")
-	rest := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(content))
+	// Files that were joined have a byte order mark within.
+	rest := strings.NewReplacer("\r", "\n", "\ufeff", "").Replace(text)
 	variables := map[string]string{}
 	for line := 1; rest != ""; {
 		parts := entry.FindStringSubmatch(rest)
 		if parts == nil {
 			return nil, fmt.Errorf(`line %d: write it like NAME=value or NAME="value", and close each quote`, line)
+		} else if strings.IndexAny(strings.TrimSpace(parts[4]), manifests.CurlyQuotes) == 0 {
+			return nil, fmt.Errorf(`line %d: its curly quotes would be part of the value; use straight ones, like NAME="value"`, line)
 		}
 		name, value := parts[1], unescape.Replace(parts[2])+parts[3]+strings.TrimSpace(parts[4])
 		// A file made for development usually has a PORT.

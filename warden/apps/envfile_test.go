@@ -39,6 +39,7 @@ func TestFaultsInAnEnvFileAreNotQuoted(t *testing.T) {
 		"A='1\n2'\nquince":   "line 3",
 		`A="quince`:          "close each quote",
 		`A="a"quince`:        "close each quote",
+		"A=“quince”":         "curly quotes",
 		"quince:x:1=2":       "a variable's name",
 		"LD_PRELOAD=quince":  "load other code",
 		"export ENV =quince": "load other code",

@@ -77,8 +77,8 @@ func (h *Host) do(job Job, name, what string, command func(*work) (said string, 
 	defer w.end()
 	if w.what = what; !job.AtTerminal && w.Current.Number != 0 && isForTerminal(w.Current.App) {
 		return wire.AppStep{}, errForTerminal(w.Current.App)
-	} else if !job.AtTerminal && apps.IsRootsName(name) {
-		return wire.AppStep{}, wire.Errorf(wire.Refused, `%s is named in %s, so it is changed only at the terminal, with "aromba app"`, name, h.home.RootAllow())
+	} else if err := apps.CheckNotRoots(name); err != nil && !job.AtTerminal {
+		return wire.AppStep{}, wire.Errorf(wire.Refused, "%v", err)
 	} else if areOriginals(w.Current) && what != undoingAdoption {
 		return wire.AppStep{}, wire.Errorf(wire.Refused, `the originals of %s are not yet back in place; finish that with "aromba app adopt --undo %[1]s"`, name)
 	}

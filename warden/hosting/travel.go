@@ -1,7 +1,6 @@
 package hosting
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,7 +35,7 @@ func Bundles(home layout.Home) (map[string]Bundle, error) {
 	for _, name := range h.names(nil) {
 		text, _, err := h.readManifest(name)
 		if isAdopted(h.records[name].Current) {
-			text = append([]byte(apps.LeftBehind), bytes.TrimPrefix(text, []byte("\ufeff"))...)
+			text = append([]byte(apps.LeftBehind), manifests.Tidy(text)...)
 		}
 		// Nothing that the dashboard leaves there may stop a backup.
 		if err == nil && len(text) <= manifests.MaxSize {

@@ -3,7 +3,6 @@ package packages
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
@@ -106,10 +105,9 @@ func (c *Contents) readScript(name string, content []byte) error {
 	return c.Manifest.Admits(script)
 }
 
-func (c *Contents) readInstructions(content []byte) error {
-	if err := manifests.CheckText(content); err != nil {
+func (c *Contents) readInstructions(content []byte) (err error) {
+	if c.Instructions, err = manifests.Text(content); err != nil {
 		return err
 	}
-	c.Instructions = strings.ReplaceAll(string(withoutMark(content)), "\r\n", "\n")
 	return c.checkModelName(wire.InstructionsTool)
 }

@@ -31,7 +31,7 @@ const (
 )
 
 func (c *Contents) readOffer(content []byte) error {
-	if err := decodeOffer(withoutMark(content), &c.Offer); err != nil {
+	if err := decodeOffer(manifests.Tidy(content), &c.Offer); err != nil {
 		return err
 	}
 	offer := c.Offer

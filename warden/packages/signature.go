@@ -7,6 +7,7 @@ import (
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
+	"aromba/manifests"
 )
 
 // SignatureSuffix, added to a package's name, names its signature.
@@ -16,13 +17,13 @@ const SignatureSuffix = ".minisig"
 // minisign writes it. Anyone can make a key: whether it is the author's is for the caller to judge.
 func Verify(archive, signature []byte, files Files) (signer string, err error) {
 	keyText, hasKey := files[layout.SkillSigner]
-	signature = withoutMark(signature)
+	signature = manifests.Tidy(signature)
 	var key minisign.PublicKey
 	var signed minisign.Signature
 	switch {
 	case !hasKey:
 		return "", wire.Errorf(wire.Invalid, "the package has no %s, so its signature cannot be checked; %s", layout.SkillSigner, packAgain)
-	case key.UnmarshalText(bytes.TrimSpace(withoutMark(keyText))) != nil:
+	case key.UnmarshalText(bytes.TrimSpace(manifests.Tidy(keyText))) != nil:
 		return "", wire.Errorf(wire.Invalid, "the package's %s is not a minisign public key; %s", layout.SkillSigner, packAgain)
 	case len(signature) > MaxSignature || signed.UnmarshalText(signature) != nil:
 		return "", wire.Errorf(wire.Invalid, "the package's signature is not one that minisign makes; get its .minisig file from the author again")
@@ -33,6 +34,3 @@ func Verify(archive, signature []byte, files Files) (signer string, err error) {
 	}
 	return key.String(), nil
 }
-
-// withoutMark drops the byte order mark that some editors put first.
-func withoutMark(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"aromba/manifests"
 	"aromba/worker/charts"
 )
 
@@ -92,19 +91,8 @@ func (e exchange) draw(chart charts.Chart) string {
 	return chart.Summary()
 }
 
-var lengthOfTime = regexp.MustCompile(`^(\d{0,4}) ?(?:(m)(?:ins?|inutes?)?|(h)(?:rs?|ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?|(mo)(?:nths?)?|(y)(?:ears?)?)$`)
-
-// readLength reads a time as people write it: 30m, 8h, "2 days", week.
+// readLength reads a time of a minute or more.
 func readLength(text string) (time.Duration, bool) {
-	const day = 24 * time.Hour
-	found := lengthOfTime.FindStringSubmatch(strings.ToLower(text))
-	if found == nil {
-		return 0, false
-	}
-	count, err := strconv.Atoi(found[1])
-	if err != nil {
-		count = 1
-	}
-	unit := map[string]time.Duration{"m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day, "mo": 31 * day, "y": 365 * day}[strings.Join(found[2:], "")]
-	return min(time.Duration(count), 100*365*day/unit) * unit, count > 0
+	length, ok := manifests.LengthOfTime(text)
+	return length, ok && length >= time.Minute
 }

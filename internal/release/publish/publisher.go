@@ -14,6 +14,7 @@ import (
 
 	"aromba/internal/layout"
 	"aromba/internal/release"
+	"aromba/manifests"
 )
 
 // SettingsFile holds a publisher's [release.Settings]. It is public.
@@ -40,7 +41,7 @@ func ReadSettings(path string) (settings release.Settings, err error) {
 		return settings, fmt.Errorf(`there is no %s; make the keys with "aromba-release keygen", or name their folder with --keys`, path)
 	}
 	if err == nil {
-		err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).DisallowUnknownFields().Decode(&settings)
+		err = toml.NewDecoder(bytes.NewReader(manifests.Tidy(text))).DisallowUnknownFields().Decode(&settings)
 	}
 	if err == nil {
 		err = settings.Check()
