@@ -18,7 +18,7 @@ CRATES = sdk/rust examples/failed-logins host/testdata/conformance/rust
 test-rust lint-rust: export CARGO_TARGET_DIR = $(CACHE)/cargo$(CURDIR)
 test test-system test-rust lint-rust bench: export PATH := $(CACHE)/rust/bin:$(PATH)
 
-.PHONY: build programs run test test-rust test-c lint-rust test-system eval bench install dist clean
+.PHONY: build programs run test test-limits test-rust test-c lint-rust test-system eval bench install dist clean
 
 build: programs
 	@$(BIN)/aromba skill bundle skills $(BIN)
@@ -34,7 +34,11 @@ run: build
 # Many tests run the built programs, whose changes Go's cache of results cannot see.
 test: build test-rust test-c
 	@.ci/install $(TEST_NEEDS)
-	go test -count=1 ./...
+	go test -count=1 -skip '^TestEdges' ./...
+
+# Tries limits at and just past their edges, with 1 GiB of memory and two minutes of processor time for each package.
+test-limits: build
+	go test -count=1 -exec 'prlimit --data=1073741824 --cpu=120' -run '^TestEdges' $$(find . -name edges_test.go -printf '%h ')
 
 # Where Rust or C cannot be had, these say how to get it. Only CI then fails.
 test-rust:

@@ -1,0 +1,34 @@
+package ics
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"aromba/internal/testbed/edge"
+)
+
+func TestEdges(t *testing.T) {
+	const start = "UID:1 DTSTART:20270104T090000Z "
+	whole := func(text string) error {
+		file, err := Read(strings.NewReader(text), time.UTC)
+		if err == nil && len(file.Faults) > 0 {
+			return fmt.Errorf("%v", file.Faults)
+		}
+		return err
+	}
+	edge.Try(t, MaxSize, "32 MiB", func(size int) error {
+		text := calendar("X:#", start)
+		return whole(strings.Replace(text, "#", edge.Letters(size-len(text)+1), 1))
+	})
+	edge.Try(t, maxDepth, "8 deep", func(size int) error {
+		return whole(calendar(strings.Repeat("BEGIN:A ", size-1)+strings.Repeat("END:A ", size-1), start))
+	})
+	edge.Try(t, maxRule, "2000 bytes", func(size int) error {
+		return whole(calendar("", start+"RRULE:FREQ=DAILY;COUNT="+strings.Repeat("0", size-18)+"1"))
+	})
+	edge.Try(t, maxDates, "500000", func(size int) error {
+		return whole(calendar("", start+"EXDATE:20270105"+strings.Repeat(",20270105", size-1)))
+	})
+}
