@@ -37,14 +37,23 @@ type tapped struct {
 }
 
 func newStorm(t *testing.T, group string) *storm {
-	s := &storm{paired: paired{newWorkshop(t), testbed.NewPhone(t, group)}, cable: testbed.NewCable(t), taps: map[int]tapped{}}
+	return stormOver(newWorkshop(t), group)
+}
+
+func stormOver(w workshop, group string) *storm {
+	t := w.t
+	s := &storm{paired: paired{w, testbed.NewPhone(t, group)}, cable: testbed.NewCable(t), taps: map[int]tapped{}}
 	s.Start()
 	s.startRelay()
 	t.Cleanup(func() { s.relay.Kill() })
 	s.phone.PairWith(s.Bed, s.relay.JoinKey, "--relay", s.cable.URL, "--name", "shop")
-	s.Run("", "chore", "add", testbed.Write(t, s.Folder, "count.sh", fmt.Sprintf(
-		"#!/bin/sh\n# name: count\n# summary: Counts\n# safety: red\n# touches: %s\n# param: n int 0\necho $AROMBA_N >> %[1]s/runs\n", s.tree)))
+	s.addChore("count", "# safety: red\n# param: n int 0", "echo $AROMBA_N >> runs; echo did n$AROMBA_N")
 	return s
+}
+
+func (s *storm) addChore(name, header, script string) {
+	s.Run("", "chore", "add", testbed.Write(s.t, s.Folder, name+".sh", fmt.Sprintf(
+		"#!/bin/sh\n# name: %s\n# summary: For tests\n# touches: %s\n%s\ncd %[2]s || exit\n%[4]s\n", name, s.tree, header, script)))
 }
 
 func (s *storm) startRelay() {
@@ -85,22 +94,18 @@ func (s *storm) runs() []string {
 	return strings.Fields(string(written))
 }
 
-// tapAll says yes to every card, as an owner would who does not notice a second copy. A tap is never
-// stored, so one that dies with the relay, or is told that nobody answered, is made again.
-func (s *storm) tapAll(messages []faketelegram.Message) {
-	for _, card := range messages {
-		button, isOpen := card.Button("Run")
-		last, again := s.taps[card.ID]
-		if !isOpen {
-			continue
-		} else if again {
-			toast, answered := last.Answer()
-			if again = strings.Contains(toast.Text, "tap again") || !answered && last.relayKills < s.relayKills; !again {
-				continue
-			}
-		}
+// tap presses a button once, if it is there. A tap is never stored, so one that dies with the relay,
+// or is told that nobody answered, is made again.
+func (s *storm) tap(card faketelegram.Message, label string) (made bool) {
+	button, made := card.Button(label)
+	if last, again := s.taps[card.ID]; made && again {
+		toast, answered := last.Answer()
+		made = strings.Contains(toast.Text, "tap again") || !answered && last.relayKills < s.relayKills
+	}
+	if made {
 		s.taps[card.ID] = tapped{s.phone.TapData(s.phone.User, card, button.Data), s.relayKills}
 	}
+	return made
 }
 
 // step finds what marks an answer, a part of one, a card and a result.
@@ -145,7 +150,9 @@ func weather(t *testing.T, seed uint64, messages int, faults ...func(*storm)) {
 		t.Helper()
 		testbed.Await(t, what, func() bool {
 			shown = s.phone.FromBot()
-			s.tapAll(shown)
+			for _, card := range shown {
+				s.tap(card, "Run") // as an owner would who does not notice a second copy
+			}
 			return holds()
 		})
 	}
@@ -218,6 +225,17 @@ func TestAMessageThatComesAgainAsksForNoSecondCard(t *testing.T) {
 	testbed.HasNot(t, w.Chat("/cards"), "Fence /srv/x?")
 	ask(next, 2)
 	testbed.Has(t, w.Chat("/cards"), "Fence /srv/x?")
+}
+
+func TestACrashOwnsUpToALostResult(t *testing.T) {
+	s := newStorm(t, "")
+	s.add("if " + s.realRun() + "; then sleep 100; fi")
+	card := s.phone.Ask("/run work", "Run work?")
+	s.phone.Press(card, "Run")
+	s.phone.Closed(card, "Ada")
+	s.Stop(syscall.SIGKILL)
+	s.Start()
+	s.phone.After(card, "stopped before it could send")
 }
 
 func TestAnOldCommandIsConfirmedFirst(t *testing.T) {
