@@ -12,22 +12,28 @@ import (
 
 var errPIN = wire.Errorf(wire.Refused, "that could be a PIN, so it went no further; a PIN or code goes only where a card asks for it")
 
-// wordsOf puts what whisper printed on one line, without its remarks, such as [BLANK_AUDIO] or (wind blowing).
+// wordsOf puts what whisper printed on one line, without its remarks, such as [BLANK_AUDIO]. One like
+// (wind blowing) cannot be told from a speaker's aside, so it stays, but is no speech by itself.
 func wordsOf(printed string) (string, error) {
-	printed = regexp.MustCompile(`\[[^\]]*\]|\([^)]*\)`).ReplaceAllStringFunc(strings.ToValidUTF8(printed, ""), func(remark string) string {
+	printed = regexp.MustCompile(`\[[^\]]*\]`).ReplaceAllStringFunc(strings.ToValidUTF8(printed, ""), func(remark string) string {
 		if remark == redact.Mark {
 			return remark // the Warden's, in place of a secret
 		}
 		return " "
 	})
 	text := strings.Join(strings.FieldsFunc(printed, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }), " ")
-	switch words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }); {
+	spoken := regexp.MustCompile(`\([^)]*\)`).ReplaceAllString(text, " ")
+	switch words := wordsIn(spoken); {
 	case len(words) == 0:
 		return "", errNoWords
-	case couldBePIN(words):
+	case couldBePIN(words), couldBePIN(wordsIn(text)):
 		return "", errPIN
 	}
 	return text, nil
+}
+
+func wordsIn(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // couldBePIN holds back what the relay would if it were typed. Whisper writes digits in many ways:
