@@ -91,7 +91,10 @@ func (in *Intake) Remove(ctx context.Context, name string) error {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	in.stop(name)
-	in.Store.Together(func() { in.Store.Forget(troubleRecord, name) })
+	in.Store.Together(func() {
+		in.Store.Forget(troubleRecord, name)
+		in.Store.Forget(failureRecord, name)
+	})
 	return in.Store.DropJobs(ctx, name)
 }
 

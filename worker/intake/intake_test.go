@@ -216,6 +216,17 @@ func TestAJobOutwaitsAnOutage(t *testing.T) {
 	})
 }
 
+func TestTheOwnerIsToldOnceOfJobsThatTheModelRefuses(t *testing.T) {
+	run(t, func(b *bed) {
+		b.after(0, func() { b.trouble = errors.New("the model refuses its key") })
+		b.offer(asking("a"), asking("b"))
+		b.after(10*time.Minute, nil)
+		b.want("jobs that failed", b.count(unwritten), 2)
+		b.want("messages", len(b.heard), 1)
+		testbed.Has(b.t, strings.Join(b.heard, ""), "Job 1 of shop got no page: the model refuses its key.")
+	})
+}
+
 func TestNoJobWaitsForever(t *testing.T) {
 	run(t, func(b *bed) {
 		b.after(0, func() { b.trouble = errDown })

@@ -161,6 +161,7 @@ func (p *product) take(ctx context.Context, offered offer) error {
 // work has a job's page written. A product that cannot be told that the job is taken costs no turn.
 func (p *product) work(ctx context.Context, j job) error {
 	if j.Tries >= maxTries || time.Since(j.row.Taken) > reviewTime {
+		p.tellOfFailure(ctx, j)
 		return p.fail(ctx, j, unwritten)
 	}
 	if !j.Told {

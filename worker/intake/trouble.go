@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 const (
 	troubleRecord store.Kind = "trouble/"
+	failureRecord store.Kind = "failure/"
 	// Trouble is told once it has lasted for grace, which a product's restart does not. The same is not told twice in sameTrouble.
 	grace, sameTrouble = 3 * time.Minute, 24 * time.Hour
 )
@@ -61,6 +63,18 @@ func (p *product) note(ctx context.Context, l *loop, fault error, isHeld bool) {
 		case hasLasted && last.Loop == "" && (words != last.Words || time.Since(last.At) >= sameTrouble):
 			p.Store.Keep(troubleRecord, p.Name, lastTold{words, time.Now(), l.name})
 			p.Announce("product "+p.Name, fmt.Sprintf("The jobs of %s are held up: %s.\nAromba keeps trying, and \"aromba intake list\" shows how it stands.", p.Name, words))
+		}
+	})
+}
+
+// tellOfFailure is for a job that is given up. Its tries are over too soon to count as trouble that lasts.
+func (p *product) tellOfFailure(ctx context.Context, j job) {
+	words := cmp.Or(p.taking.trouble(), "its turns were cut short")
+	p.Store.Together(func() {
+		var last lastTold
+		if p.Store.Recall(ctx, failureRecord, p.Name, &last) == nil && (words != last.Words || time.Since(last.At) >= sameTrouble) {
+			p.Store.Keep(failureRecord, p.Name, lastTold{Words: words, At: time.Now()})
+			p.Announce("job of "+p.Name, fmt.Sprintf("Job %d of %s got no page: %s.\n\"aromba intake review\" lists any others that fail this way today.", j.row.Number, p.Name, words))
 		}
 	})
 }
