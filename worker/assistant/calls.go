@@ -73,9 +73,9 @@ func (t *turn) step(ctx context.Context, message model.Message) []model.Message 
 }
 
 // checkLadder ends a turn whose calls meet a safety step, since the model would pay to try each again.
-// A skill may put the Warden's refusal into its result, and anyone into a log, so the Warden is asked.
+// A skill can word its failure as it likes, so the Warden is asked.
 func (t *turn) checkLadder(ctx context.Context, calls []*call) error {
-	if !slices.ContainsFunc(calls, func(c *call) bool { return c.err != nil || strings.Contains(c.result, wire.Slow.Holds()) }) {
+	if !slices.ContainsFunc(calls, func(c *call) bool { return c.err != nil }) {
 		return nil
 	}
 	if status, _ := wire.Status.Send(ctx, t.Warden, wire.None{}); status.Ladder.Step > wire.Calm {

@@ -1,6 +1,8 @@
 package toolbox
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -44,6 +46,8 @@ type call struct {
 	redactions int
 	// routine is set for a watcher's run that nobody waits for.
 	routine bool
+	// slowed is the Warden's refusal of a request that came too soon, at Slow.
+	slowed error
 }
 
 // A part is a skill's module, its scripts or its instructions.
@@ -134,8 +138,9 @@ func (c *call) module(ctx context.Context, message wire.Call) (reply wire.Reply,
 		message.State = kept
 		done := c.running.begin(c.skill.Name)
 		reply, err = c.host.Call(ctx, module, limitsOf(c.skill), message, c.forward)
-		if done(); err != nil {
-			return nil, err
+		// A module that goes on after a refusal would give it once for each of its requests.
+		if done(); cmp.Or(c.slowed, err) != nil {
+			return nil, cmp.Or(c.slowed, err)
 		} else if reply.Error != nil {
 			return nil, reply.Error
 		} else if err := checkEffects(c.skill, reply.Effects); err != nil {
@@ -154,6 +159,11 @@ func (c *call) module(ctx context.Context, message wire.Call) (reply wire.Reply,
 func (c *call) forward(ctx context.Context, request string, arguments []byte) ([]byte, error) {
 	start := time.Now()
 	reply, err := c.warden.Forward(ctx, wire.Envelope{Name: request, Skill: c.skill.Name, Hide: c.secrets.Fingerprint(), Routine: c.routine, Command: c.number}, arguments)
+	if head, _, _ := bytes.Cut(reply, []byte("\n")); bytes.Contains(head, []byte(wire.Slow.Holds())) {
+		if refused, _ := wire.DecodeReply(head); refused.Error != nil && refused.Error.Kind == wire.Limit {
+			c.slowed = refused.Error
+		}
+	}
 	if c.trace != nil {
 		c.trace.addRequest(request, arguments, reply, err, time.Since(start))
 	}
