@@ -118,7 +118,9 @@ func (w *Warden) tellOfStep(now wire.Ladder, unsaved error) {
 		card.Text += "\nThis could not be saved, so a restart would end it: " + unsaved.Error()
 	}
 	card.Ladder = true
-	w.post(card)
+	w.postThen(card, func() {
+		w.working.Go(func() { w.remember(func(s *state.State) { s.Ladder.Told = now.Step }) })
+	})
 }
 
 // ladderCard says what has happened and what follows. Below Cut, it has the ways on.
@@ -151,6 +153,7 @@ func (w *Warden) ladderCard(now wire.Ladder) wire.Card {
 		text.Say("To start it again, %s.", w.wayBack())
 		return notice("%s", &text)
 	}
+	text.Say("/resume shows these buttons again.")
 	// No choice declines it, so a yes or no that was meant for another card cannot answer it.
 	return w.desk.Add(&card{About: aboutLadder, Text: text.String(), Choices: choices, Stays: true, Harmless: true})
 }

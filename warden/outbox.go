@@ -65,11 +65,17 @@ func (w *Warden) postAsked(card wire.Card) {
 	w.post(card)
 }
 
-func (w *Warden) post(card wire.Card) {
+func (w *Warden) post(card wire.Card) { w.postThen(card, func() {}) }
+
+// postThen calls phoned once the relay has the card. That must not wait for anything.
+func (w *Warden) postThen(card wire.Card, phoned func()) {
 	letter := &letter{Card: card}
 	w.outbox.add(letter)
 	card.Text, _ = w.current.Load().redactor.String(card.Text)
-	w.chat.Load().Show(card, func() { letter.phoned.Store(true) })
+	w.chat.Load().Show(card, func() {
+		letter.phoned.Store(true)
+		phoned()
+	})
 }
 
 // replaceReceipt keeps a new terminal from being shown any receipt but this one, which may be nil.

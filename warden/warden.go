@@ -154,9 +154,10 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 		return err
 	}
 	if now := w.current.Load().state.Ladder; now.Step > wire.Calm {
-		// Its buttons ended with the last Warden, which may even have gone down before it could speak.
-		w.keysMustGo.Store(now.Step >= cut)
-		w.tellOfStep(now, nil)
+		// The last Warden may have gone down before it could speak.
+		if w.keysMustGo.Store(now.Step >= cut); now.Told != now.Step {
+			w.tellOfStep(now, nil)
+		}
 	}
 	if err := w.guardData(); err != nil {
 		return err

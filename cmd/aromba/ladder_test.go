@@ -90,9 +90,18 @@ func TestFreezeFromThePhoneStopsARunAndLeavesItsUndo(t *testing.T) {
 	testbed.Await(t, "the run is undone", func() bool { return !p.has("waiting") && p.sum() == before })
 
 	last := phone.Ask("/run work", "is frozen")
+	testbed.Await(t, "the Warden knows that the chat was told", func() bool {
+		return strings.Contains(p.Run("", "status", "--json"), `"told": 2`)
+	})
 	p.Stop(syscall.SIGKILL)
 	p.Start()
-	phone.Press(phone.After(last, "2 of 4: Freeze."), "Resume")
+	// The Warden's messages keep their order, so a repeat would come before this.
+	marker := phone.Ask("/approvers", "can always approve")
+	again := phone.Ask("/resume", "2 of 4: Freeze.")
+	if first := phone.After(last, "2 of 4: Freeze."); first.ID < marker.ID {
+		t.Errorf("the restart repeated %v", first)
+	}
+	phone.Press(again, "Resume")
 	phone.After(last, "Resumed.")
 	phone.Ask("/run work", "Run work?")
 }

@@ -38,6 +38,8 @@ type Ladder struct {
 	Why string `json:"why,omitempty"`
 	// Quiet is for how long Aromba has run since the last trigger. No change of the clock adds to it.
 	Quiet time.Duration `json:"quiet,omitempty"`
+	// Told is the step that the chat has heard of.
+	Told Rung `json:"told,omitempty"`
 }
 
 // Holds says what a step stops, for how long, and what ends it.
