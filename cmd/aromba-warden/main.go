@@ -20,6 +20,8 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/coreos/go-systemd/v22/daemon"
+
 	"aromba/internal/layout"
 	"aromba/internal/release"
 	"aromba/internal/versions"
@@ -70,8 +72,14 @@ func main() {
 		err = install.Remove(slices.Contains(words, "purge"))
 	default:
 		if start.AsUnit {
-			if err := install.RenewUnits(); err != nil {
+			ownIsNew, err := install.RenewUnits()
+			if err != nil {
 				log.Printf("the units stay as they are: %v", err) // as on a full disk, which must not keep it down
+			}
+			if ownIsNew {
+				log.Print("it starts again, under its new unit")
+				daemon.SdNotify(false, daemon.SdNotifyReady) // or systemd would count a failed start
+				os.Exit(versions.Restart)
 			}
 			if err := install.AddAppsGroup(); err != nil {
 				log.Printf("the apps' manifests are not shared with the dashboard: %v", err)
@@ -99,5 +107,11 @@ func countFailure(home layout.Home) error {
 	if status, _ := strconv.Atoi(os.Getenv("EXIT_STATUS")); result == "" || result == "success" || status == wire.Disarmed || status == wire.AlreadyRunning {
 		return nil
 	}
-	return versions.CountFailure(home)
+	failed := versions.Current(home)
+	err := versions.CountFailure(home)
+	if err == nil && home == layout.Installed && versions.Current(home) != failed {
+		// The failed release's unit may be one that no Warden can start under.
+		_, err = install.RenewUnits()
+	}
+	return err
 }

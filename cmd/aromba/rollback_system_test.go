@@ -46,8 +46,8 @@ func TestSystemUpdateAndRollBackUnderSystemd(t *testing.T) {
 	host.Shell("cd " + layout.UnitFolder + "; sed -i 's/^Description=/&Older /' " + unit + " " + layout.WorkerUnit + "; systemctl daemon-reload")
 	testbed.Has(t, host.Shell("aromba update"), "Aromba "+running+" is running")
 	testbed.Has(t, host.Chat("/disk"), "updated from 1.0.0 to "+running, "% full")
-	testbed.HasNot(t, host.Shell("systemctl show -P Description "+layout.WorkerUnit), "Older")
-	testbed.Has(t, host.Shell("systemctl show -P Description "+unit), "Older")
+	testbed.HasNot(t, host.Shell("systemctl show -P Description "+layout.WorkerUnit+" "+unit), "Older")
+	testbed.Has(t, host.Shell("journalctl --sync; journalctl -u "+unit), "under its new unit")
 
 	// None of this is a failure.
 	host.Shell("for i in 1 2 3; do systemctl restart " + unit + "; done")
@@ -101,6 +101,8 @@ func TestSystemUpdateAndRollBackUnderSystemd(t *testing.T) {
 		isRolledBack(bad)
 	}
 	neverStarts(scripted("exit 2"))
+	// This one leaves a unit under which no release can start.
+	neverStarts(scripted("sed -i '/^ExecStart=/i ExecStartPre=/bin/false' " + layout.UnitFolder + "/" + unit + "; systemctl daemon-reload; exit 2"))
 	with("TimeoutStartSec=2")
 	neverStarts(scripted("exec sleep infinity"))
 	with("WatchdogSec=2\nNotifyAccess=all")
