@@ -38,9 +38,10 @@ func (c *call) examineApps(ask wire.AppQuery) (seen wire.SeenApps, err error) {
 	}
 	c.line.Subject = fmt.Sprintf("%.40s", ask.Name)
 	details, err := c.apps.Examine(c.ctx, ask.Name)
+	_, unwatched := c.grantOf(appsSkill)
 	for _, detail := range details {
 		app := wire.SeenApp{Name: detail.Name, State: detail.State, Addresses: detail.Addresses, Version: detail.Version, Commit: detail.Commit,
-			Applied: detail.Applied, Back: detail.Back, Edited: detail.Edited, Busy: detail.Doing != "", AtTerminal: detail.AtTerminal}
+			Applied: detail.Applied, Back: detail.Back, Edited: detail.Edited, Busy: detail.Doing != "", AtTerminal: detail.AtTerminal, Watched: unwatched == nil}
 		for _, process := range detail.Processes {
 			if app.Restarts, app.Memory = app.Restarts+process.Restarts, app.Memory+process.Memory; process.Fault != "" {
 				app.Faults = append(app.Faults, fmt.Sprintf("its %s process %s", process.Name, process.Fault))

@@ -46,6 +46,7 @@ func TestSystemAppsFromTheChat(t *testing.T) {
 	phone.After(card, "shop is running version 2")
 	host.serves("http://shop.test", "200 two")
 
+	host.Chat("/check") // a site that was never up raises no alert
 	host.Shell("echo crashes > /srv/shop/two/word; pkill -u app-shop python3")
 	testbed.Await(t, "the watcher has seen it twice", func() bool {
 		host.Chat("/check")
@@ -56,6 +57,8 @@ func TestSystemAppsFromTheChat(t *testing.T) {
 		}
 		return false
 	})
+	open := host.Chat("/check", "/check", "/check", "/check")
+	testbed.HasNot(t, open, "The site shop.test", "App shop (web)")
 	phone.Press(card, "Fix")
 	card = phone.After(card, "Roll the app shop back from version 2 to version 1?")
 	phone.Press(card, "Roll back")

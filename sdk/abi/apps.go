@@ -34,6 +34,8 @@ type App struct {
 	Busy   bool `json:"busy,omitempty"`
 	// AtTerminal is set if no card can change it.
 	AtTerminal bool `json:"at_terminal,omitempty"`
+	// Watched is set while the apps skill is on, which alerts when it fails.
+	Watched bool `json:"watched,omitempty"`
 	// Changes are its last few, newest first. They come only with a name.
 	Changes []string `json:"changes,omitempty"`
 }

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"aromba/sdk"
+	"aromba/sdk/abi"
 )
 
 func TestOnlyAnAppsCurrentRunIsAlertedOf(t *testing.T) {
@@ -19,6 +23,33 @@ func TestOnlyAnAppsCurrentRunIsAlertedOf(t *testing.T) {
 		v.pass(10 * time.Minute)
 		v.said("App shop (web) has crashed and is waiting to restart: it ended with error code 1.")
 	})
+}
+
+func TestAnAppsFaultIsLeftToTheAppsSkill(t *testing.T) {
+	for watcher, fail := range map[string]func(*vigil){
+		"sites": func(v *vigil) { v.serves(abi.Response{Status: 502}) },
+		"services": func(v *vigil) {
+			v.Prints("journalctl", "")
+			v.Prints("systemctl list-units", "aromba-app-shop.web.5.service loaded activating auto-restart App\n")
+			v.Prints("systemctl show", "Id=aromba-app-shop.web.5.service\nResult=exit-code\nExecMainStatus=1\nActiveState=activating\n")
+		},
+	} {
+		for _, one := range []struct {
+			state   string
+			watched bool
+			alerts  int
+		}{{"failing", true, 0}, {"stopped", false, 0}, {"failing", false, 1}, {"running", true, 1}} {
+			shift(t, watcher, func(v *vigil) {
+				if v.serves(abi.Response{Status: 200}); watcher == "sites" {
+					v.run()
+				}
+				fail(v)
+				v.Apps("", sdk.App{Name: "shop", State: one.state, Watched: one.watched, Addresses: []string{shopSite}}, sdk.App{Name: "blog", State: "stopped"})
+				v.pass(10 * time.Minute)
+				same(t, fmt.Sprint("alerts of ", watcher, " for ", one), len(v.raised), one.alerts)
+			})
+		}
+	}
 }
 
 func TestAnAppsNextRunIsARestartAndNoNewPort(t *testing.T) {

@@ -74,7 +74,7 @@ func watchServices(server *sdk.Server, state servicesState) (servicesState, erro
 		}
 	}
 	var troubles []trouble
-	reasons := 0
+	reasons, known := 0, &knownFaults{server: server}
 	for _, name := range slices.Sorted(maps.Keys(state.Units)) {
 		unit, short := state.Units[name], strings.TrimSuffix(name, ".service")
 		if unit.Failed = down[name] == "failed"; down[name] == "" && unit.Crashes.over(server) {
@@ -85,7 +85,7 @@ func watchServices(server *sdk.Server, state servicesState) (servicesState, erro
 		app := appProcess(name)
 		alert := sdk.Alert{Subject: name, Recovery: cmp.Or(app, shortName(short)) + " is no longer failing."}
 		switch {
-		case app != "" && !isInService(server, name):
+		case app != "" && !isInService(server, name), !server.Alerting(name) && known.haveUnit(name):
 			delete(state.Units, name)
 			continue
 		case unit.Failed:

@@ -50,6 +50,7 @@ func watchSiteErrors(server *sdk.Server, last []traffic) (next []traffic, err er
 		return last, err
 	}
 	var troubles []trouble
+	known := &knownFaults{server: server}
 	logs := slices.DeleteFunc(served.AccessLogs, func(log string) bool {
 		return !slices.ContainsFunc(append([]string{logFolder}, server.Setting("folders")...), func(folder string) bool { return strings.HasPrefix(log+"/", folder+"/") })
 	})
@@ -63,6 +64,9 @@ func watchSiteErrors(server *sdk.Server, last []traffic) (next []traffic, err er
 			continue
 		} else if err != nil {
 			return last, err
+		}
+		if (counted.Errors > 0 || counted.Percent > 0) && !server.Alerting(log) && known.haveLog(log) {
+			counted.Requests, counted.Errors, counted.Percent = 0, 0, 0
 		}
 		next = append(next, counted)
 		if level := (thresholds{"site_errors", 1}).judge(server, log, counted.Percent); level > fine && counted.Percent > 0 {

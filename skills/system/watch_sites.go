@@ -50,12 +50,12 @@ func watchSites(server *sdk.Server, last []site) ([]site, error) {
 		return last, err
 	}
 	var down, slow, dead []trouble
-	started := server.Now()
+	started, known := server.Now(), &knownFaults{server: server}
 	for _, one := range dueSites(sites) {
 		if server.Now().Sub(started) > visitsTime {
 			break
 		}
-		if one.visit(server); !one.WasUp && one.Failures == failuresToTell {
+		if one.visit(server, known); !one.WasUp && one.Failures == failuresToTell {
 			dead = append(dead, trouble{one.name(), sdk.Alert{Subject: "never up " + one.URL, Once: true,
 				Text: fmt.Sprintf("The site %s has been down since I began to watch it: %s. I will not mention it again unless it has been up.", one.name(), one.Down)}})
 		}

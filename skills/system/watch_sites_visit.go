@@ -28,10 +28,13 @@ func (s *site) ask(server *sdk.Server) sdk.Response {
 	return response
 }
 
-func (s *site) visit(server *sdk.Server) {
+func (s *site) visit(server *sdk.Server, known *knownFaults) {
 	response := s.ask(server)
 	if s.Down != "" {
-		s.Failures++
+		// A site that has been told as down stays so until it answers.
+		if s.Failures++; s.Failures <= failuresToTell && s.Down != notListening && known.haveSite(s.URL) {
+			s.Failures = 0
+		}
 		return
 	}
 	s.WasUp, s.Failures = true, 0

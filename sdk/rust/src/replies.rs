@@ -213,6 +213,8 @@ crate::object! {
         pub busy: bool,
         /// No card can change it.
         pub at_terminal: bool,
+        /// The apps skill is on, and alerts when it fails.
+        pub watched: bool,
         /// Its last few, newest first. They come only with a name.
         pub changes: Vec<String>,
     }
