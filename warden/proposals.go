@@ -2,7 +2,9 @@ package warden
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -168,7 +170,12 @@ func (c *call) rehearsalCard(job chore.Job, outcome chore.Outcome, dryRun bool, 
 	}
 	text.Introduce(job)
 	text.Gap()
-	text.Rehearsal(job, outcome)
+	if text.Rehearsal(job, outcome); job.IsCleanup() && outcome.Clean() && outcome.Changes.Files+len(outcome.Asked) == 0 {
+		text.Say("So it would free nothing now.")
+		if days, _ := strconv.Atoi(job.Values["days"]); days > 3 && job.Origin == chore.Ours {
+			text.Say("To take newer files too: /run %s days=3", job.Name)
+		}
+	}
 	text.Gap()
 	if text.Bounds(job); !c.isolated {
 		text.Say("No cage can be made on this machine, so only its own script keeps it from reading. Each change is still checked.")
@@ -195,7 +202,10 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 		text.Say("%s", reason)
 	}
 	if rehearsal.Stopped == cage.Violation {
-		text.Say("The real run will most likely be stopped at the same point, half done.")
+		text.Say("The real run will most likely be stopped at the same point, half done, and Aromba would then take a safety step.")
+		if job.Origin == chore.OneOff {
+			text.Say("To let it change that folder, ask again with touches=%s before the command, or --touches for \"aromba run\".", chore.Shown(filepath.Dir(rehearsal.Cause)))
+		}
 	}
 	run := func(label string, keep, needsPIN bool) choice {
 		if label == "Run" && rehearsal.Stopped == cage.Violation {

@@ -3,6 +3,7 @@ package chore
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -125,7 +126,11 @@ func (t *Text) Introduce(job Job) {
 // Bounds says what a job can do at the very most, whatever its rehearsal showed.
 func (t *Text) Bounds(job Job) {
 	if len(job.Touches) == 0 && len(job.Does) > 0 && !job.HasNetwork() {
-		t.actions("It can do nothing but have Aromba run these, as root:", job)
+		if slices.ContainsFunc(job.Actions(job.Values), func(words []string) bool { return !slices.Contains(t.lines, wouldRun(words)) }) {
+			t.actions("It can do nothing but have Aromba run these, as root:", job)
+		} else {
+			t.Say("That is done as root, and is all that it can do.")
+		}
 		return
 	}
 	if len(job.Touches) == 0 {
@@ -171,7 +176,7 @@ func (t *Text) Rehearsal(job Job, outcome Outcome) {
 		if action, err := job.Action(line); err != nil {
 			t.Say("It asked for %q, which will be refused: %v.", cut(line, 200), err)
 		} else {
-			t.Say("Aromba would run: %s", strings.Join(action.Words, " "))
+			t.Say("%s", wouldRun(action.Words))
 		}
 	}
 	switch {
@@ -186,6 +191,8 @@ func (t *Text) Rehearsal(job Job, outcome Outcome) {
 	}
 	t.ending(job, outcome)
 }
+
+func wouldRun(words []string) string { return "Aromba would run: " + strings.Join(words, " ") }
 
 // Incomplete reports whether a rehearsal lacked something that the real run will have.
 func (o Outcome) Incomplete(job Job) bool {

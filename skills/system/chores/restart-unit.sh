@@ -19,7 +19,7 @@ set -eu
 # systemd will not start a service that has failed too often until that is cleared.
 while read -r name _ state _; do
 	if [ "$name" = "${AROMBA_UNIT%.service}.service" ]; then
-		printf 'The state of %s: %s.\n' "$name" "$state"
+		printf 'The state of %s beforehand: %s.\n' "$name" "$state"
 		[ "$state" != failed ] || printf 'do=systemctl reset-failed %s\n' "$AROMBA_UNIT"
 	fi
 done <"$AROMBA_ASKS/1"
