@@ -16,7 +16,15 @@ const usage = `Usage:
   aromba-relay bot --data DIR                      set the bot; its token is asked for, or read from standard input
   aromba-relay key --data DIR                      make a new join key, in place of the old
 
+Example: aromba-relay serve --data /var/lib/aromba-relay
+
 Add --help to a command for its options. For one server, run "aromba pair --telegram" instead.`
+
+var examples = map[string]string{
+	"serve": "aromba-relay serve --data /var/lib/aromba-relay --listen 127.0.0.1:8470",
+	"bot":   "aromba-relay bot --data /var/lib/aromba-relay < token.txt",
+	"key":   "aromba-relay key --data /var/lib/aromba-relay",
+}
 
 // errMisuse is returned once the right use has been shown.
 var errMisuse = errors.New("misused")

@@ -27,6 +27,10 @@ import (
 // parse adds --data to a command's flags, and returns the files under it.
 func parse(flags *flag.FlagSet, arguments []string) (relay.Options, error) {
 	data := flags.String("data", "", "the `DIR` that the relay keeps its files in")
+	flags.Usage = func() {
+		fmt.Fprintf(flags.Output(), "Example: %s\n\nOptions:\n", examples[flags.Name()])
+		flags.PrintDefaults()
+	}
 	if err := flags.Parse(arguments); errors.Is(err, flag.ErrHelp) {
 		return relay.Options{}, err
 	} else if err != nil {

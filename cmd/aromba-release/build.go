@@ -28,7 +28,7 @@ func distFlag() cli.Flag {
 
 func buildCommand() *cli.Command {
 	return &cli.Command{Name: "build", ArgsUsage: "VERSION", Usage: "build the tarballs of the checkout that you are in, the same every time",
-		Description: "It needs no secret key. Without --keys, the build contacts nobody and has updates off.",
+		Description: "It needs no secret key. Without --keys, the build contacts nobody and has updates off.\n\nExample: aromba-release build 1.4.2 --keys ~/aromba-keys",
 		Flags:       []cli.Flag{keysFlag(false), distFlag(), &cli.StringSliceFlag{Name: "arch", Value: release.Architectures, Usage: "build only for `ARCH`"}},
 		Action:      build}
 }

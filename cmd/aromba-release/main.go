@@ -22,11 +22,11 @@ func misusef(command *cli.Command, format string, values ...any) error {
 	return misuse{fmt.Errorf("%s; see \"%s --help\"", fmt.Sprintf(format, values...), command.FullName())}
 }
 
-func main() {
-	root := &cli.Command{
+func commands() *cli.Command {
+	return &cli.Command{
 		Name:  "aromba-release",
 		Usage: "builds, signs and serves releases of Aromba",
-		Description: `A first release, from the top of Aromba's source:
+		Description: `Example: a first release, from the top of Aromba's source:
 
   export AROMBA_KEYS=~/aromba-keys AROMBA_SITE=/srv/releases
   aromba-release keygen --host https://example.com/aromba
@@ -41,6 +41,10 @@ Run renew every few weeks: servers refuse a manifest that has expired.`,
 		Action:         func(_ context.Context, command *cli.Command) error { return cli.ShowRootCommandHelp(command) },
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
+}
+
+func main() {
+	root := commands()
 	prepare(root)
 	err := root.Run(context.Background(), os.Args)
 	if err == nil {

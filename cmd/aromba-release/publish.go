@@ -44,7 +44,8 @@ func signingManifest(command *cli.Command, check func(*cli.Command, *publish.Pub
 
 func publishCommand() *cli.Command {
 	return signingManifest(&cli.Command{Name: "publish", Aliases: []string{"sign"}, ArgsUsage: "VERSION", Usage: "sign a built version into the site, which starts its rollout",
-		Flags: []cli.Flag{distFlag()}}, checkBuild,
+		Description: "Example: aromba-release publish 1.4.2 --keys ~/aromba-keys",
+		Flags:       []cli.Flag{distFlag()}}, checkBuild,
 		func(command *cli.Command, publisher *publish.Publisher, key minisign.PrivateKey, expires time.Time) error {
 			version, dist := command.Args().First(), command.String("dist")
 			recipe, err := os.ReadFile(filepath.Join(dist, recipeFile(version)))
@@ -71,14 +72,16 @@ func checkBuild(command *cli.Command, publisher *publish.Publisher) error {
 }
 
 func renewCommand() *cli.Command {
-	return signingManifest(&cli.Command{Name: "renew", Usage: "sign the manifest again before it expires"}, nil,
+	return signingManifest(&cli.Command{Name: "renew", Usage: "sign the manifest again before it expires",
+		Description: "Example: aromba-release renew --keys ~/aromba-keys"}, nil,
 		func(_ *cli.Command, publisher *publish.Publisher, key minisign.PrivateKey, expires time.Time) error {
 			return publisher.Renew(key, expires)
 		})
 }
 
 func withdrawCommand() *cli.Command {
-	return signingManifest(&cli.Command{Name: "withdraw", ArgsUsage: "VERSION", Usage: "take a release out of the manifest"}, nil,
+	return signingManifest(&cli.Command{Name: "withdraw", ArgsUsage: "VERSION", Usage: "take a release out of the manifest",
+		Description: "Example: aromba-release withdraw 1.4.2 --keys ~/aromba-keys"}, nil,
 		func(command *cli.Command, publisher *publish.Publisher, key minisign.PrivateKey, expires time.Time) error {
 			return publisher.Withdraw(key, command.Args().First(), expires)
 		})
@@ -86,7 +89,8 @@ func withdrawCommand() *cli.Command {
 
 func freezeCommand() *cli.Command {
 	return signing(&cli.Command{Name: "freeze", Usage: "put every installed server on the Freeze step, once",
-		Flags: []cli.Flag{&cli.BoolFlag{Name: "yes", Usage: "confirm that every server is meant"}}}, publish.FreezeKey,
+		Description: "Example: aromba-release freeze --keys ~/aromba-keys --yes",
+		Flags:       []cli.Flag{&cli.BoolFlag{Name: "yes", Usage: "confirm that every server is meant"}}}, publish.FreezeKey,
 		func(command *cli.Command, publisher *publish.Publisher, unlock unlocker) error {
 			if !command.Bool("yes") {
 				return misusef(command, "this stops every server's watchers and chores, and cannot be taken back, so say --yes")

@@ -22,11 +22,15 @@ func rolloutCommand() *cli.Command {
 			return show(ctx, command)
 		}
 	}
-	return &cli.Command{Name: "rollout", Usage: "show, halt or resume the rollout; needs no key", Flags: []cli.Flag{siteFlag()}, Action: show,
+	return &cli.Command{Name: "rollout", Usage: "show, halt or resume the rollout; needs no key",
+		Description: "Example: aromba-release rollout halt 1.4.2", Flags: []cli.Flag{siteFlag()}, Action: show,
 		Commands: []*cli.Command{
-			{Name: "show", Usage: "show how far each release has come", Action: show},
-			{Name: "halt", ArgsUsage: "VERSION", Usage: "keep a release from any more servers", Action: move(publish.Site.Halt)},
-			{Name: "resume", ArgsUsage: "VERSION", Usage: "start a halted release's stage again", Action: move(publish.Site.Resume)},
+			{Name: "show", Usage: "show how far each release has come",
+				Description: "Example: aromba-release rollout show", Action: show},
+			{Name: "halt", ArgsUsage: "VERSION", Usage: "keep a release from any more servers",
+				Description: "Example: aromba-release rollout halt 1.4.2", Action: move(publish.Site.Halt)},
+			{Name: "resume", ArgsUsage: "VERSION", Usage: "start a halted release's stage again",
+				Description: "Example: aromba-release rollout resume 1.4.2", Action: move(publish.Site.Resume)},
 		}}
 }
 

@@ -18,7 +18,7 @@ import (
 
 func serveCommand() *cli.Command {
 	return &cli.Command{Name: "serve", Usage: "serve the site, answer the freeze poll, take reports and move the rollout; needs no key",
-		Description: "It speaks plain HTTP. Put a proxy for HTTPS in front, and let that keep no log.",
+		Description: "It speaks plain HTTP. Put a proxy for HTTPS in front, and let that keep no log.\n\nExample: aromba-release serve --site /srv/releases",
 		Flags: []cli.Flag{siteFlag(), &cli.StringFlag{Name: "listen", Value: "127.0.0.1:8470", Usage: "listen on `ADDRESS`"},
 			&cli.StringFlag{Name: "totals", Value: "totals.json", Usage: "keep the nightly totals in `FILE`"}},
 		Action: runHost}
