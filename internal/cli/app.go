@@ -81,6 +81,24 @@ func withApp(most int, action func(context.Context, *cli.Command, *instance, wir
 	})
 }
 
+// withAppHere is withApp for a command that changes nothing. With no name, it takes the app of ./app.toml.
+func withAppHere(action func(context.Context, *cli.Command, *instance, wire.AppName) error) cli.ActionFunc {
+	return func(ctx context.Context, command *cli.Command) error {
+		if command.Args().Present() {
+			return withApp(1, action)(ctx, command)
+		} else if _, absent := os.Lstat(appFile); absent != nil {
+			return misusef(command, `name an app, or run this in its folder; "aromba app list" shows them`)
+		}
+		return withInstance(func(ctx context.Context, command *cli.Command, instance *instance) error {
+			manifest, err := manifestArgumentOf(command, instance.home)
+			if err != nil {
+				return err
+			}
+			return action(ctx, command, instance, wire.AppName{Name: manifest.app.Name})
+		})(ctx, command)
+	}
+}
+
 // untilInterrupted lets a command tidy up after Ctrl-C, a kill or a lost SSH session.
 func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -147,7 +147,8 @@ func (m appManifest) apply(ctx context.Context, command *cli.Command, instance *
 	}
 	name := wire.AppName{Name: m.app.Name}
 	app, err := wire.ShowApp.Send(ctx, instance.warden, name)
-	if err == nil && len(app.Domains) > 0 && app.Certified.IsZero() {
+	// Whoever has left the certificate out need not say so at each deploy.
+	if err == nil && len(app.Domains) > 0 && app.Certified.IsZero() && (request == wire.ApplyApp || app.Back == 0) {
 		err = certifyApp(ctx, command, instance, name)
 	}
 	if err != nil {

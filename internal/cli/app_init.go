@@ -157,7 +157,8 @@ func domainsFor(command *cli.Command) ([]string, error) {
 
 func cleanDomains(domains []string) (_ []string, err error) {
 	for i := 0; i < len(domains) && err == nil; i++ {
-		domains[i], err = manifests.CleanDomain(domains[i])
+		// As copied from a browser.
+		domains[i], err = manifests.CleanDomain(strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(domains[i], "https://"), "http://"), "/"))
 	}
 	return domains, err
 }

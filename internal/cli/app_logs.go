@@ -16,14 +16,14 @@ func appLogsCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "logs",
 		Usage:       "show what an app printed, and what nginx logged of it",
-		ArgsUsage:   "NAME",
+		ArgsUsage:   "[NAME]",
 		Description: example("aromba app logs -f shop"),
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "go on showing new lines, until Ctrl-C"},
 			&cli.IntFlag{Name: "lines", Aliases: []string{"n"}, Value: 50, Usage: "begin with the last `COUNT` lines"},
 			&cli.BoolFlag{Name: "json", Usage: "print each line as a JSON object"},
 		},
-		Action: withApp(1, showAppLogs),
+		Action: withAppHere(showAppLogs),
 	}
 }
 

@@ -54,7 +54,7 @@ func describeVersion(number int, commit string) string {
 	} else if commit == "" {
 		return strconv.Itoa(number)
 	}
-	return fmt.Sprintf("%d (%.8s)", number, commit)
+	return fmt.Sprintf("%d (%.7s)", number, commit)
 }
 
 // columns lines up rows whose fields may be foreign text.
@@ -75,10 +75,10 @@ func appStatusCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "status",
 		Usage:       "show an app's addresses, processes, certificate and last change",
-		ArgsUsage:   "NAME",
+		ArgsUsage:   "[NAME]",
 		Description: example("aromba app status shop"),
 		Flags:       []cli.Flag{jsonFlag()},
-		Action: withApp(1, func(ctx context.Context, command *cli.Command, instance *instance, name wire.AppName) error {
+		Action: withAppHere(func(ctx context.Context, command *cli.Command, instance *instance, name wire.AppName) error {
 			app, err := wire.ShowApp.Send(ctx, instance.warden, name)
 			if err != nil {
 				return err
@@ -155,10 +155,10 @@ func appHistoryCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "history",
 		Usage:       "list the changes to an app, the newest first, with who made each and how it went",
-		ArgsUsage:   "NAME",
+		ArgsUsage:   "[NAME]",
 		Description: example("aromba app history shop"),
 		Flags:       []cli.Flag{jsonFlag()},
-		Action: withApp(1, func(ctx context.Context, command *cli.Command, instance *instance, name wire.AppName) error {
+		Action: withAppHere(func(ctx context.Context, command *cli.Command, instance *instance, name wire.AppName) error {
 			app, err := wire.ShowApp.Send(ctx, instance.warden, name)
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,13 @@ import (
 
 func chatCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "chat",
-		Usage:       "talk to Aromba; without a terminal, a message a line until input ends",
-		Description: example("echo /disk | aromba chat"),
-		Flags:       []cli.Flag{&cli.StringFlag{Name: "voice", TakesFile: true, Usage: "begin with the voice note in `FILE`, which is Ogg Opus; needs the voice skill"}},
-		Action:      withInstance(chat),
+		Name:         "chat",
+		Usage:        "talk to Aromba, or send it one message; without a terminal, a message a line until input ends",
+		ArgsUsage:    "[MESSAGE]",
+		Description:  example("aromba chat\n         aromba chat /disk /var"),
+		StopOnNthArg: new(1),
+		Flags:        []cli.Flag{&cli.StringFlag{Name: "voice", TakesFile: true, Usage: "begin with the voice note in `FILE`, which is Ogg Opus; needs the voice skill"}},
+		Action:       withInstance(chat),
 	}
 }
 
@@ -43,32 +46,36 @@ func chat(ctx context.Context, command *cli.Command, instance *instance) error {
 	defer end()
 	s := &session{owner: owner{instance, openScreen()}}
 	s.mutex.Lock()
-	if s.screen.interactive() {
+	message := strings.TrimSpace(strings.Join(command.Args().Slice(), " "))
+	stays := s.screen.interactive() && message == ""
+	if stays {
 		fmt.Fprint(s.screen, "Try /disk or /status. /help lists the commands, and Ctrl-D leaves.\n\n")
 		go s.watchWarden(ctx)
 		go s.watchAlerts(ctx)
 		go s.watchSequels(ctx)
 	}
-	err := s.fetchCards(ctx, wire.Fetch{Open: s.screen.interactive(), First: true})
-	if !s.screen.interactive() {
-		// Piped lines were written before anyone saw these cards, so none is an answer to them.
+	err := s.fetchCards(ctx, wire.Fetch{Open: stays, First: true})
+	if !stays {
+		// Piped lines and arguments were written before anyone saw these cards, so none is an answer to them.
 		s.current, s.waiting = wire.Card{}, nil
 	}
 	if err == nil && command.IsSet("voice") {
 		err = s.speak(ctx, command.String("voice"))
 	}
+	if err == nil && message != "" {
+		err = cmp.Or(s.handle(ctx, message), s.fetchCards(ctx, wire.Fetch{}))
+	}
 	for ; ; err = s.fetchCards(ctx, wire.Fetch{}) {
 		if err != nil {
 			return err
+		} else if message != "" && s.current.No() < 0 { // no card asks for an answer
+			return s.leave(ctx, stays)
 		}
 		s.mutex.Unlock()
 		line, err := s.screen.readLine()
 		s.mutex.Lock()
 		if line = strings.TrimSpace(line); err == io.EOF || strings.EqualFold(line, "/quit") || strings.EqualFold(line, "/exit") {
-			if s.mayGoOn && !s.screen.interactive() {
-				return s.goOn(ctx, wire.Sequel{Now: true})
-			}
-			return nil
+			return s.leave(ctx, stays)
 		}
 		if err == nil {
 			err = s.handle(ctx, line)
@@ -80,6 +87,14 @@ func chat(ctx context.Context, command *cli.Command, instance *instance) error {
 			fmt.Fprintf(s.screen, "That did not work: %s.\n\n", plain(s.explain(err).Error()))
 		}
 	}
+}
+
+// leave lets the assistant go on after its cards, unless the chat has been showing that as it came.
+func (s *session) leave(ctx context.Context, hasWatched bool) error {
+	if s.mayGoOn && !hasWatched {
+		return s.goOn(ctx, wire.Sequel{Now: true})
+	}
+	return nil
 }
 
 var pinLike = regexp.MustCompile(`^[0-9]{4,6}$`)

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 )
 
 // Exit statuses.
@@ -33,20 +36,37 @@ func misusef(command *cli.Command, format string, values ...any) error {
 	return misuse{command, fmt.Sprintf(format, values...)}
 }
 
-// Main runs the command, and returns its exit status.
-func Main(arguments []string) int {
-	root := &cli.Command{
+// commands returns the whole tree. The library lists the groups in the order of their names.
+func commands() *cli.Command {
+	return &cli.Command{
 		Name:    "aromba",
 		Usage:   "lets an AI look after this server, safely",
 		Version: wire.Version,
 		Flags: []cli.Flag{&cli.StringFlag{Name: "home", Sources: cli.EnvVars("AROMBA_HOME"),
 			Usage: "use the private instance under `DIR`"}},
 		Description: example("aromba try"),
-		Commands: []*cli.Command{tryCommand(), installCommand(), uninstallCommand(), upCommand(), chatCommand(), statusCommand(), alertsCommand(), keyCommand(), notesCommand(), calendarCommand(), agendaCommand(), webCommand(), intakeCommand(),
-			skillCommand(), appCommand(), choreCommand(), trustCommand(), runCommand(), undoCommand(), pinCommand(), totpCommand(),
-			pairCommand(), heartbeatCommand(), receiptCommand(), timezoneCommand(), costCommand(), panicCommand(), resumeCommand(), integrityCommand(), doctorCommand(), backupCommand(), restoreCommand(), updateCommand(), reportsCommand(), networkCommand(), dashboardCommand(), userCommand(), scanCommand(), fenceCommand(), prodCommand(), probationCommand(), logCommand(), policyCommand(), redactCommand(), manualCommand(), mcpCommand()},
+		Commands: slices.Concat(
+			group("Begin", tryCommand(), installCommand(), pinCommand(), pairCommand(), keyCommand(), chatCommand(), statusCommand()),
+			group("Change the server", appCommand(), choreCommand(), runCommand(), undoCommand(), trustCommand()),
+			group("Extend it", skillCommand(), dashboardCommand(), userCommand(), calendarCommand(), agendaCommand(), webCommand(), intakeCommand(), mcpCommand()),
+			group("Follow what happens", alertsCommand(), receiptCommand(), logCommand(), costCommand(), notesCommand(), heartbeatCommand(), timezoneCommand()),
+			group("Keep it safe", fenceCommand(), scanCommand(), probationCommand(), prodCommand(), totpCommand(), panicCommand(), resumeCommand(),
+				integrityCommand(), networkCommand(), policyCommand(), redactCommand()),
+			group("Maintain it", doctorCommand(), updateCommand(), reportsCommand(), backupCommand(), restoreCommand(), upCommand(), uninstallCommand(), manualCommand())),
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
+}
+
+func group(name string, commands ...*cli.Command) []*cli.Command {
+	for _, command := range commands {
+		command.Category = name
+	}
+	return commands
+}
+
+// Main runs the command, and returns its exit status.
+func Main(arguments []string) int {
+	root := commands()
 	prepare(root)
 	err := root.Run(context.Background(), arguments)
 	if err == nil {
@@ -73,7 +93,7 @@ func prepare(command *cli.Command) {
 	command.Action = func(ctx context.Context, command *cli.Command) error {
 		switch {
 		case command.ArgsUsage == "" && command.Args().Present() && len(command.VisibleCommands()) > 0:
-			return misusef(command, "there is no command %q; the nearest is %q", command.Args().First(), cli.SuggestCommand(command.VisibleCommands(), command.Args().First()))
+			return unknownCommand(command, command.Args().First())
 		case command.ArgsUsage == "" && command.Args().Present():
 			// Not quoted back, since it could be a key.
 			return misusef(command, "it takes no arguments")
@@ -85,6 +105,20 @@ func prepare(command *cli.Command) {
 	for _, subcommand := range command.Commands {
 		prepare(subcommand)
 	}
+}
+
+func unknownCommand(parent *cli.Command, typed string) error {
+	advice := ""
+	switch nearest, isSlip := manifests.Nearest(typed, parent.VisibleCommands(), func(command *cli.Command) string { return command.Name }); {
+	case isSlip && !strings.HasPrefix(typed, "/"):
+		advice = fmt.Sprintf("; the nearest is %q", nearest.Name)
+	case parent != parent.Root():
+	case typed == "version":
+		advice = `; "aromba --version" prints that`
+	default:
+		advice = `; ask about the server in the chat, as in "aromba chat /disk"`
+	}
+	return misusef(parent, "there is no command %.40q%s", typed, advice)
 }
 
 // needArguments checks that a command has from least to most arguments.

@@ -163,7 +163,7 @@ func describeGuards(status wire.WardenStatus) []string {
 		lines = append(lines, "Decoys are planted: made-up secrets in a home, under /etc and in /var/www. If Aromba ever opens one, it stops itself. You may leave them in backups.")
 	}
 	if status.Probation.On {
-		lines = append(lines, status.Probation.String()+` Other chores, and commands that you approve, are held back. "aromba probation end" ends it now.`)
+		lines = append(lines, status.Probation.String()+` So it watches, alerts and clears caches, but holds back any other fix, even one that you approve. "aromba probation end" ends it now.`)
 	}
 	return append(lines, status.Gaps()...)
 }

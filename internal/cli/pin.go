@@ -19,7 +19,7 @@ func pinCommand() *cli.Command {
 }
 
 func setPIN(ctx context.Context, command *cli.Command, instance *instance) error {
-	pin, err := openScreen().readNewSecret("New PIN (4 to 6 digits): ")
+	pin, err := openScreen().readNewSecret("New PIN (4 to 6 digits): ", pinLike.MatchString)
 	if err != nil {
 		return err
 	}

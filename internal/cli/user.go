@@ -78,7 +78,8 @@ func givePassword(request wire.Request[wire.UserWish, wire.None], done string) f
 			_, err := request.Send(ctx, instance.warden, wire.UserWish{Name: name})
 			return err
 		}
-		typed, err := openScreen().readNewSecret(fmt.Sprintf("Password for %s (%d characters or more): ", name, credential.ShortestPassword))
+		typed, err := openScreen().readNewSecret(fmt.Sprintf("Password for %s (%d characters or more): ", name, credential.ShortestPassword),
+			func(typed string) bool { return typed != "" })
 		if err != nil {
 			return err
 		}
@@ -99,10 +100,10 @@ func givePassword(request wire.Request[wire.UserWish, wire.None], done string) f
 	}
 }
 
-// readNewSecret has a person type it twice.
-func (s *screen) readNewSecret(prompt string) (string, error) {
+// readNewSecret has a person type it twice, unless it does not fit and will be refused anyway.
+func (s *screen) readNewSecret(prompt string, fits func(string) bool) (string, error) {
 	secret, err := s.readSecret(prompt)
-	if err == nil && isTerminal(os.Stdin) {
+	if err == nil && isTerminal(os.Stdin) && fits(strings.TrimSpace(secret)) {
 		if again, err := s.readSecret("Again: "); err != nil || again != secret {
 			return "", errors.Join(err, errors.New("the two differ, so nothing was changed; try again"))
 		}

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,7 @@ func (e exchange) chores(words []string) (string, error) {
 		for _, chore := range chores {
 			lines = append(lines, chore.String())
 		}
-		return strings.Join(append(lines, "/run NAME rehearses one, and asks before it runs."), "\n\n"), err
+		return strings.Join(append(lines, "Green ones run by themselves, yellow ones once you turn them on, and red ones ask each time.\n/run NAME rehearses one, and asks before it runs."), "\n\n"), err
 	}
 	position := strings.ToLower(words[0])
 	if position != "on" && position != "off" || len(words) < 2 {
@@ -55,10 +56,24 @@ func (e exchange) run(words []string) (string, error) {
 	if dryRun >= 0 {
 		rest = slices.Delete(slices.Clone(rest), dryRun, dryRun+1)
 	}
+	if len(rest) == 1 && !strings.Contains(rest[0], "=") {
+		rest = []string{e.onlyParameter(name) + rest[0]}
+	}
 	if values, err := wire.Values(rest); err == nil && manifests.CheckName(name) == nil {
 		return propose(e, wire.ProposeChore, wire.ChoreRun{Name: name, Values: values, DryRun: dryRun >= 0})
 	}
 	return propose(e, wire.ProposeCommand, oneOff(e.rest))
+}
+
+// onlyParameter returns "unit=" for a chore that has only that, and nothing for any other name.
+func (e exchange) onlyParameter(name string) string {
+	chores, _ := wire.Chores.Send(e.ctx, e.Warden, wire.None{})
+	for _, chore := range chores {
+		if chore.Name == name && len(chore.Values) == 1 {
+			return slices.Collect(maps.Keys(chore.Values))[0] + "="
+		}
+	}
+	return ""
 }
 
 // oneOff takes what a command needs from before it, and leaves the command exactly as typed.

@@ -1,29 +1,46 @@
 package chat
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"aromba/internal/link"
 	"aromba/internal/wire"
+	"aromba/manifests"
 )
 
 const maxSuggestions = 3
+
+// headings part the list, each by the command that it stands above.
+var headings = map[string]string{"status": "Look at the server", "alerts": "Alerts", "stop": "The assistant", "agenda": "Your day",
+	"chores": "Change the server", "security": "Aromba itself"}
 
 func (e exchange) help([]string) (string, error) {
 	commands := e.commands()
 	for _, order := range link.Orders {
 		commands = append(commands, command{Command: wire.Command{Name: order.Name, Summary: order.Summary}})
 	}
-	if e.Model().First.URL == "" {
-		return describe(commands) + "\n\n" + addModel, nil
+	var text strings.Builder
+	for i, one := range commands {
+		if heading, begins := headings[one.Name]; begins {
+			text.WriteString("\n" + heading + "\n")
+		}
+		text.WriteString(describe(commands[i:i+1]) + "\n")
 	}
-	return describe(commands) + "\n\nOr just ask, in your own words.", nil
+	ending := "Or just ask, in your own words."
+	if e.Model().First.URL == "" {
+		ending = addModel
+	}
+	return strings.TrimSpace(text.String()) + "\n\n" + ending, nil
 }
 
 func (e exchange) suggest(message string) string {
 	commands := e.fitting(message)
+	if nearest, isSlip := manifests.Nearest(fmt.Sprintf("%.40s", message), e.commands(), func(c command) string { return c.Name }); isSlip && len(commands) == 0 {
+		commands = []command{nearest}
+	}
 	if len(commands) == 0 {
 		return "Try /status, or /help for all the commands."
 	}
