@@ -127,6 +127,7 @@ func newSkill(_ context.Context, command *cli.Command) error {
   aromba skill test
   aromba skill call . hello '{"name": "Ada"}'
   aromba skill dev . hello '{"name": "Ada"}'    # calls it again on every save
+  sudo aromba skill install .                   # gives it to this server's assistant
 
 To share it, run "aromba skill keygen" once, and then "aromba skill pack".`, shellWord(folder)))
 }
