@@ -96,7 +96,7 @@ func TestFreezeFromThePhoneStopsARunAndLeavesItsUndo(t *testing.T) {
 	p.Stop(syscall.SIGKILL)
 	p.Start()
 	// The Warden's messages keep their order, so a repeat would come before this.
-	marker := phone.Ask("/approvers", "can always approve")
+	marker := phone.Ask("/approvers", "is frozen")
 	again := phone.Ask("/resume", "2 of 4: Freeze.")
 	if first := phone.After(last, "2 of 4: Freeze."); first.ID < marker.ID {
 		t.Errorf("the restart repeated %v", first)
