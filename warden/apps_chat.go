@@ -31,8 +31,8 @@ func (c *call) watchApps() error {
 	})
 }
 
-// examineApps gives a skill its view of the apps.
-func (c *call) examineApps(ask wire.AppQuery) (seen wire.SeenApps, err error) {
+// seeApps gives a skill its view of the apps.
+func (c *call) seeApps(ask wire.AppQuery) (seen wire.SeenApps, err error) {
 	if err := c.grant.Has("apps", c.grant.Manifest.Permissions.Apps); err != nil {
 		return seen, err
 	}

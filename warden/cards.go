@@ -1,7 +1,9 @@
 package warden
 
 import (
+	"fmt"
 	"strings"
+	"time"
 
 	"aromba/internal/wire"
 	"aromba/warden/approval"
@@ -139,4 +141,8 @@ func (c *call) concludeMarked(mark string, chosen choice) (wire.Step, error) {
 // tellFate does not wait, so the Worker can hold nothing up. One that has restarted knows no mark, so it is not repeated.
 func (w *Warden) tellFate(fate wire.Fate) {
 	go askWorker(w.life, w, wire.TellFate, fate)
+}
+
+func notice(format string, values ...any) wire.Card {
+	return wire.Card{Time: time.Now(), Text: fmt.Sprintf(format, values...)}
 }

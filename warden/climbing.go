@@ -32,7 +32,7 @@ func (w *Warden) climb(trigger ladder.Trigger, why string) {
 	from := before.state.Ladder
 	to := ladder.Climb(from, trigger, why)
 	// The Worker reads the journal, so the line has the kind of trigger and not its details.
-	w.record(wire.JournalLine{Actor: "warden", Action: "ladder", Subject: fmt.Sprintf("%s: %s", to.Step, trigger)}, nil)
+	w.recordOwn("ladder", fmt.Sprintf("%s: %s", to.Step, trigger), nil)
 	// A second /panic stops what root has begun since the first.
 	if from.Step >= wire.Cut && to.Step == from.Step && trigger != ladder.Panic {
 		w.tell("Aromba stays at %s. %s", from.Step, why)
@@ -105,7 +105,7 @@ func (w *Warden) turnOff(name, reason string) (wasOn bool) {
 		return false
 	}
 	c.editSkill(name, func(saved *state.Skill) { saved.Off = true })
-	if c.announce(wire.JournalLine{Actor: c.line.Actor, Action: string(wire.SwitchSkill), Subject: name + " off"}) == nil && c.change() == nil {
+	if c.announceStep(string(wire.SwitchSkill), name+" off") == nil && c.change() == nil {
 		c.post(notice("Turned the %s skill off: three times within an hour it asked for more than its manifest allows. The last time, %s.\n"+
 			"\"aromba skill on %[1]s\" turns it on again.", name, reason))
 	}

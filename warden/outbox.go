@@ -1,7 +1,6 @@
 package warden
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -37,10 +36,6 @@ type letter struct {
 	wire.Card
 	// phoned is set once the relay has it.
 	phoned atomic.Bool
-}
-
-func notice(format string, values ...any) wire.Card {
-	return wire.Card{Time: time.Now(), Text: fmt.Sprintf(format, values...)}
 }
 
 // tell posts a notice that nobody asked for.

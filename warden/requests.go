@@ -56,7 +56,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.Scan, skill, freeze, reads, (*call).scan),
 		request(wire.ListSites, skill, freeze, reads, (*call).listSites),
 		request(wire.ListDeeds, skill, freeze, reads, (*call).listDeeds),
-		request(wire.SeeApps, skill, freeze, reads, (*call).examineApps),
+		request(wire.SeeApps, skill, freeze, reads, (*call).seeApps),
 
 		// Aromba's own state.
 		request(wire.Status, root|worker|dashboard, cut, tells, (*call).status),

@@ -8,10 +8,8 @@ import (
 
 	"aromba/cage"
 	"aromba/internal/wire"
-	"aromba/warden/actions"
 	"aromba/warden/chore"
 	"aromba/warden/ladder"
-	"aromba/warden/policy"
 	"aromba/warden/state"
 	"aromba/warden/undo"
 )
@@ -95,7 +93,7 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 		outcome, err = runner.Run(c.ctx, job, keeper)
 		var unsealed error
 		if kept, keep, unsealed = keeper.Finish(outcome.Changes.Files > 0); unsealed != nil {
-			c.record(wire.JournalLine{Actor: "warden", Action: "undo.seal", Subject: fmt.Sprint("run ", number)}, unsealed)
+			c.recordOwn("undo.seal", fmt.Sprint("run ", number), unsealed)
 		}
 		return err
 	})
@@ -184,48 +182,4 @@ func report(outcome chore.Outcome) *wire.Report {
 		report.Changes = append(report.Changes, wire.Change{Kind: string(change.Kind), Path: chore.Shown(change.Path), From: chore.Shown(change.From), Bytes: change.Bytes})
 	}
 	return report
-}
-
-// actAll carries out the actions that a clean run asked for, up to the first that fails.
-func (c *call) actAll(text *chore.Text, job chore.Job, asked []string) (done bool) {
-	if len(asked) > chore.MaxActions {
-		text.Say("It asked for more than %d actions, so none was run. Have it ask for fewer at a time.", chore.MaxActions)
-		return false
-	}
-	for _, line := range asked {
-		action, err := job.Action(line)
-		if err != nil {
-			c.record(wire.JournalLine{Actor: "chore:" + job.Name, Action: "action", Subject: line}, wire.Errorf(wire.Refused, "%v", err))
-			text.Say("It asked for %.200q, which is refused: %v.", line, err)
-			return false
-		}
-		if c.ctx.Err() != nil {
-			text.Say("It was interrupted before %s.", strings.Join(action.Words, " "))
-			return false
-		}
-		if action.Reboot {
-			c.rebootSoon(text, action)
-		} else if !c.act(text, action) {
-			return false
-		}
-	}
-	return true
-}
-
-// act runs one row of the action table, outside the cage.
-func (c *call) act(text *chore.Text, action policy.Action) (done bool) {
-	line := wire.JournalLine{Actor: c.line.Actor, Action: "action", Subject: strings.Join(action.Words, " ")}
-	c.progress("running " + line.Subject)
-	said, err := "", c.announce(line)
-	if err == nil {
-		said, err = actions.Run(c.life, action, c.redactor)
-	}
-	if err != nil {
-		c.record(line, err)
-		text.Quote(line.Subject+" failed:", err.Error())
-		return false
-	}
-	text.Say("Ran %s.", line.Subject)
-	text.Quote("It printed:", said)
-	return true
 }

@@ -177,6 +177,7 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 			TurnedAway: func(why error) { w.turnAway(from, why) }}
 		w.working.Go(func() { door.Open(ctx) })
 	}
+	// From here on, all that the Warden does unasked.
 	w.working.Go(func() { w.keepLadder(ctx) })
 	w.working.Go(func() { w.expireRuns(ctx) })
 	w.working.Go(func() { w.keepMarks(ctx) })
@@ -226,7 +227,7 @@ func (w *Warden) load() error {
 		return err
 	}
 	w.noteDowntime()
-	if err := w.record(wire.JournalLine{Actor: "warden", Action: "start", Subject: wire.Version}, nil); err != nil {
+	if err := w.recordOwn("start", wire.Version, nil); err != nil {
 		return err
 	}
 	w.balanceReserve()

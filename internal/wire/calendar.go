@@ -95,25 +95,6 @@ func (c Calendar) Describe(now time.Time) string {
 	return strings.Join(append([]string{line}, c.Troubles(now)...), "\n")
 }
 
-func age(since time.Duration) string {
-	switch {
-	case since < time.Minute:
-		return "under a minute"
-	case since < 2*time.Hour:
-		return counted(int(since.Minutes()), "minute")
-	case since < 48*time.Hour:
-		return counted(int(since.Hours()), "hour")
-	}
-	return counted(int(since.Hours()/24), "day")
-}
-
-func counted(number int, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", number, noun)
-}
-
 // Days are the first and the last of an agenda, as the owner typed them. Either can be empty, or have a time.
 type Days struct {
 	From string `json:"from,omitempty"`
@@ -198,22 +179,4 @@ func (o Occurrence) line(day time.Time) string {
 		line += ", at " + Inert(o.Place)
 	}
 	return line + " (" + o.Calendar + ")"
-}
-
-// Inert gives a look-alike to each slash that Telegram would make a command of, to be sent by a tap. It makes
-// none of a slash within a word, a path or a tag.
-func Inert(text string) string {
-	const word = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	parts := strings.Split(text, "/")
-	inert := parts[0]
-	for i, part := range parts[1:] {
-		isJoined := inert != "" && strings.Contains(word+"/<", inert[len(inert)-1:])
-		isPath := i+2 < len(parts) && strings.Trim(part, word) == ""
-		if isJoined || isPath || part == "" || part[0] == ' ' {
-			inert += "/" + part
-		} else {
-			inert += "∕" + part
-		}
-	}
-	return inert
 }

@@ -1,10 +1,6 @@
 package wire
 
-import (
-	"context"
-	"regexp"
-	"strings"
-)
+import "context"
 
 // What the Worker is told and asked once a card of its own has been answered.
 const (
@@ -53,14 +49,4 @@ func (r Request[Arguments, Data]) marked(ctx context.Context, arguments []byte, 
 		return send("")
 	}
 	return marker(string(r)+" "+string(arguments), send)
-}
-
-var commandName = regexp.MustCompile(`^\s*/(\w+)(\s|$)`)
-
-// CommandIn returns, in lower case, the name that a message begins with after a slash, if any.
-func CommandIn(message string) string {
-	if found := commandName.FindStringSubmatch(message); found != nil {
-		return strings.ToLower(found[1])
-	}
-	return ""
 }

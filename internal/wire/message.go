@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"strings"
 	"time"
 
 	"aromba/internal/redact"
@@ -148,16 +147,4 @@ func AsError(err error) *Error {
 		kind = cause.Kind
 	}
 	return &Error{Kind: kind, Message: err.Error()}
-}
-
-// Sentence turns an error's words into a message of their own.
-func Sentence(text string) string {
-	first, _, _ := strings.Cut(text, " ")
-	if first != "" && !strings.ContainsFunc(first, func(r rune) bool { return r < 'a' || r > 'z' }) {
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	if strings.Contains(text, "\n") || strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
-		return text
-	}
-	return text + "."
 }

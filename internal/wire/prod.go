@@ -38,12 +38,7 @@ type Probation struct {
 }
 
 // Left is as in "3 days left".
-func (p Probation) Left() string {
-	if p.DaysLeft == 1 {
-		return "1 day left"
-	}
-	return fmt.Sprintf("%d days left", p.DaysLeft)
-}
+func (p Probation) Left() string { return counted(p.DaysLeft, "day") + " left" }
 
 func (p Probation) String() string {
 	switch {

@@ -30,3 +30,21 @@ func UntrustedSteady(text string) string {
 func wrap(name, text string) string {
 	return fmt.Sprintf("<data-%s untrusted>\n%s\n</data-%[1]s>", name, text)
 }
+
+// Inert gives a look-alike to each slash that Telegram would make a command of, to be sent by a tap. It makes
+// none of a slash within a word, a path or a tag.
+func Inert(text string) string {
+	const word = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	parts := strings.Split(text, "/")
+	inert := parts[0]
+	for i, part := range parts[1:] {
+		isJoined := inert != "" && strings.Contains(word+"/<", inert[len(inert)-1:])
+		isPath := i+2 < len(parts) && strings.Trim(part, word) == ""
+		if isJoined || isPath || part == "" || part[0] == ' ' {
+			inert += "/" + part
+		} else {
+			inert += "∕" + part
+		}
+	}
+	return inert
+}

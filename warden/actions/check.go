@@ -3,7 +3,6 @@ package actions
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -12,13 +11,14 @@ import (
 	"aromba/internal/redact"
 	"aromba/internal/wire"
 	"aromba/warden/policy"
+	"aromba/warden/programs"
 )
 
 const questionLimit = 20 * time.Second
 
 // Check is the part of the action table that only this machine can answer. It changes nothing.
 func Check(ctx context.Context, action policy.Action) error {
-	program := programOf(action)
+	program := programs.Installed(action.Programs)
 	if program == "" {
 		return wire.Errorf(wire.Missing, "%s cannot run, since its program is not installed on this machine", strings.Join(action.Words, " "))
 	}
@@ -33,20 +33,10 @@ func Check(ctx context.Context, action policy.Action) error {
 	return nil
 }
 
-// programOf returns nothing if the action's program is not installed.
-func programOf(action policy.Action) string {
-	for _, program := range action.Programs {
-		if _, err := os.Stat(program); err == nil {
-			return program
-		}
-	}
-	return ""
-}
-
 // onlyUpgrades reports whether a checked action is of packages that are all installed.
 func onlyUpgrades(ctx context.Context, action policy.Action) bool {
 	return len(action.Packages)+len(action.Addable) > 0 &&
-		!slices.ContainsFunc(action.Addable, func(name string) bool { return checkPackage(ctx, programOf(action), name) != nil })
+		!slices.ContainsFunc(action.Addable, func(name string) bool { return checkPackage(ctx, programs.Installed(action.Programs), name) != nil })
 }
 
 func checkPackage(ctx context.Context, aptGet, name string) error {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/manifests"
+	"aromba/warden/disk"
 )
 
 // ReadEnvFile returns the variables of an app's env_file, if it has one. No error holds any of the file's text.
@@ -36,7 +37,7 @@ func envFileContent(app manifests.App, around Surroundings) ([]byte, error) {
 	if !isGiven && reader.closedOver(name) != "" {
 		return nil, errClosed
 	}
-	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	fd, err := disk.OpenPlain(unix.AT_FDCWD, name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
 	if errors.Is(err, unix.ELOOP) {
 		return nil, fmt.Errorf("%s leads through a link, which could lead to anything; put the file itself there", name)
 	} else if errors.Is(err, unix.EACCES) {

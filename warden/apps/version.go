@@ -77,24 +77,35 @@ func EnvFile(app string, run int) string {
 // RecordFile holds all that the Warden knows of an app, with the applied version as "current".
 func RecordFile(app string) string { return filepath.Join(home.AppRecord(app), "record.json") }
 
-// ReadApplied returns every applied app. Only root can read them.
+// ReadRecords returns each app's record, by its name. Only root can read them.
+func ReadRecords[Record any]() (map[string]Record, error) {
+	records := map[string]Record{}
+	folders, err := os.ReadDir(home.AppRecords())
+	if errors.Is(err, fs.ErrNotExist) {
+		return records, nil
+	}
+	for _, folder := range folders {
+		var record Record
+		path := RecordFile(folder.Name())
+		content, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil || json.Unmarshal(content, &record) != nil {
+			return nil, fmt.Errorf("%s is damaged; put it back from a backup, or move its folder away and apply that app again", path)
+		}
+		records[folder.Name()] = record
+	}
+	return records, err
+}
+
+// ReadApplied returns the current version of every app that has one.
 func ReadApplied() (map[string]Version, error) {
 	applied := map[string]Version{}
-	folders, err := os.ReadDir(home.AppRecords())
-	for _, folder := range folders {
-		var record struct{ Current Version }
-		content, err := os.ReadFile(RecordFile(folder.Name()))
-		if err == nil {
-			err = json.Unmarshal(content, &record)
-		}
+	records, err := ReadRecords[struct{ Current Version }]()
+	for name, record := range records {
 		if record.Current.Number != 0 {
-			applied[folder.Name()] = record.Current
-		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("the record of %s cannot be read: %w", folder.Name(), err)
+			applied[name] = record.Current
 		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
 	}
 	return applied, err
 }

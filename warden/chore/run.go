@@ -59,7 +59,6 @@ type Runner struct {
 // An Outcome is all that is known of a run or a rehearsal.
 type Outcome struct {
 	cage.Report
-	Took time.Duration
 	// Touches are the paths that it could change, and Skipped says why any other was left out.
 	Touches, Skipped, Hidden []string
 	// Output is the end of what it printed, and Asked its lines that began "do=".
@@ -120,7 +119,7 @@ func (r Runner) run(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outco
 		adapt(c)
 	})
 	output.end(io.EOF)
-	outcome.Output, outcome.Asked, outcome.Took = last, asked, time.Since(started)
+	outcome.Output, outcome.Asked = last, asked
 	return outcome, err
 }
 

@@ -49,26 +49,10 @@ func (r record) clone() record {
 }
 
 func readRecords(home layout.Home) (map[string]record, error) {
-	records := map[string]record{}
 	if home != layout.Installed {
-		return records, nil
+		return map[string]record{}, nil
 	}
-	folders, err := os.ReadDir(home.AppRecords())
-	if errors.Is(err, fs.ErrNotExist) {
-		return records, nil
-	}
-	for _, folder := range folders {
-		var read record
-		path := apps.RecordFile(folder.Name())
-		content, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil || json.Unmarshal(content, &read) != nil {
-			return nil, fmt.Errorf("%s is damaged; put it back from a backup, or move its folder away and apply that app again", path)
-		}
-		records[folder.Name()] = read
-	}
-	return records, err
+	return apps.ReadRecords[record]()
 }
 
 func (h *Host) recordOf(name string) record {

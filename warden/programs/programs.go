@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -31,15 +30,12 @@ const (
 // Run runs a command and returns what the sieve picks from its output. A command that passes a cap
 // is killed, and its answer is marked as partial.
 func Run(ctx context.Context, allowed policy.Command, sieve *excerpt.Sieve, redactor *redact.Redactor) (wire.Exit, []byte, error) {
-	installed := slices.IndexFunc(allowed.Programs, func(path string) bool {
-		_, err := os.Stat(path)
-		return err == nil
-	})
-	if installed < 0 {
+	installed := Installed(allowed.Programs)
+	if installed == "" {
 		program, _, _ := strings.Cut(allowed.Name, " ")
 		return wire.Exit{}, nil, wire.Errorf(wire.Missing, "%s is not installed on this machine", program)
 	}
-	command := exec.Command(allowed.Programs[installed], allowed.Args...)
+	command := exec.Command(installed, allowed.Args...)
 	command.Dir, command.Env = "/", append([]string{}, allowed.Env...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdout, err := command.StdoutPipe()
@@ -87,6 +83,16 @@ func Run(ctx context.Context, allowed policy.Command, sieve *excerpt.Sieve, reda
 		kill(command)
 	}
 	return exit, lines.Text, err
+}
+
+// Installed returns the first of a program's paths that exists, or nothing.
+func Installed(paths []string) string {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
 // finish waits for a command whose output has ended, and leaves none of its group behind.

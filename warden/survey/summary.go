@@ -27,14 +27,8 @@ func Summary(name string, outcome wire.Survey) string {
 	var text chore.Text
 	text.Say("%s of this server looked at %s, and %s.", name, chore.Count(outcome.Files, "file"),
 		map[bool]string{true: "found no data to fence", false: "found data in " + chore.Count(len(outcome.Found), "place")}[len(outcome.Found) == 0])
+	text.ListUpTo(maxListed, "Now fenced, so that nothing in Aromba reads or changes it:", added)
 	if len(added) > 0 {
-		text.Say("Now fenced, so that nothing in Aromba reads or changes it:")
-		for _, line := range added[:min(len(added), maxListed)] {
-			text.Say("  %s", line)
-		}
-		if len(added) > maxListed {
-			text.Say("  and %d more", len(added)-maxListed)
-		}
 		text.Say(`"aromba fence" lists the fences, and "aromba fence remove PATH" lifts one for good.`)
 	}
 	text.List("Fenced already:", standing)
@@ -48,12 +42,7 @@ func Summary(name string, outcome wire.Survey) string {
 	if len(outcome.Elsewhere) > 0 {
 		gaps = append(slices.Clone(gaps), "network and FUSE mounts: "+chore.Shown(some(outcome.Elsewhere)))
 	}
-	if len(gaps) > 0 {
-		text.Gap()
-		text.Say(`The scan did not cover these; "aromba fence PATH" protects any data there:`)
-		for _, gap := range gaps {
-			text.Say("  %s", gap)
-		}
-	}
+	text.Gap()
+	text.ListUpTo(len(gaps), `The scan did not cover these; "aromba fence PATH" protects any data there:`, gaps)
 	return text.String()
 }
