@@ -14,6 +14,7 @@ type Price struct{ Input, Cached, Output float64 }
 var prices = map[string]Price{
 	"gpt-6-luna":            {0.10, 0.01, 0.50},
 	"gpt-6-sol":             {2, 0.20, 10},
+	"gpt-5.6-luna":          {0.20, 0.02, 1.20},
 	"gpt-5.4-mini":          {0.75, 0.075, 4.50},
 	"claude-haiku-5-5":      {0.10, 0.01, 0.50},
 	"claude-haiku-4-5":      {1, 0.10, 5},

@@ -54,6 +54,8 @@ var (
 	broken      = kind{"failed", "try again in a while", retry | handOver}
 	busy        = kind{"is over its rate limit", "wait a little, or raise the limit with the provider", retry | handOver}
 	noCredit    = kind{"is out of credit", `add credit to your account with the provider, or set another with "aromba key"`, handOver}
+	overSpent   = kind{"has reached a spending limit", `raise that limit with the provider, or set another with "aromba key"`, handOver}
+	barred      = kind{"is not served to this server's address or country", `set another provider with "aromba key"`, handOver | settings}
 	keyGone     = kind{"has no key, since Aromba removed it when it cut itself off", `give it again with "aromba key"`, handOver}
 	wrongKey    = kind{"refused the key", `set a right one with "aromba key"`, handOver | settings}
 	noSuchModel = kind{"is not known there", `check the --model and --url given to "aromba key"`, handOver | settings}
@@ -111,7 +113,9 @@ var symptoms = []struct {
 	pattern string
 }{
 	{fumbled, `tool_use_failed|error parsing tool call`},
-	{noCredit, `insufficient.(quota|balance|credits|funds)|credit balance|(no|any|more|available) credits`},
+	{overSpent, `(spend|usage)_limit_exceeded|specified [\w ]*usage limits|spending cap|blocked_api_access|key limit exceeded`},
+	{noCredit, `insufficient.(quota|balance|credits|funds)|credit.balance|(no|any|more|available|prepayment) credits`},
+	{barred, `location is not supported|unsupported_country|^forbidden +request not allowed`},
 	{tooLong, `context.(length|size|window)|(prompt|input) is too long|maximum (prompt length|number of tokens)|request too large|too large for model`},
 	{wrongKey, `(invalid|incorrect|valid).api.key|api.key.(not valid|invalid|expired)|authentication_error`},
 	{noSuchModel, `model_not_found|model not exist|(invalid|unknown|not a valid) model|model[^.]{0,80}(not found|does not exist|decommissioned)|supported API model names`},
