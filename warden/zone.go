@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"time"
+	_ "time/tzdata" // for the old names of zones, which Debian 13 and Ubuntu 24.04 lack
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"syscall"
+	_ "time/tzdata" // for the old names of zones, which Debian 13 and Ubuntu 24.04 lack
 
 	"aromba/internal/dashboard"
 	"aromba/internal/dashboard/door"

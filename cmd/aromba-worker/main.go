@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+	_ "time/tzdata" // for the old names of zones, which Debian 13 and Ubuntu 24.04 lack
 
 	"aromba/cage/seccomp"
 	"aromba/internal/layout"

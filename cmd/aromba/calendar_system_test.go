@@ -145,3 +145,13 @@ func TestSystemARemindersWayToThePhone(t *testing.T) {
 		t.Errorf("the chat has %v", sent)
 	}
 }
+
+// Debian 13 and Ubuntu 24.04 have no files for these names, which calendars still use.
+func TestSystemAZoneIsKnownByItsOldName(t *testing.T) {
+	t.Parallel()
+	root := testbed.Boot(t, testbed.New(t).Release).Up()
+	root.Shell("aromba timezone Europe/Kiev; cd /usr/share/zoneinfo; rm Europe/Kiev Asia/Calcutta; systemctl stop aromba")
+	root.Write("/root/work.ics", "BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART;TZID=India Standard Time:20200101T120000\nRRULE:FREQ=DAILY\nEND:VEVENT\nEND:VCALENDAR\n")
+	testbed.Has(t, root.Up().Shell("aromba timezone; aromba calendar add work --file /root/work.ics; aromba agenda --from 2027-03-01 --to 2027-03-01 --json"),
+		"The time zone is Europe/Kiev", "2027-03-01T08:30")
+}
