@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -142,4 +143,20 @@ func TestAnOutlineIsNeverCompiledInPlaceOfItsModule(t *testing.T) {
 		t.Fatal("cannot seal the folder: ", err)
 	}
 	wantAnswer(t, h, module, "hello")
+}
+
+// A virtual machine can be moved to such a processor, with its cache.
+func TestAProcessorWithoutSSE41InterpretsTheWholeModule(t *testing.T) {
+	module, folder := saying(t, "moved", "hello"), os.Getenv("FILLED_CACHE")
+	if folder != "" {
+		wantAnswer(t, newHost(t, folder, time.Hour), module, "hello")
+		return
+	}
+	folder = t.TempDir()
+	wantAnswer(t, newHost(t, folder, time.Hour), module, "hello")
+	again := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	again.Env = append(os.Environ(), "FILLED_CACHE="+folder, "GODEBUG=cpu.sse41=off")
+	if output, err := again.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
 }

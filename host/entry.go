@@ -11,11 +11,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
+	"golang.org/x/sys/cpu"
 
 	"aromba/host/rewrite"
 	"aromba/sdk/abi"
@@ -47,8 +49,12 @@ var toolchain = sync.OnceValue(func() string {
 	return versions
 })
 
+// onlyInterprets is where wazero falls back to its interpreter. That has no machine code to keep, and
+// would run an outline as if it were the module.
+var onlyInterprets = runtime.GOARCH == "amd64" && !cpu.X86.HasSSE41
+
 func (e entry) read(name string) (*code, error) {
-	if !e.intact() {
+	if onlyInterprets || !e.intact() {
 		return nil, fs.ErrNotExist
 	}
 	return e.open(name)
@@ -71,7 +77,9 @@ func (e entry) open(name string) (*code, error) {
 }
 
 func (e entry) write(ctx context.Context, name string, rewritten *rewrite.Module) (*code, error) {
-	if err := errors.Join(os.RemoveAll(e.folder), os.MkdirAll(e.folder, 0o700)); err != nil {
+	if onlyInterprets {
+		return nil, errors.New(`this processor lacks SSE4.1, so skills are interpreted; "aromba doctor" says what to do`)
+	} else if err := errors.Join(os.RemoveAll(e.folder), os.MkdirAll(e.folder, 0o700)); err != nil {
 		return nil, err
 	}
 	built, err := compile(ctx, name, rewritten, e.folder)
@@ -97,7 +105,7 @@ func (e entry) finish(ctx context.Context, name string, outline rewrite.Module) 
 	traps.close()
 	wanted := slices.DeleteFunc(e.machineCode(), func(path string) bool { return slices.Contains(whole, path) })
 	if len(whole) != 1 || len(wanted) != 1 {
-		return fmt.Errorf("wazero has kept no machine code for %s, as on a processor that it cannot compile for", name)
+		return fmt.Errorf("wazero has kept no machine code for %s", name)
 	}
 	var encoded bytes.Buffer
 	if err := errors.Join(os.Rename(whole[0], wanted[0]), gob.NewEncoder(&encoded).Encode(outline),

@@ -66,6 +66,7 @@ var checks = []struct {
 	{"files", (*Patient).files, true},
 	{"data", (*Patient).data, true},
 	{"journal", (*Patient).journal, true},
+	{"processor", (*Patient).processor, false},
 	{"cage", (*Patient).cage, false},
 	{"units", (*Patient).units, false},
 	{"warden", (*Patient).warden, false},

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/cpu"
 	"golang.org/x/sys/unix"
 
 	"aromba/cage"
@@ -30,6 +31,14 @@ func system() string {
 	unix.Uname(&name)
 	return fmt.Sprintf("%s%sLinux %s %s", field(`(?m)^ID="?([a-z-]{1,30})"?$`), field(`(?m)^VERSION_ID="?([0-9.]{1,10})"?$`),
 		regexp.MustCompile(`^\d+\.\d+(\.\d+)?(-\d+)?`).Find(name.Release[:]), runtime.GOARCH)
+}
+
+func (p *Patient) processor(context.Context) findings {
+	if runtime.GOARCH != "amd64" || cpu.X86.HasSSE41 {
+		return nil
+	}
+	return note("It lacks SSE4.1, so skills run some thirty times slower, and take about 100 MiB each. " +
+		`In a virtual machine, have its processor type changed from qemu64 or kvm64 to "host".`)
 }
 
 func (p *Patient) cage(ctx context.Context) findings {
