@@ -96,7 +96,7 @@ func (u *Undoing) find(r record) (*handle, error) {
 	return h, nil
 }
 
-var errNoVault = errors.New("the saved originals cannot be reached; mount their disk again")
+var errNoVault = errors.New("the saved originals cannot be reached; mount their disk again, unless it is a tmpfs, which a reboot empties")
 
 func (u *Undoing) vault(r record) (int, error) {
 	if _, open := u.vaults[r.Vault]; !open {
