@@ -72,7 +72,8 @@ func (c Cage) start() (sandbox, error) {
 	if err != nil {
 		return sandbox{}, err
 	}
-	s := sandbox{command: exec.Command(bubblewrap), socket: os.NewFile(uintptr(pair[0]), "socket")}
+	words := KeepingProfile(bubblewrap)
+	s := sandbox{command: exec.Command(words[0], words[1:]...), socket: os.NewFile(uintptr(pair[0]), "socket")}
 	if c.Bare {
 		s.command = bareCommand()
 	}

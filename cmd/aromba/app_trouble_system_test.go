@@ -19,9 +19,21 @@ func TestSystemAppsInTrouble(t *testing.T) {
 	for name, test := range map[string]func(appHost){
 		"interrupted": appHost.endsAtCtrlC, "upload": appHost.finishesAnUpload, "worker": appHost.putsAWorkerBack,
 		"secrets": appHost.hidesFormerSecrets, "rollback": appHost.givesNothingBack, "advice": appHost.saysTheNextStep,
+		"long domain": appHost.servesALongDomain,
 	} {
 		t.Run(name, func(t *testing.T) { test(host.For(t)) })
 	}
+}
+
+func (h appHost) servesALongDomain() {
+	domain := strings.Repeat(strings.Repeat("long", 15)+".", 4) + "test"
+	manifest := "workdir = '/srv/long'\ndomains = ['" + domain + "']\nroutes = [{path = '/', static = 'public'}]"
+	h.Write("/srv/long/public/index.html", "long")
+	said, _ := h.tryApply("long", manifest)
+	advised := strings.Split(said+`""`, `"`)[1]
+	testbed.Has(h.t, advised, "server_names_hash_bucket_size")
+	h.Run("", "sed", "-i", "/^http {/a "+advised, "/etc/nginx/nginx.conf")
+	h.mustApply("long", manifest)
 }
 
 func (h appHost) endsAtCtrlC() {

@@ -48,6 +48,11 @@ func TestSystemOnDebiansKernel(t *testing.T) {
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+	fetch := exec.Command("sh", "-ec", "apt-get download -qq apparmor; dpkg --extract ./*.deb .; cp $(find . -type f -name apparmor_parser) $0", string(release)+"/tests")
+	fetch.Dir = t.TempDir()
+	if output, err := fetch.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
 	// Compiling their modules would take most of the time.
 	testbed.Must(t, os.RemoveAll(release.Skills()), os.Mkdir(release.Skills(), 0o755))
 	vm := testbed.BootVM(t, release, "attr", "python3")
@@ -72,6 +77,7 @@ func TestSystemOnDebiansKernel(t *testing.T) {
 		{"the clock", guest.ignoresTheClock},
 		{"a chore", guest.undoesAChoreBesideAMovedFence},
 		{"limits", guest.stopsRunawayChores},
+		{"AppArmor", guest.cagesUnderUbuntusProfile},
 		{"decoys", guest.namesWhoOpensADecoy},
 		{"power cuts", guest.livesThroughPowerCuts},
 	} {
@@ -177,6 +183,19 @@ func (g guest) stopsRunawayChores() {
 		g.t.Errorf("Aromba was restarted, or these are left:\n%s", left)
 	}
 	testbed.HasNot(g.t, g.Shell("dmesg"), "Out of memory")
+}
+
+// The profile does what Ubuntu's does, in the words that Debian's parser knows.
+func (g guest) cagesUnderUbuntusProfile() {
+	const file, rest = "/etc/apparmor.d/bwrap-userns-restrict", "/{,**} rwlkm, network, unix, ptrace, signal, mount, umount, pivot_root,"
+	g.Write(file, "profile bwrap /usr/bin/bwrap flags=(attach_disconnected) { "+rest+" capability, /** pix -> &bwrap//&unpriv_bwrap, }\n"+
+		"profile unpriv_bwrap flags=(attach_disconnected) { "+rest+" deny capability, /** pix -> &unpriv_bwrap, }\n")
+	g.Shell("/opt/tests/apparmor_parser --skip-cache " + file)
+	if said, status := g.Try("", "bwrap", "--cap-add", "ALL", "--dev-bind", "/", "/", "mount", "-t", "tmpfs", "tmpfs", "/mnt"); status == 0 {
+		g.t.Fatalf("the profile takes nothing away:\n%s", said)
+	}
+	testbed.Has(g.t, g.run("greet", "none", "echo hello"), "is done")
+	g.Shell("/opt/tests/apparmor_parser --remove " + file + "; rm " + file)
 }
 
 func (g guest) namesWhoOpensADecoy() {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"aromba/cage"
 	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/manifests"
@@ -125,17 +126,22 @@ func (w *work) stage(sites []site) error {
 	} else if err := errors.Join(w.write(sites), w.makeChallenges()); err != nil {
 		return err
 	}
-	words := []string{"--dev-bind", "/", "/"}
+	words := cage.KeepingProfile("bwrap", "--dev-bind", "/", "/")
 	for _, site := range sites {
 		real, _ := filepath.EvalSymlinks(site.path) // bubblewrap mounts over no link
 		words = append(words, "--ro-bind", site.staged(), cmp.Or(real, site.path))
 	}
-	if said, err := execute(w, "bwrap", append(words, programs[installed], "-t", "-q")...); err != nil && said != "" {
-		return fmt.Errorf("%w with %s in it; mend what it names, and try again: %s", errNginxRefuses, w.name, strings.ReplaceAll(said, "nginx: ", ""))
-	} else if err != nil {
+	said, err := execute(w, filepath.Base(words[0]), append(words[1:], programs[installed], "-t", "-q")...)
+	if err == nil || said == "" {
 		return err
 	}
-	return nil
+	advice := "mend what it names"
+	// As it comes, nginx takes a domain of 46 characters, and on some virtual processors of 14. A file of
+	// ours cannot set this: nginx would refuse the second that the owner or certbot adds.
+	if strings.Contains(said, "increase server_names_hash_bucket_size") {
+		advice = `for a domain this long, put "server_names_hash_bucket_size 512;" in the http block of /etc/nginx/nginx.conf`
+	}
+	return fmt.Errorf("%w with %s in it; %s, and try again: %s", errNginxRefuses, w.name, advice, strings.ReplaceAll(said, "nginx: ", ""))
 }
 
 // publish puts staged files in place, and returns once nginx serves by them.
