@@ -28,4 +28,5 @@ func TestEdges(t *testing.T) {
 		listing, err := view.List(folder)
 		return edge.Cut(listing.More, err)
 	})
+	edge.Try(t, maxHidden, "20000 files", func(size int) error { return (&hiding{hidden: make([]string, size-1)}).hide("/a") })
 }

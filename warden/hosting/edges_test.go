@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"testing"
 
+	"aromba/internal/layout"
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/edge"
+	"aromba/internal/wire"
 )
 
 func TestEdges(t *testing.T) {
@@ -29,4 +31,9 @@ func TestEdges(t *testing.T) {
 	edge.Try(t, maxSecrets, "200 secrets", func(size int) error { return secrets(size, 1, 1) })
 	edge.Try(t, maxSecret, "32 KiB each", func(size int) error { return secrets(1, 0, size) })
 	edge.Try(t, maxSecretBytes, "256 KiB in all", func(size int) error { return secrets(11, 25_000, size-250_000) })
+	host := &Host{home: layout.Installed, records: map[string]record{}, doing: map[string]string{}}
+	for i := range wire.MaxApps - 1 {
+		host.records[fmt.Sprint("old", i)] = record{}
+	}
+	edge.Try(t, wire.MaxApps, "400 apps", func(size int) error { return edge.Of(host.begin(Job{}, fmt.Sprint("a", size))) })
 }
