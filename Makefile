@@ -18,7 +18,7 @@ CRATES = sdk/rust examples/failed-logins host/testdata/conformance/rust
 test-rust lint-rust: export CARGO_TARGET_DIR = $(CACHE)/cargo$(CURDIR)
 test test-system test-rust lint-rust bench: export PATH := $(CACHE)/rust/bin:$(PATH)
 
-.PHONY: build programs run test test-limits test-rust test-c lint-rust test-system eval bench install dist clean
+.PHONY: build programs run test test-limits test-rust test-c lint-rust test-system soak eval bench install dist clean
 
 build: programs
 	@$(BIN)/aromba skill bundle skills $(BIN)
@@ -59,6 +59,12 @@ lint-rust:
 test-system: build
 	@.ci/install $(SYSTEM_NEEDS)
 	go test -count=1 -timeout 70m -tags system -run '^TestSystem' ./cmd/aromba
+
+# Mixed load for an hour, while things break. See docs/testing.md.
+LENGTH = 1h
+SEED = $(shell date +%s)
+soak: build
+	go test -C cmd/aromba -v -timeout 0 -tags system -run '^TestSystemSoak$$' -length $(LENGTH) -seed $(SEED)
 
 # Puts ten staged faults to the model that is set, and prints its score. See docs/eval.md.
 eval: build

@@ -119,8 +119,9 @@ func (s *soak) lastingFiles() (files []string) {
 }
 
 // figuresAtRest takes the least of a few looks, since a watcher or a scheduled chore may be at work in one.
-// Memory is the most, since a module may just have been dropped.
+// Memory is the most, with the module loaded.
 func (s *soak) figuresAtRest() map[figure]int {
+	s.Chat("/disk")
 	least, _ := s.figures()
 	for range 3 {
 		time.Sleep(300 * time.Millisecond)

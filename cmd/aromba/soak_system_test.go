@@ -36,8 +36,8 @@ const (
 	oneDay     = 24 * time.Hour
 )
 
-// A soak is a storm that goes on, over a server that is put to every use. The seed and the length
-// decide its steps and their order, but not where in a message's way a fault falls.
+// A soak is a storm that goes on, over a server that is put to every use. The seed decides the
+// steps of each stretch and their order, but not how many fit, nor just where in a message's way a fault falls.
 type soak struct {
 	*storm
 	ledger
@@ -95,15 +95,15 @@ var mutedLink = act{"link muted", func(s *soak) { s.cable.Mute() }}
 // Processes are killed in the first two fifths only. The rest is one life of each, in which nothing may grow.
 func TestSystemSoak(t *testing.T) {
 	s := newSoak(t)
-	steps := int(*soakLength / soakPace)
-	s.live(steps*2/5, slices.Concat(kills, troubles))
+	fifth := *soakLength / 5
+	s.live(1, 2*fifth, slices.Concat(kills, troubles))
 	if *soakLength >= 5*time.Minute {
 		s.perform(mutedLink)
 	}
-	s.live(steps/5, troubles)
+	s.live(2, fifth, troubles)
 	s.comeToRest()
 	before := s.figuresAtRest()
-	s.live(steps*2/5, troubles)
+	s.live(3, 2*fifth, troubles)
 	s.comeToRest()
 	s.checkFlat(before)
 	s.checkLedger()
@@ -125,7 +125,7 @@ func newSoak(t *testing.T) *soak {
 		testbed.Swap{File: "warden/skills/grant.go", Old: "MaxCrashes = 2", New: "MaxCrashes = 1 << 30"})
 
 	// In a group, each answer names the message that it answers.
-	s := &soak{storm: stormOver(w, "Ops"), ledger: newLedger(), clock: clock, random: rand.New(rand.NewPCG(*soakSeed, 0)), began: time.Now(), counts: map[string]int{}}
+	s := &soak{storm: stormOver(w, "Ops"), ledger: newLedger(), clock: clock, began: time.Now(), counts: map[string]int{}}
 	t.Cleanup(s.report)
 	model := testbed.NewModel(soakModel)
 	t.Cleanup(model.Close)
@@ -172,10 +172,11 @@ func (s *soak) deal(acts []act) (next func() act) {
 	}
 }
 
-// live takes so many steps at the soak's pace, or as near to it as the machine can.
-func (s *soak) live(steps int, faults []act) {
+// live goes on for so long at the soak's pace, and on a slow machine until each fault has come twice.
+func (s *soak) live(stretch uint64, length time.Duration, faults []act) {
+	s.random = rand.New(rand.NewPCG(*soakSeed, stretch))
 	errand, fault := s.deal(errands), s.deal(faults)
-	for i, began := 0, time.Now(); i < steps; i++ {
+	for i, began := 0, time.Now(); time.Since(began) < length || i < 2*faultEvery*len(faults); i++ {
 		due := began.Add(time.Duration(i) * soakPace)
 		s.await("there is room for more", func() bool { return len(s.open) < 12 && time.Now().After(due) })
 		if s.fullFor == 1 {
