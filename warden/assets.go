@@ -14,8 +14,8 @@ import (
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/chore"
+	"aromba/warden/disk"
 	"aromba/warden/gate"
-	"aromba/warden/undo"
 )
 
 // downloadStall is how long the Worker may send nothing of a file.
@@ -53,7 +53,7 @@ func (c *call) download(name string, asset manifests.Asset) (io.ReadCloser, erro
 }
 
 func needRoom(folder string, size int64) error {
-	if room, _ := undo.Room(folder); room < size+reserveFiles*reserveFileSize {
+	if room, _ := disk.Room(folder); room < size+reserveFiles*reserveFileSize {
 		return wire.Errorf(wire.Limit, "it takes %s, and the disk has %s free; make room", chore.Size(size), chore.Size(room))
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/warden/chore"
+	"aromba/warden/disk"
 	"aromba/warden/state"
 	"aromba/warden/undo"
 )
@@ -56,7 +57,7 @@ func heldBy(runs []undo.Run) (bytes int64) {
 // offerToFree asks about all overdue runs at once: weekly, or daily where their disk is crowded.
 func (c *call) offerToFree() {
 	runs, pause := c.overdueRuns(), undo.Kept
-	if slices.ContainsFunc(runs, func(run undo.Run) bool { return run.Held > 0 && chore.Fullest(run.Touches) > crowded }) {
+	if slices.ContainsFunc(runs, func(run undo.Run) bool { return run.Held > 0 && disk.Fullest(run.Touches) > crowded }) {
 		pause = 24 * time.Hour
 	}
 	if len(runs) == 0 || time.Since(c.state.Prod.Offered).Abs() < pause ||

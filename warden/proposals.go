@@ -12,6 +12,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/chore"
+	"aromba/warden/disk"
 )
 
 // crowded is how full a disk is, in percent, when a card offers to free the space at once.
@@ -237,7 +238,7 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 		return []choice{run("Run with no Undo", false, loses)}
 	}
 	text.Say("Undo will put its files back, for 7 days.")
-	if percent := chore.Fullest(rehearsal.Touches); percent > crowded && rehearsal.Changes.Released > 0 {
+	if percent := disk.Fullest(rehearsal.Touches); percent > crowded && rehearsal.Changes.Released > 0 {
 		text.Say("The disk is %d%% full, and files that are kept for Undo still take their space.", percent)
 		return []choice{freeNow, run("Run and keep Undo", true, len(reasons) > 0)}
 	}

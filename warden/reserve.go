@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"aromba/warden/undo"
+	"aromba/warden/disk"
 )
 
 // The reserve is files that hold room and inodes for the day when the home's disk is full. A
@@ -20,7 +20,7 @@ const (
 // balanceReserve gives up half of the reserve when the disk is all but full, and fills it again
 // when there is room. Half, because whatever filled the disk may take the first part too.
 func (w *Warden) balanceReserve() {
-	bytes, inodes := undo.Room(w.home.WardenData())
+	bytes, inodes := disk.Room(w.home.WardenData())
 	// The room, counted in files like the reserve's.
 	files := min(bytes/reserveFileSize, inodes)
 	kept, _ := os.ReadDir(w.home.Reserve())

@@ -18,6 +18,7 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
+	"aromba/warden/disk"
 	"aromba/warden/undo"
 )
 
@@ -199,11 +200,11 @@ func TestFreedAndHeldAreTrue(t *testing.T) {
 	w.shell("for name in a c e; do head -c 1M /dev/urandom > $name; done; ln a b; ln c d")
 	w.Start().Run("1234\n", "pin")
 	w.add("rm a b c; cp e temporary; rm temporary")
-	start, _ := undo.Room(w.tree)
+	start, _ := disk.Room(w.tree)
 	report := w.report("", "chore", "run", "work", "--yes")
-	holding, _ := undo.Room(w.tree)
+	holding, _ := disk.Room(w.tree)
 	testbed.Has(t, w.Run("1234\n", "undo", "--free"), "Freed 1.0 MB")
-	if end, _ := undo.Room(w.tree); report.Freed != holding-start || report.Held != end-holding || report.Held != 1<<20 {
+	if end, _ := disk.Room(w.tree); report.Freed != holding-start || report.Held != end-holding || report.Held != 1<<20 {
 		t.Errorf("%d were freed and %d held, but the disk says %d and %d", report.Freed, report.Held, holding-start, end-holding)
 	}
 }

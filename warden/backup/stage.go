@@ -13,9 +13,9 @@ import (
 	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/warden/disk"
 	"aromba/warden/gate"
 	"aromba/warden/state"
-	"aromba/warden/undo"
 )
 
 // leftFree is the room that a restore does not take.
@@ -104,7 +104,7 @@ func (r Restore) stageFile(name string, size int64, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	if room, _ := undo.Room(filepath.Dir(path)); size+leftFree > room {
+	if room, _ := disk.Room(filepath.Dir(path)); size+leftFree > room {
 		return explained{fmt.Errorf("the disk of %s has no room for the backup; free some, and try again", in(r.Home, filepath.Dir(name)))}
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)

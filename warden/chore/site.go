@@ -150,20 +150,3 @@ func (s *site) search(ctx context.Context, fences []string) ([]string, error) {
 	}
 	return all, err
 }
-
-// Fullest returns how full the fullest disk under the paths is, in percent, as df counts.
-func Fullest(paths []string) (percent int) {
-	for _, path := range paths {
-		var room unix.Statfs_t
-		if unix.Statfs(path, &room) != nil {
-			continue
-		}
-		if used := room.Blocks - room.Bfree; used > 0 {
-			percent = max(percent, int((100*used+used+room.Bavail-1)/(used+room.Bavail)))
-		}
-		if room.Files > 0 {
-			percent = max(percent, int(100-100*room.Ffree/room.Files))
-		}
-	}
-	return percent
-}

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/cage"
+	"aromba/warden/disk"
 	"aromba/warden/journal"
-	"aromba/warden/undo"
 )
 
 // system leaves out the rest of a kernel's name, which whoever built it may have chosen.
@@ -86,7 +86,7 @@ func (p *Patient) clock(context.Context) findings {
 }
 
 func (p *Patient) space(context.Context) findings {
-	bytes, inodes := undo.Room(p.Home.WardenData())
+	bytes, inodes := disk.Room(p.Home.WardenData())
 	reserve, _ := os.ReadDir(p.Home.Reserve())
 	where := p.shown(p.Home.Data())
 	switch {

@@ -29,7 +29,7 @@ func (w *work) change(next apps.Version, restart bool) error {
 	if err != nil {
 		return err
 	}
-	sites, err := w.sitesWith(next)
+	sites, err := w.changedSites(w.name, next)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (w *work) makeWay(next apps.Version, sites *[]site) (err error) {
 			return err
 		}
 		w.drain(w.Current.Ports)
-		if *sites, err = w.sitesWith(next); err == nil {
+		if *sites, err = w.changedSites(w.name, next); err == nil {
 			err = w.stage(*sites)
 		}
 	}

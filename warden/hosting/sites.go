@@ -17,6 +17,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/apps"
+	"aromba/warden/programs"
 )
 
 // A site is an nginx file that must change. With no text it must go.
@@ -75,11 +76,9 @@ func (h *Host) changedSites(name string, next apps.Version) (sites []site, err e
 	return sites, nil
 }
 
-func (w *work) sitesWith(next apps.Version) ([]site, error) { return w.changedSites(w.name, next) }
-
 // serve points nginx at a version that has been served before.
 func (w *work) serve(v apps.Version, mustReload bool) error {
-	sites, err := w.sitesWith(v)
+	sites, err := w.changedSites(w.name, v)
 	// Only a file that nginx once accepted is put back, so another site's fault need not prevent it.
 	if err = errors.Join(err, w.write(sites)); err != nil {
 		return err
@@ -119,9 +118,8 @@ func (w *work) stage(sites []site) error {
 	if len(sites) == 0 {
 		return nil
 	}
-	programs := command("nginx").Programs
-	installed := slices.IndexFunc(programs, func(path string) bool { _, absent := os.Stat(path); return absent == nil })
-	if installed < 0 {
+	nginx := programs.Installed(command("nginx").Programs)
+	if nginx == "" {
 		return wire.Errorf(wire.Missing, `nginx is not installed; install it with "apt install nginx"`)
 	} else if err := errors.Join(w.write(sites), w.makeChallenges()); err != nil {
 		return err
@@ -131,7 +129,7 @@ func (w *work) stage(sites []site) error {
 		real, _ := filepath.EvalSymlinks(site.path) // bubblewrap mounts over no link
 		words = append(words, "--ro-bind", site.staged(), cmp.Or(real, site.path))
 	}
-	said, err := execute(w, filepath.Base(words[0]), append(words[1:], programs[installed], "-t", "-q")...)
+	said, err := execute(w, filepath.Base(words[0]), append(words[1:], nginx, "-t", "-q")...)
 	if err == nil || said == "" {
 		return err
 	}

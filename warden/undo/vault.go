@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -174,30 +173,10 @@ func (s *Store) CanSave(touches []string, edited int64) error {
 }
 
 func hasRoom(path string, bytes int64) error {
-	if free, inodes := Room(path); free < bytes+leastBytes || inodes < leastInodes {
+	if free, inodes := disk.Room(path); free < bytes+leastBytes || inodes < leastInodes {
 		return fmt.Errorf("the disk of %s has no room to save the originals", path)
 	}
 	return nil
-}
-
-// Room returns what this process could still add to a path's filesystem. One that counts no blocks
-// or inodes has no such limit.
-func Room(path string) (bytes, inodes int64) {
-	var room unix.Statfs_t
-	unix.Statfs(path, &room)
-	bytes, inodes = math.MaxInt64, math.MaxInt64
-	if free := int64(room.Bavail); room.Blocks > 0 {
-		if os.Geteuid() == 0 {
-			// ext4 counts as free up to this many blocks that it gives to nobody, not even root.
-			const withheld = 4096
-			free = max(free, int64(room.Bfree)-withheld)
-		}
-		bytes = free * room.Bsize
-	}
-	if room.Files > 0 {
-		inodes = int64(room.Ffree)
-	}
-	return bytes, inodes
 }
 
 // copyContent makes to hold what from does: by sharing blocks where the filesystem can, and else
