@@ -232,7 +232,7 @@ func TestACrashOwnsUpToALostResult(t *testing.T) {
 	s.add("if " + s.realRun() + "; then sleep 100; fi")
 	card := s.phone.Ask("/run work", "Run work?")
 	s.phone.Press(card, "Run")
-	s.phone.Closed(card, "Ada")
+	s.phone.Closed(card, "Answered: Run")
 	s.Stop(syscall.SIGKILL)
 	s.Start()
 	s.phone.After(card, "stopped before it could send")
