@@ -54,13 +54,25 @@ func cluesOf(pattern *syntax.Regexp) (clues [][]byte) {
 			clues = append(clues, more...)
 		}
 	case syntax.OpConcat:
-		for _, part := range pattern.Sub {
-			if other := cluesOf(part); shortest(other) > shortest(clues) {
+		for i, part := range pattern.Sub {
+			other := cluesOf(part)
+			// The parser makes fa(il|tal) of fail|fatal, and either half alone is in most lines.
+			if i > 0 && pattern.Sub[i-1].Op == syntax.OpLiteral && isChoiceOfWords(part) {
+				start := cluesOf(pattern.Sub[i-1])[0]
+				for j := range other {
+					other[j] = slices.Concat(start, other[j])
+				}
+			}
+			if shortest(other) > shortest(clues) {
 				clues = other
 			}
 		}
 	}
 	return clues
+}
+
+func isChoiceOfWords(pattern *syntax.Regexp) bool {
+	return pattern.Op == syntax.OpAlternate && !slices.ContainsFunc(pattern.Sub, func(choice *syntax.Regexp) bool { return choice.Op != syntax.OpLiteral })
 }
 
 func shortest(words [][]byte) int {
