@@ -54,12 +54,10 @@ func (j Job) Action(line string) (policy.Action, error) {
 }
 
 // rootTrusts adds what the policy's tables cannot know: the folder and the programs of an app that runs as root.
-func rootTrusts(path string) (what string, ok bool) {
+func rootTrusts(path string, applied map[string]apps.Version) (what string, ok bool) {
 	if what, ok := policy.RootTrusts(path); ok {
 		return what, true
 	}
-	// Whoever cannot read them cannot change root's files either.
-	applied, _ := apps.ReadApplied()
 	for _, name := range slices.Sorted(maps.Keys(applied)) {
 		places := []string{applied[name].Folder()}
 		for _, process := range applied[name].App.Processes {
@@ -88,8 +86,10 @@ func withAdoptedSites(protected func(path string, folder bool) bool) func(string
 
 // Lasting lists why a run of the job could not be undone, whatever room there is.
 func (j Job) Lasting() (reasons []string) {
+	// Whoever cannot read them cannot change root's files either.
+	applied, _ := apps.ReadApplied()
 	for _, path := range j.Touches {
-		if what, ok := rootTrusts(path); ok {
+		if what, ok := rootTrusts(path, applied); ok {
 			reasons = append(reasons, fmt.Sprintf("it can change %s (%s), which root may act on before any Undo", what, path))
 		}
 	}

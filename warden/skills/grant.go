@@ -144,10 +144,10 @@ func (g *Grant) Has(permission string, on bool) error {
 
 // Reads refuses a place, given with all links resolved, that is outside the skill's folders.
 func (g *Grant) Reads(landed string) error {
-	for _, folder := range g.Manifest.Permissions.Reads {
-		if manifests.Within(landed, folder) || manifests.Within(landed, Lands(folder)) {
-			return nil
-		}
+	// A search comes here for each file, so the names are tried before any is resolved.
+	granted := g.Manifest.Permissions.Reads
+	if slices.ContainsFunc(granted, func(folder string) bool { return manifests.Within(landed, folder) }) {
+		return nil
 	}
 	otherWay := ""
 	for _, name := range slices.Sorted(maps.Keys(g.Manifest.Settings)) {
@@ -164,6 +164,9 @@ func (g *Grant) Reads(landed string) error {
 		} else if otherWay == "" {
 			otherWay = fmt.Sprintf("allow it at the terminal with \"aromba skill set %s %s PATH\", or else ", g.Name, name)
 		}
+	}
+	if slices.ContainsFunc(granted, func(folder string) bool { return manifests.Within(landed, Lands(folder)) }) {
+		return nil
 	}
 	return g.Astray(wire.Errorf(wire.Refused, "the %s skill may not read %s; %sits skill.toml would need reads = [%[2]q] under [permissions]", g.Name, landed, otherWay))
 }
