@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"aromba/internal/layout"
@@ -37,6 +38,8 @@ type Host struct {
 	doing   map[string]string
 	// expiries has the end of each certificate, by its file and the time that this was written.
 	expiries map[string]expiry
+	// lastStates has what the latest look at every app found, by unit.
+	lastStates atomic.Value
 }
 
 // A Job is one command, and who gave it.

@@ -121,9 +121,9 @@ func (h *Host) Show(ctx context.Context, name string) (wire.AppDetail, error) {
 
 // Examine tells all of an app, or of every one if none is named, and tries their health checks.
 func (h *Host) Examine(ctx context.Context, name string) (details []wire.AppDetail, err error) {
-	applied, names := h.applied(), []string{name}
+	applied, names, ask := h.applied(), []string{name}, statesOf
 	if name == "" {
-		names = h.names(applied)
+		names, ask = h.names(applied), h.statesOfAll
 	} else if err := checkName(name); err != nil {
 		return nil, err
 	} else if _, _, err := h.readManifest(name); err != nil && h.recordOf(name).History == nil {
@@ -147,7 +147,7 @@ func (h *Host) Examine(ctx context.Context, name string) (details []wire.AppDeta
 		}
 		details = append(details, detail)
 	}
-	states, err := statesOf(ctx, units)
+	states, err := ask(ctx, units)
 	if err != nil {
 		return nil, err
 	}

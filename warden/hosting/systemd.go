@@ -143,7 +143,11 @@ func (w *work) wasStopped(units []apps.Unit) bool {
 
 // isUp reports whether a unit has a process. It asks the kernel, which is far quicker than asking systemd.
 func isUp(unit string) bool {
-	return strings.HasPrefix(contentOf(filepath.Join("/sys/fs/cgroup/system.slice", unit, "cgroup.events")), "populated 1")
+	return strings.HasPrefix(cgroupFile(unit, "cgroup.events"), "populated 1")
+}
+
+func cgroupFile(unit, name string) string {
+	return contentOf(filepath.Join("/sys/fs/cgroup/system.slice", unit, name))
 }
 
 // A unitState is systemd's properties of one unit.
@@ -151,7 +155,7 @@ type unitState map[string]string
 
 // statesOf answers in the order of the units.
 func statesOf(ctx context.Context, units []string) ([]unitState, error) {
-	return propertiesOf(ctx, "ActiveState,SubState,Result,MainPID,ExecMainCode,ExecMainStatus,ExecMainStartTimestamp,NRestarts,MemoryCurrent", units)
+	return propertiesOf(ctx, "ActiveState,SubState,Result,MainPID,ExecMainCode,ExecMainStatus,ExecMainStartTimestamp,NRestarts,MemoryCurrent,InvocationID", units)
 }
 
 func propertiesOf(ctx context.Context, properties string, units []string) (states []unitState, err error) {
