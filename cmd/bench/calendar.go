@@ -19,13 +19,13 @@ func init() {
 		together(calendar, benchmark{name: "calendar/agenda", unit: "ms"}, benchmark{name: "calendar/refresh", unit: "ms"})...)
 }
 
-// busyCalendar has 20,000 events over ten years, each as long as Google writes one. One in twenty
+// busyCalendar has its events over ten years, each as long as Google writes one. One in twenty
 // repeats: half of those every year without end, and the rest weekly, 52 times.
-func busyCalendar() string {
+func busyCalendar(events int) string {
 	var text strings.Builder
 	text.WriteString("BEGIN:VCALENDAR\r\nVERSION:2.0\r\n")
-	for i := range 20_000 {
-		start := time.Date(2018, 1, 1+i*3650/20_000, 8+i%10, 0, 0, 0, time.UTC)
+	for i := range events {
+		start := time.Date(2018, 1, 1+i*3650/events, 8+i%10, 0, 0, 0, time.UTC)
 		rule := map[int]string{0: "RRULE:FREQ=YEARLY\r\n", 20: "RRULE:FREQ=WEEKLY;COUNT=52\r\n"}[i%40]
 		fmt.Fprintf(&text, "BEGIN:VEVENT\r\nDTSTART;TZID=Europe/Berlin:%s\r\nDTEND;TZID=Europe/Berlin:%s\r\n%sDTSTAMP:20270101T000000Z\r\nUID:%026d@example.com\r\n"+
 			"CREATED:20170101T000000Z\r\nDESCRIPTION:%s\r\nLAST-MODIFIED:20170101T000000Z\r\nLOCATION:Room %d\r\nSEQUENCE:0\r\nSTATUS:CONFIRMED\r\n"+
@@ -38,7 +38,7 @@ func busyCalendar() string {
 // calendar times two whole commands: the agenda of a week, and a refresh over loopback that finds the calendar changed.
 // The agenda's baseline is a command that reads no event.
 func calendar(instance *testbed.Instance) ([]pair, error) {
-	content, version := busyCalendar(), atomic.Int64{}
+	content, version := busyCalendar(20_000), atomic.Int64{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		io.WriteString(w, content)
 		fmt.Fprintf(w, "BEGIN:VEVENT\r\nDTSTART:20180101\r\nSUMMARY:Version %d\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n", version.Add(1))
