@@ -42,7 +42,7 @@ kind = "text"
 kind = "path"`, h.Folder), ""))
 	for name, colour := range map[string]string{"green": "green", "yellow": "yellow", "red": "red", "broken": "green", "grave": "green", "idle": "green"} {
 		script := fmt.Sprintf("#!/bin/sh\n# name: %s\n# summary: For tests\n# safety: %s\n# verb: clean\n# network: no\n# touches: %s/%[1]s\n# schedule: 0 0 29 2 *\n"+
-			"cd %[3]s/%[1]s && rm -f old && [ ! -e fault ]\n", name, colour, h.Folder)
+			"# max_changes: 2000\ncd %[3]s/%[1]s && rm -f old && [ ! -e fault ]\n", name, colour, h.Folder)
 		testbed.Must(t, os.Mkdir(filepath.Join(h.Folder, name), 0o755), testbed.AddChore(h.Release, "house", name, script))
 	}
 	h.start(func(s *state.State) {
@@ -144,7 +144,7 @@ func TestChoresByTheClock(t *testing.T) {
 	h.night("green broken", "")
 	h.morning()
 	testbed.Await(t, "the receipt is shown", func() bool { said = h.Chat(); return said != "" })
-	testbed.Has(t, said, "green would have removed 1 file (4.1 kB)", "/chores off green", "grave\n┃     it needs the PIN", "broken\n┃     it cannot run",
+	testbed.Has(t, said, "green would have removed 1 file (4.1 kB)", "up to 2,000 files or 20 GB", "/chores off green", "grave\n┃     it needs the PIN", "broken\n┃     it cannot run",
 		"The PIN was asked for once", "The PIN was missed once", "Denied 1 request", "/security sets one up")
 	if testbed.HasNot(t, said, "idle", "all quiet"); strings.Count(said, "Receipt for") != 1 || h.Chat() != "" {
 		t.Errorf("a terminal was not shown just one receipt, once:\n%s", said)

@@ -8,6 +8,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/warden/approval"
+	"aromba/warden/chore"
 	"aromba/warden/receipt"
 	"aromba/warden/state"
 )
@@ -24,7 +25,8 @@ func (c *call) writeReceipt(ctx context.Context) state.Receipt {
 	if told.Line > written.End.Line { // the journal was removed, and began again
 		told.Line = 0
 	}
-	facts := receipt.Facts{Now: c.now(), Since: cmp.Or(told.Time, c.since), Step: c.state.Ladder.Step, Rehearsed: map[string]state.Rehearsal{},
+	facts := receipt.Facts{Now: c.now(), Since: cmp.Or(told.Time, c.since), Step: c.state.Ladder.Step,
+		Rehearsed: map[string]state.Rehearsal{}, Raised: map[string]*chore.Chore{},
 		Journal: c.journal.After(ctx, told.Line, written.End.Line, receipt.Actions...),
 		CanUndo: func(number int) bool {
 			run, kept := c.runs.Run(number)
@@ -35,7 +37,9 @@ func (c *call) writeReceipt(ctx context.Context) state.Receipt {
 			continue
 		}
 		if job, standing, err := c.job(name, nil); err == nil && standing.On && standing.Rehearsed.Digest == job.Digest(job.Values) {
-			facts.Rehearsed[name] = standing.Rehearsed
+			if facts.Rehearsed[name] = standing.Rehearsed; job.RaisesCap() {
+				facts.Raised[name] = job.Chore
+			}
 		}
 	}
 	// A Worker that hangs must leave time for the journal.

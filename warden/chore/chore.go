@@ -155,6 +155,11 @@ func Lower(colour, than manifests.Colour) bool {
 	return slices.Index(Colours, colour) < slices.Index(Colours, than)
 }
 
+// RaisesCap reports whether the header asks for more than the usual damage cap.
+func (c *Chore) RaisesCap() bool {
+	return c.MaxFiles > manifests.DefaultMaxFiles || c.MaxBytes > manifests.DefaultMaxBytes
+}
+
 // IsCleanup reports whether the chore is kept from removing what is in use.
 func (c *Chore) IsCleanup() bool { return c.Verb == "clean" || c.Verb == "purge" }
 

@@ -48,7 +48,7 @@ func (t *Text) Bounds(job Job) {
 		t.Say("It cannot change any file.")
 	} else {
 		raised := ""
-		if job.MaxFiles > manifests.DefaultMaxFiles || job.MaxBytes > manifests.DefaultMaxBytes {
+		if job.RaisesCap() {
 			raised = ", which is more than the usual cap"
 		}
 		t.Say("It can change only %s: at most %s or %s%s.", job.touchesInWords(), Count(job.MaxFiles, "file"), Size(job.MaxBytes), raised)
