@@ -280,6 +280,11 @@ func TestWorkerCannotOpenTheWardensFiles(t *testing.T) {
 				t.Errorf("reading %s: %v", path, err)
 			}
 		}
+		for _, folder := range []string{s.Home.WardenData(), s.Home.WardenConfig()} {
+			if _, err := os.ReadDir(folder); !errors.Is(err, fs.ErrPermission) {
+				t.Errorf("listing %s: %v", folder, err)
+			}
+		}
 		if _, err := os.ReadFile(days[0]); err != nil {
 			t.Errorf("the Worker may read the journal: %v", err)
 		}

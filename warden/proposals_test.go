@@ -27,6 +27,15 @@ func TestARunsCard(t *testing.T) {
 		testbed.Has(t, d.yes(card), hidden)
 	})
 
+	t.Run("comes before each run of a red chore", func(t *testing.T) {
+		d.Run("", "chore", "on", "mark")
+		d.yes(d.propose("mark"))
+		before := d.marks()
+		if testbed.Has(t, d.propose("mark").Text, "Run mark?"); d.marks() != before {
+			t.Error("it ran unasked")
+		}
+	})
+
 	t.Run("admits that it lacked the network", func(t *testing.T) {
 		d.add("online", "# network: yes", "exit 7")
 		card := d.propose("online")

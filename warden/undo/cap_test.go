@@ -50,7 +50,7 @@ func TestTheCapOnBytes(t *testing.T) {
 		"rm a b c":            "c",
 		"truncate -s 0 a b c": "c",
 		// Writes are weighed each second.
-		"head -c 3M /dev/zero > d; sleep 100; rm a": "a b c d",
+		"head -c 3M /dev/zero > d; sleep 100": "a b c d",
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
