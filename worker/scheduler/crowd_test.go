@@ -25,13 +25,24 @@ func TestACheckLoadsFewSkillsAtOnce(t *testing.T) {
 		b.reports["slow"] = func() (wire.Effects, error) {
 			count(1)
 			defer count(-1)
-			time.Sleep(headStart / 2)
+			time.Sleep(2 * headStart)
 			return wire.Effects{}, nil
 		}
 		b.lock.Unlock()
 		ran, err := b.Check(b.Context())
-		if testbed.Must(b, err); ran != 25 || most != maxStarting {
+		if testbed.Must(b, err); ran != 25 || most != maxRounds {
 			b.Errorf("%d watchers ran, %d of them at once", ran, most)
+		}
+
+		b.lock.Lock()
+		b.reports["slow"] = func() (wire.Effects, error) {
+			time.Sleep(time.Minute)
+			return wire.Effects{}, nil
+		}
+		b.lock.Unlock()
+		began := time.Now()
+		if b.Check(b.Context()); time.Since(began) > time.Minute+20/maxRounds*longestTurn {
+			b.Errorf("watchers that hang held up the others, for %v in all", time.Since(began))
 		}
 	})
 }

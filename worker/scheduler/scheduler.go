@@ -24,8 +24,9 @@ const (
 	quietStart = time.Minute
 	// headStart is how long a watcher may run alone. Side by side, each needs memory of its own.
 	headStart = 500 * time.Millisecond
-	// maxStarting is how many strangers' skills start watchers at once, each with its module in memory.
-	maxStarting = 2
+	// maxRounds is how many strangers' skills have a round at once, each with its module in memory.
+	// One that has taken longestTurn no longer counts, so that it cannot hold up the others.
+	maxRounds, longestTurn = 2, 5 * time.Second
 	// longestRun is well past the time that any call may take.
 	longestRun = 15 * time.Minute
 )
@@ -54,8 +55,8 @@ type Scheduler struct {
 	// news wakes Run to read the list of skills again.
 	news    chan struct{}
 	working sync.WaitGroup
-	// starting has a token for each of those, until its watchers have ended or are late.
-	starting chan struct{}
+	// rounds has a token for each that counts toward maxRounds.
+	rounds chan struct{}
 
 	// following is held from reading that list to using it, so that an old one cannot overtake a new one.
 	following sync.Mutex
@@ -66,7 +67,7 @@ type Scheduler struct {
 
 // Open returns a scheduler that works for as long as life lasts. now gives the time in the owner's zone.
 func Open(life context.Context, toolbox Toolbox, database *store.Store, now func() time.Time) (*Scheduler, error) {
-	s := &Scheduler{life: life, toolbox: toolbox, store: database, now: now, started: time.Now(), news: make(chan struct{}, 1), starting: make(chan struct{}, maxStarting)}
+	s := &Scheduler{life: life, toolbox: toolbox, store: database, now: now, started: time.Now(), news: make(chan struct{}, 1), rounds: make(chan struct{}, maxRounds)}
 	var errs [4]error
 	s.Desk, errs[0] = alerts.Open(life, database, now)
 	s.History, errs[1] = charts.Open(life, database, now)
@@ -146,22 +147,13 @@ func (s *Scheduler) round(skill alerts.Source, watchers []*watcher, asked bool) 
 	if s.toolbox.Halted(s.life) != nil {
 		return
 	}
-	var settling sync.WaitGroup
-	for _, done := range s.start(skill, watchers, asked) {
-		settling.Go(func() {
-			<-done
-			s.settle(skill)
-		})
-	}
-	settling.Wait()
-}
-
-// start settles what has ended in its head start, and returns the ends of the others. Our own skills wait for no stranger's.
-func (s *Scheduler) start(skill alerts.Source, watchers []*watcher, asked bool) (late []chan struct{}) {
 	if !skill.Ours && len(watchers) > 0 {
-		s.starting <- struct{}{}
-		defer func() { <-s.starting }()
+		s.rounds <- struct{}{}
+		makeWay := sync.OnceFunc(func() { <-s.rounds })
+		defer makeWay()
+		defer time.AfterFunc(longestTurn, makeWay).Stop()
 	}
+	var late []chan struct{}
 	for _, w := range watchers {
 		if !asked && !w.turn.TryLock() {
 			continue
@@ -182,5 +174,12 @@ func (s *Scheduler) start(skill alerts.Source, watchers []*watcher, asked bool) 
 		}
 	}
 	s.settle(skill)
-	return late
+	var settling sync.WaitGroup
+	for _, done := range late {
+		settling.Go(func() {
+			<-done
+			s.settle(skill)
+		})
+	}
+	settling.Wait()
 }
