@@ -65,7 +65,7 @@ func TestAnAlertOnThePhone(t *testing.T) {
 	testbed.Must(t, bed.Stop(syscall.SIGTERM), bed.Up())
 	testbed.Has(t, bed.Run("", "alerts"), "1. The tank is 95% full", "snoozed until")
 	testbed.Has(t, bed.Chat("/status"), "Open alerts", "Snoozed until")
-	testbed.Has(t, bed.Chat("/chart Water 2 days", "/chart fire", "/chart water soon", "/snooze 1 never", "/mute 7", "/fix it", "/alerts depth 5", "/alerts"),
+	testbed.Has(t, bed.Chat("/chart Water 2 days", "/chart fire", "/chart water soon", "/snooze 1 never", "/mute 7", "/fix it", "/alerts depth 5", "/alerts", "/alerts thresholds"),
 		"▁]", `named "fire"`, `"soon" is neither`, "such as 30m", "no alert 7", "one alert's number", `named "depth"`, "level 95")
 	testbed.Has(t, bed.Chat("/chart 2d water"), "▁]")
 	testbed.Has(t, bed.Chat("/chart", "/snooze 8h", "/mute_1", "/unmute", "/alerts quiet", "/fix"),

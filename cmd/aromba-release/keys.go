@@ -26,7 +26,7 @@ func noPasswordFlag() cli.Flag {
 
 func keygenCommand() *cli.Command {
 	return &cli.Command{Name: "keygen", Usage: "make the release, freeze and rotation keys, and the build settings",
-		Description: "Passwords are asked for, or read a line each from standard input.",
+		Description: "Passwords are asked for, or read a line each from standard input.\n\nExample: aromba-release keygen --keys ~/aromba-keys --host https://example.com/aromba",
 		Flags:       []cli.Flag{keysFlag(true), &cli.StringFlag{Name: "host", Required: true, Usage: "the `URL` at which the site will be served"}, noPasswordFlag()},
 		Action:      keygen}
 }
@@ -63,7 +63,8 @@ func keygen(_ context.Context, command *cli.Command) error {
 
 func rotateCommand() *cli.Command {
 	return signing(&cli.Command{Name: "rotate", ArgsUsage: "release|freeze", Usage: "replace the release key or the freeze key with a new one",
-		Flags: []cli.Flag{noPasswordFlag()}}, publish.RotationKey, rotate)
+		Description: "Example: aromba-release rotate release --keys ~/aromba-keys",
+		Flags:       []cli.Flag{noPasswordFlag()}}, publish.RotationKey, rotate)
 }
 
 func rotate(command *cli.Command, publisher *publish.Publisher, unlock unlocker) error {

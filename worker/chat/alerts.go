@@ -145,6 +145,8 @@ func (e exchange) alerts(words []string) (string, error) {
 			return "", err
 		}
 		return e.Watchers.Desk.SetQuiet(quiet), nil
+	} else if len(words) == 1 && strings.EqualFold(words[0], "thresholds") {
+		return e.listThresholds(), nil
 	} else if len(words) > 0 {
 		return e.setThreshold(strings.Fields(strings.NewReplacer("=", " ", " to ", " ", "%", "").Replace(strings.Join(words, " "))))
 	}
@@ -154,6 +156,10 @@ func (e exchange) alerts(words []string) (string, error) {
 		parts = append(parts, "/explain, /snooze and /mute take an alert's number.")
 	}
 	parts = append(parts, fmt.Sprintf("%s on.%s", count(digest.Watchers, "watcher"), stalled(digest)), e.Watchers.Desk.Silences())
+	return strings.Join(append(parts, "To see or change when you are told:\n/alerts thresholds"), "\n\n"), err
+}
+
+func (e exchange) listThresholds() string {
 	var lines []string
 	example := ""
 	for _, one := range e.thresholds() {
@@ -161,10 +167,10 @@ func (e exchange) alerts(words []string) (string, error) {
 			example = lines[len(lines)-1]
 		}
 	}
-	if len(lines) > 0 {
-		parts = append(parts, "Thresholds:\n"+strings.Join(lines, "\n"), "To change one, send it with a new number:\n/alerts "+example)
+	if len(lines) == 0 {
+		return "No skill that is on has a threshold."
 	}
-	return strings.Join(parts, "\n\n"), err
+	return "Thresholds:\n" + strings.Join(lines, "\n") + "\n\nTo change one, send it with a new number:\n/alerts " + example
 }
 
 // A threshold is a number setting of a skill that watches.
@@ -192,7 +198,7 @@ func (e exchange) setThreshold(words []string) (string, error) {
 	all, name := e.thresholds(), strings.ToLower(strings.Join(words[:min(len(words), 1)], ""))
 	at := slices.IndexFunc(all, func(one threshold) bool { return name == one.Name || name == one.Skill+"."+one.Name })
 	if at < 0 {
-		return "", fmt.Errorf("there is no threshold named %.40q; /alerts lists them, and /explain, /snooze and /mute are for one alert", name)
+		return "", fmt.Errorf("there is no threshold named %.40q; /alerts thresholds lists them, and /explain, /snooze and /mute are for one alert", name)
 	} else if len(words) != 2 {
 		return "", fmt.Errorf("give one number, like this: /alerts %s %s", all[at].called, all[at].Values[0])
 	}
