@@ -1,7 +1,6 @@
 package manifests
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -118,9 +117,7 @@ func fieldName(written string) string {
 func (c *Chore) readField(fields []choreField, name, value string, earlierLines []int) error {
 	at := slices.IndexFunc(fields, func(field choreField) bool { return field.name == name })
 	if at < 0 {
-		nearest := slices.MinFunc(fields, func(a, b choreField) int {
-			return cmp.Compare(editDistance(name, a.name), editDistance(name, b.name))
-		})
+		nearest, _ := Nearest(name, fields, func(field choreField) string { return field.name })
 		return fmt.Errorf("there is no such field; the nearest is %q, and a remark needs no colon after its first word", nearest.name)
 	}
 	field := fields[at]
@@ -137,23 +134,4 @@ func (c *Chore) readField(fields []choreField, name, value string, earlierLines 
 		return errors.New("it has a control character, which could hide text from the owner; remove that")
 	}
 	return field.read(c, value)
-}
-
-// editDistance counts the bytes to add, drop or change to make one word of the other.
-func editDistance(from, to string) int {
-	row := make([]int, len(to)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(from) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(to) {
-			if from[i] != to[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(to)]
 }

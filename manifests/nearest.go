@@ -10,3 +10,22 @@ func Nearest[Choice any](word string, choices []Choice, name func(Choice) string
 	nearest = slices.MinFunc(choices, func(a, b Choice) int { return cmp.Compare(editDistance(word, name(a)), editDistance(word, name(b))) })
 	return nearest, editDistance(word, name(nearest)) <= min(2, len(word)/2)
 }
+
+// editDistance counts the bytes to add, drop or change to make one word of the other.
+func editDistance(from, to string) int {
+	row := make([]int, len(to)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(from) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(to) {
+			if from[i] != to[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(to)]
+}
