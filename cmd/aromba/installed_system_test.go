@@ -195,7 +195,7 @@ echo 'deb [trusted=yes] file:/srv/packages ./' > /etc/apt/sources.list`)
 	testbed.Await(t, "the echo is back", echoes)
 
 	console = consoleOf(t, root.Installer())
-	for _, turn := range [][2]string{{"Set one now?", ""}, {"New PIN", "12"}, {"Again", "12"}, {"Try again?", "y"}, {"New PIN", "1234"}, {"Again", "1234"},
+	for _, turn := range [][2]string{{"Set one now?", ""}, {"New PIN", "12"}, {"Try again?", "y"}, {"New PIN", "1234"}, {"Again", "1234"},
 		{"Pair with one now?", "No"}, {"Set one now?", "yes"}, {"Which provider", url}, {"Which model?", "small"}, {"Key (it is not shown", "sk-quince"}} {
 		console.shows(turn[0])
 		console.keys.WriteString(turn[1] + "\r")
