@@ -15,16 +15,13 @@ const maxBundle = 1 << 20
 // onlyCertificates reports whether a file is named like a secret only because it ends in .pem,
 // and holds certificates and nothing else.
 func (v View) onlyCertificates(name string, h *handle) bool {
-	suspect := false
+	if suspect := strings.HasSuffix(name, ".pem") || strings.HasSuffix(h.path, ".pem"); !suspect || !isFile(&h.stat) || h.stat.Size > maxBundle {
+		return false
+	}
 	for _, place := range []string{name, h.path} {
-		stem, isPEM := strings.CutSuffix(place, ".pem")
-		if v.Policy.Path(place, true) != policy.Open || v.Policy.Path(stem, false) != policy.Open {
+		if v.Policy.Path(place, true) != policy.Open || v.Policy.Path(strings.TrimSuffix(place, ".pem"), false) != policy.Open {
 			return false
 		}
-		suspect = suspect || isPEM
-	}
-	if !suspect || !isFile(&h.stat) || h.stat.Size > maxBundle {
-		return false
 	}
 	file, err := h.reopen()
 	if err != nil {
