@@ -119,9 +119,9 @@ func TestDisarmLastsUntilTheTerminalSaysOtherwise(t *testing.T) {
 	if p.phone.After(last, "4 of 4: Disarm"); holders(p.Bed, plainKey) != "" {
 		t.Error("the key is still in a file")
 	}
-	for _, start := range []string{"up", "try"} {
+	for _, start := range []string{"try", "up"} { // "up" would not end if it could start
 		if said, status := p.Try("", start); status == 0 || !strings.Contains(said, "it was disarmed") {
-			t.Errorf("aromba %s ended with %d: %s", start, status, said)
+			t.Fatalf("aromba %s ended with %d: %s", start, status, said)
 		}
 	}
 	p.Run(plainKey+"\n", "resume")
