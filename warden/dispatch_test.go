@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"aromba/internal/redact"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
@@ -71,11 +73,14 @@ func hasItsDenialTold(s *siege, conn wire.Conn) {
 func needsItsLine(s *siege, conn wire.Conn) {
 	file := testbed.Write(s.t, s.Folder, "open/file", "plain\n")
 	days, _ := filepath.Glob(s.Home.Journal() + "/*")
-	today, aside := days[len(days)-1], s.Folder+"/today"
-	testbed.Must(s.t, os.Rename(today, aside), os.Mkdir(today, 0o700))
+	folder := s.t.TempDir()
+	swap := func() {
+		testbed.Must(s.t, unix.Renameat2(unix.AT_FDCWD, days[len(days)-1], unix.AT_FDCWD, folder, unix.RENAME_EXCHANGE))
+	}
+	swap()
 	fencing, _ := s.Try("", "fence", filepath.Dir(file))
 	reading := s.try(conn, "wide", "read", wire.Path{Path: file})
-	testbed.Must(s.t, os.Remove(today), os.Rename(aside, today))
+	swap()
 	for _, said := range []string{fencing, whole(reading)} {
 		testbed.Has(s.t, said, "the journal cannot be written")
 	}

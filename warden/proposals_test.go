@@ -13,6 +13,7 @@ import (
 	"aromba/manifests"
 	"aromba/warden/approval"
 	"aromba/warden/chore"
+	"aromba/warden/journal"
 	"aromba/warden/policy"
 	"aromba/warden/state"
 )
@@ -66,18 +67,33 @@ func TestARunsCard(t *testing.T) {
 	})
 }
 
-// Nothing is answered, and each action is pointed at an empty file.
-func TestAnActionThatLastsNeedsThePIN(t *testing.T) {
-	c := &call{Warden: &Warden{}, ctx: t.Context(), standing: &standing{state: &state.State{Guard: approval.Guard{PINHash: []byte("set")}}}}
-	for line, lasts := range map[string]bool{"docker restart shop": false, "docker image prune -f": true} {
-		action, err := policy.JudgeAction(strings.Fields(line))
-		action.Programs = []string{testbed.Write(t, t.TempDir(), "docker", "")}
-		card, unoffered := c.offerAction(action, false)
-		testbed.Must(t, err, unoffered)
-		if testbed.Has(t, card.Text, "> "+line); card.Choices[0].NeedsPIN != lasts || strings.Contains(card.Text, "cannot be undone") != lasts {
-			t.Errorf("%s got %+v", line, card)
-		}
+// Each action is pointed at a script of the test's own, which prints its arguments and the journal.
+func TestACommandOfTheActionTable(t *testing.T) {
+	folder := t.TempDir()
+	lines, err := journal.Open(folder, t.TempDir()+"/anchor", os.Getegid())
+	docker := testbed.Write(t, t.TempDir(), "docker", "#!/bin/sh\necho \"given $*\"; cat "+folder+"/*\n")
+	testbed.Must(t, err, os.Chmod(docker, 0o755))
+	defer lines.Close()
+	c := &call{Warden: &Warden{life: t.Context(), journal: lines}, ctx: t.Context(), progress: func(string) {},
+		standing: standing{}.with(&state.State{Guard: approval.Guard{PINHash: []byte("set")}})}
+	c.current.Store(c.standing)
+	offer := func(line string) wire.Card {
+		action, unknown := policy.JudgeAction(strings.Fields(line))
+		action.Programs = []string{docker}
+		card, err := c.offerAction(action, false)
+		testbed.Must(t, unknown, err)
+		return card
 	}
+	lasting := offer("docker image prune")
+	if testbed.Has(t, lasting.Text, "> docker image prune -f", "cannot be undone"); !lasting.Choices[0].NeedsPIN {
+		t.Error("pruning needs no PIN")
+	}
+
+	_, yes, err := c.desk.Answer(wire.Answer{Pick: wire.Pick{Card: offer("docker restart shop").ID}})
+	testbed.Must(t, err)
+	result, err := yes.Act(c)
+	testbed.Must(t, err)
+	testbed.Has(t, result.Text, "> given restart shop", `"action":"action","subject":"docker restart shop"`)
 }
 
 func TestOnlyRootRunsAChoreWithoutACage(t *testing.T) {
