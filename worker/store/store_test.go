@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
 	"time"
 
 	"aromba/internal/database"
@@ -56,11 +57,38 @@ func TestTheLogHoldsAWeek(t *testing.T) {
 	count, week, weekError := store.LoggedTurns(t.Context(), time.Time{})
 	_, lately, latelyError := store.LoggedTurns(t.Context(), daysAgo(4))
 	lines, linesError := store.TurnLines(t.Context(), 2, 0)
-	var rows int
-	testbed.Must(t, weekError, latelyError, linesError, store.db.QueryRow("SELECT count(*) FROM turn_log").Scan(&rows))
-	if got := fmt.Sprint(count, week, lately, rows, " ", string(lines)); got != "3 10 4 3 [3,1]" {
+	testbed.Must(t, weekError, latelyError, linesError)
+	if got := fmt.Sprint(count, week, lately, " ", string(lines)); got != "3 10 4 [3,1]" {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestAWrongClockTakesNothingFromTheLog(t *testing.T) {
+	path := t.TempDir() + "/state.db"
+	// Each start has the same first day on its clock, and logs a turn on some of the days that follow.
+	start := func(want string, days ...int) {
+		synctest.Test(t, func(t *testing.T) {
+			store, err := Open(path)
+			testbed.Must(t, err)
+			defer store.Close()
+			first := time.Now()
+			for _, day := range days {
+				time.Sleep(time.Until(first.AddDate(0, 0, day)))
+				store.LogTurn(time.Now(), 1, []byte(strconv.Itoa(day)))
+				store.Save()
+			}
+			_, cost, costError := store.LoggedTurns(t.Context(), time.Time{})
+			lines, linesError := store.TurnLines(t.Context(), 100, 0)
+			var rows int
+			testbed.Must(t, costError, linesError, store.db.QueryRow("SELECT count(*) FROM turn_log").Scan(&rows))
+			if got := fmt.Sprintf("%s cost %v, %d kept", lines, cost, rows); got != want {
+				t.Errorf("after days %v: %s, want %s", days, got, want)
+			}
+		})
+	}
+	start("[400] cost 1, 8 kept", 0, 1, 2, 3, 4, 5, 6, 400)
+	start("[0,1,2,3,4,5,6,7] cost 8, 9 kept", 7)
+	start("[4,5,6,7,8,9,10,11] cost 8, 10 kept", 8, 9, 10, 11)
 }
 
 func TestPeaksAreMadeOfWhatWasMeasuredBefore(t *testing.T) {
