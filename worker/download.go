@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/worker/gate"
 )
 
 const (
@@ -24,22 +24,18 @@ const (
 )
 
 // A downloader gets the assets of skills, or releases. The Warden counts and hashes their bytes.
-type downloader struct{ http.Transport }
+type downloader struct{ *http.Transport }
 
-func newDownloader(dial func(ctx context.Context, address string) (net.Conn, error)) *downloader {
-	return &downloader{http.Transport{
-		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			conn, err := dial(ctx, address)
-			if err != nil {
-				return nil, err
-			}
-			return impatient{conn}, nil
-		},
-		// A host is open for one download alone, and the hash is of the bytes as they are served.
-		DisableKeepAlives:      true,
-		DisableCompression:     true,
-		MaxResponseHeaderBytes: 64 << 10,
-	}}
+func newDownloader(dial gate.Dial) *downloader {
+	transport := gate.Transport(func(ctx context.Context, address string) (net.Conn, error) {
+		conn, err := dial(ctx, address)
+		if err != nil {
+			return nil, err
+		}
+		return impatient{conn}, nil
+	})
+	transport.DisableCompression = true // the hash is of the bytes as they are served
+	return &downloader{transport}
 }
 
 // An impatient connection gives up on a read that stalls.
@@ -55,15 +51,12 @@ func (d *downloader) open(ctx context.Context, location wire.Location) (io.ReadC
 	if err != nil || !isOpen(location, request.URL) {
 		return nil, wire.Errorf(wire.Invalid, "%.200q is not an address on a host that is open for this download", location.URL)
 	}
-	client := http.Client{Transport: &d.Transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	client := http.Client{Transport: d.Transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		request = next
 		return mayFollow(location, next.URL, earlier)
 	}}
 	response, err := client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		// Its words would repeat the address, which after a redirect is often signed.
-		err = failure.Err
-	}
+	err = gate.WithoutAddress(err)
 	switch stalled, ok := errors.AsType[net.Error](err); {
 	case ok && stalled.Timeout():
 		return nil, fmt.Errorf("%s sent nothing for %s; try again later", request.URL.Host, maxStall)
@@ -87,7 +80,8 @@ func (d *downloader) open(ctx context.Context, location wire.Location) (io.ReadC
 
 // mayFollow refuses here what the Warden would take for an attack.
 func mayFollow(location wire.Location, next *url.URL, earlier []*http.Request) error {
-	switch last := earlier[len(earlier)-1].URL; {
+	last := earlier[len(earlier)-1].URL
+	switch {
 	case location.Release:
 		return wire.Errorf(wire.Refused, "%s redirects the download, which a release host must not; tell the publisher", last.Host)
 	case len(earlier) > maxRedirects:
@@ -98,19 +92,15 @@ func mayFollow(location wire.Location, next *url.URL, earlier []*http.Request) e
 		return nil
 	}
 	var via []string
-	for _, host := range append(slices.Clone(location.Hosts), hostPort(next)) {
-		if host != hostPort(earlier[0].URL) {
+	for _, host := range append(slices.Clone(location.Hosts), gate.HostPort(next)) {
+		if host != gate.HostPort(earlier[0].URL) {
 			via = append(via, strconv.Quote(strings.TrimSuffix(host, ":443")))
 		}
 	}
 	return wire.Errorf(wire.Refused, "%s redirects the download to %.100q, which the skill does not name; its skill.toml would need via = [%.1000s] beside the asset's url",
-		earlier[len(earlier)-1].URL.Host, next.Host, strings.Join(via, ", "))
+		last.Host, next.Host, strings.Join(via, ", "))
 }
 
 func isOpen(location wire.Location, address *url.URL) bool {
-	return slices.Contains(location.Hosts, hostPort(address))
-}
-
-func hostPort(address *url.URL) string {
-	return net.JoinHostPort(strings.ToLower(address.Hostname()), cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]))
+	return slices.Contains(location.Hosts, gate.HostPort(address))
 }

@@ -30,7 +30,9 @@ func ForgetKeys(home layout.Home) error {
 		if len(model.Key) >= redact.Shortest {
 			keys = append(keys, model.Key)
 		}
-		model.Key, model.KeyGone = "", model.KeyGone || model.Key != ""
+		if model.Key != "" {
+			model.Key, model.KeyGone = "", true
+		}
 	}
 	entries, err := os.ReadDir(home.WorkerConfig())
 	for _, entry := range entries {
@@ -38,7 +40,7 @@ func ForgetKeys(home layout.Home) error {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
-	if models == (wire.Models{}) || saveModels(home, models) != nil {
+	if models == (wire.Models{}) || store.SaveSecrets(home.SecretsFile(), models) != nil {
 		err = errors.Join(err, os.RemoveAll(home.SecretsFile()))
 	}
 	// A key that was pasted into the chat before it was set was not known for one.

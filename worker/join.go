@@ -27,27 +27,31 @@ func (w *worker) join() error {
 	token := w.secrets.relay()
 	if token != j.token && j.link != nil {
 		j.end()
+		j.link = nil
 	}
-	if w.watchers.Desk.Pair(pairingOf(token)); token != j.token {
-		if j.token, j.link = token, nil; token.Token != "" {
-			var ctx context.Context
-			ctx, j.end = context.WithCancel(w.life)
-			j.link = newRelayLink(w.converse, alertPoster{w.watchers})
-			j.link.hear = w.hear
-			go j.link.goOnEach(ctx, &w.fates)
-			go j.link.run(ctx, link.Relay{URL: token.URL, Token: token.Token, Dial: func(ctx context.Context) (net.Conn, error) {
-				return wire.DialRelay.Open(ctx, w.conversation.Warden, wire.None{})
-			}}, w.secrets.cleanText)
-		}
+	j.token = token
+	w.watchers.Desk.Pair(pairingOf(token))
+	if token.Token == "" {
+		return nil
 	}
 	if j.link == nil {
-		return nil
+		j.link, j.end = w.startLink(token)
 	}
 	menu, err := w.conversation.Menu(w.life)
 	if err == nil {
 		j.link.change(func() { j.link.menu = menu })
 	}
 	return err
+}
+
+func (w *worker) startLink(token wire.RelayToken) (*relayLink, context.CancelFunc) {
+	ctx, end := context.WithCancel(w.life)
+	dial := func(ctx context.Context) (net.Conn, error) { return wire.DialRelay.Open(ctx, w.warden, wire.None{}) }
+	l := newRelayLink(w.converse, alertPoster{w.watchers})
+	l.hear = w.hear
+	go l.goOnEach(ctx, &w.fates)
+	go l.run(ctx, link.Relay{URL: token.URL, Token: token.Token, Dial: dial}, w.secrets.cleanText)
+	return l, end
 }
 
 // pairingOf tells pairings apart, without putting their token in the database.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"aromba/internal/link"
+	"aromba/worker/await"
 	"aromba/worker/chat"
 )
 
@@ -19,7 +20,7 @@ type line struct {
 	answer func(context.Context, link.Said) chat.Reply
 	// answered gets each message's reply, unless the Worker is stopping. The relay then gives it to the next.
 	answered func(link.Said, chat.Reply)
-	arrived  chan struct{}
+	arrived  await.Bell
 
 	mutex   sync.Mutex
 	waiting []link.Said
@@ -50,17 +51,24 @@ func (l *line) length() int {
 func (l *line) add(said link.Said) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.waiting = append(l.waiting, said); messageOf(said).Command() == link.Stop {
-		l.lastStop = max(l.lastStop, said.Number)
-		if l.cancel != nil && l.asking < said.Number {
-			l.hasStopped = true
-			l.cancel()
-		}
-		l.hasStopped = l.hasStopped || slices.ContainsFunc(l.waiting, func(other link.Said) bool { return other.Number < said.Number && messageOf(other).Asks() })
+	l.waiting = append(l.waiting, said)
+	if messageOf(said).Command() == link.Stop {
+		l.stopBefore(said.Number)
 	}
-	select {
-	case l.arrived <- struct{}{}:
-	default:
+	l.arrived.Ring()
+}
+
+// stopBefore ends the question that is being answered, and has those that wait dropped in their turn.
+func (l *line) stopBefore(number int64) {
+	l.lastStop = max(l.lastStop, number)
+	if l.cancel != nil && l.asking < number {
+		l.hasStopped = true
+		l.cancel()
+	}
+	for _, said := range l.waiting {
+		if said.Number < number && messageOf(said).Asks() {
+			l.hasStopped = true
+		}
 	}
 }
 
@@ -118,7 +126,7 @@ func (l *line) take(ctx context.Context, said link.Said) {
 	} else if reply = l.answer(ctx, said); message.Command() == link.Stop {
 		l.mutex.Lock()
 		if l.hasStopped {
-			l.hasStopped, reply.Text = false, stopped
+			l.hasStopped, reply.Text = false, chat.Stopped
 		}
 		l.mutex.Unlock()
 	}

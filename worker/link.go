@@ -6,13 +6,12 @@ import (
 	"errors"
 	"log"
 	"slices"
-	"strings"
 	"sync"
 
 	"aromba/internal/link"
-	"aromba/internal/wire"
+	"aromba/worker/await"
 	"aromba/worker/chat"
-	"aromba/worker/fates"
+	"aromba/worker/wording"
 )
 
 const (
@@ -32,7 +31,7 @@ type relayLink struct {
 	posts    *posts
 	line     *line
 	// wake tells the connection that there may be something to send.
-	wake chan struct{}
+	wake await.Bell
 
 	mutex   sync.Mutex
 	known   []int64
@@ -45,8 +44,8 @@ type relayLink struct {
 }
 
 func newRelayLink(converse func(context.Context, chat.Message, place) chat.Reply, alerts poster) *relayLink {
-	l := &relayLink{name: rand.Text(), converse: converse, posts: &posts{alerts: alerts}, wake: make(chan struct{}, 1)}
-	l.line = &line{answer: l.answer, answered: l.answered, arrived: make(chan struct{}, 1)}
+	l := &relayLink{name: rand.Text(), converse: converse, posts: &posts{alerts: alerts}, wake: await.NewBell()}
+	l.line = &line{answer: l.answer, answered: l.answered, arrived: await.NewBell()}
 	return l
 }
 
@@ -54,10 +53,7 @@ func (l *relayLink) change(edit func()) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	edit()
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	l.wake.Ring()
 }
 
 // run works until ctx ends. clean redacts what is kept of a group's talk.
@@ -117,60 +113,19 @@ func (l *relayLink) take(said link.Said) error {
 	return nil
 }
 
-// answer shows a draft only of the model's turn, and only once there is more to it than "typing" says.
-func (l *relayLink) answer(ctx context.Context, said link.Said) chat.Reply {
-	if said.Media == link.Voice && messageOf(said).Command() == "" {
-		var err error
-		if said, err = l.listen(ctx, said); err != nil {
-			return chat.Reply{Text: unheard(err)}
-		}
-	}
-	message, isShown := messageOf(said), false
-	return l.converseIn(wire.WithCause(ctx, said.Number), said.Room, message, func(event wire.Event) {
-		if isShown = isShown || event != (wire.Event{Working: "thinking"}); isShown && message.Asks() {
-			text := strings.ToValidUTF8(event.Text[:min(len(event.Text), link.MaxDraft)], "")
-			l.change(func() { l.draft = &link.Draft{Number: said.Number, Text: text, Working: event.Working} })
-		}
-	})
-}
-
-func (l *relayLink) converseIn(ctx context.Context, room string, message chat.Message, show func(wire.Event)) chat.Reply {
-	l.mutex.Lock()
-	message.Talk = l.talk.In(room)
-	l.mutex.Unlock()
-	return l.converse(ctx, message, place{fates.Origin{Chat: l.name, Room: room}, chatPace, show})
-}
-
 func (l *relayLink) answered(said link.Said, reply chat.Reply) {
 	l.change(func() {
-		if l.answers = append(l.answers, link.Answer{Number: said.Number, Content: contentOf(reply)}); l.draft != nil && l.draft.Number == said.Number {
+		l.answers = append(l.answers, link.Answer{Number: said.Number, Content: contentOf(reply)})
+		if l.draft != nil && l.draft.Number == said.Number {
 			l.draft = nil
 		}
 	})
 }
 
-// goOnEach takes the turns that follow the cards of this chat's questions, whether or not the link is up.
-func (l *relayLink) goOnEach(ctx context.Context, desk *fates.Desk) {
-	for sequel, err := desk.Next(ctx, l.name); err == nil; sequel, err = desk.Next(ctx, l.name) {
-		if reply := goOn(sequel, func(ctx context.Context, message chat.Message) chat.Reply {
-			return l.converseIn(ctx, sequel.Room, message, func(wire.Event) {})
-		}); reply.Text != "" {
-			l.posts.add(link.Post{ID: rand.Text(), Room: sequel.Room, Content: contentOf(reply)})
-		}
-	}
-}
-
+// contentOf keeps an answer within a frame, however JSON spells it. A longer one would end each link that it was sent on.
 func contentOf(reply chat.Reply) link.Content {
-	return link.Content{Text: fit(reply.Text), Markdown: reply.FromModel, Picture: reply.Picture}
-}
-
-// fit keeps an answer within a frame, however JSON spells it. A longer one would end each link that it was sent on.
-func fit(text string) string {
 	const most = link.MaxFrame/6 - 1<<10
-	if len(text) > most {
-		return text[:most] + "\n[cut here: ask for less]"
-	}
-	return text
+	return link.Content{Text: wording.Cut(reply.Text, most, wording.AskForLess), Markdown: reply.FromModel, Picture: reply.Picture}
 }
 
 // send writes what one connection has not had yet, for as long as that lasts.
@@ -184,10 +139,12 @@ func (l *relayLink) send(ctx context.Context, conn *link.Conn) {
 		l.mutex.Lock()
 		var frames []link.Up
 		if !slices.Equal(menu, l.menu) {
-			menu, frames = l.menu, []link.Up{{Menu: l.menu}}
+			menu = l.menu
+			frames = append(frames, link.Up{Menu: menu})
 		}
 		if l.wanted != nil && l.wanted != asked {
-			asked, frames = l.wanted, append(frames, link.Up{Listen: l.wanted.number})
+			asked = l.wanted
+			frames = append(frames, link.Up{Listen: asked.number})
 		}
 		for _, quote := range l.quotes {
 			if !slices.Contains(quoted, quote) {
@@ -200,7 +157,8 @@ func (l *relayLink) send(ctx context.Context, conn *link.Conn) {
 			}
 		}
 		if l.draft != nil && l.draft != draft {
-			draft, frames = l.draft, append(frames, link.Up{Draft: l.draft})
+			draft = l.draft
+			frames = append(frames, link.Up{Draft: draft})
 		}
 		sent, quoted = slices.Clone(l.answers), slices.Clone(l.quotes)
 		l.mutex.Unlock()

@@ -78,7 +78,8 @@ func (a alertPoster) Posted(id string) { a.Desk.Posted(id) }
 
 func (a alertPoster) Next(ctx context.Context) (link.Post, error) {
 	message, err := a.Desk.Next(ctx)
-	post := link.Post{ID: message.ID, Content: link.Content{Text: message.Text}, Key: message.Key, Final: message.Final, Urgent: true, Alert: message.Alert}
+	post := link.Post{ID: message.ID, Content: link.Content{Text: message.Text},
+		Key: message.Key, Final: message.Final, Urgent: true, Alert: message.Alert}
 	if message.Chart != nil {
 		// An alert without its chart is still worth having.
 		chart, _ := a.History.Chart(ctx, message.Chart.Metric, []string{message.Chart.Subject}, 24*time.Hour)

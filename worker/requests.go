@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/worker/gate"
 )
 
 // requests is all that the Worker can be asked. Only root may: the terminal, or the Warden.
 func (w *worker) requests() []row {
-	assistant, notes, calendar := w.conversation.Assistant, w.conversation.Notes, w.conversation.Calendar
 	return []row{
 		// The conversation.
 		replies(wire.Say, call.say),
@@ -31,12 +31,12 @@ func (w *worker) requests() []row {
 		does(wire.SetModel, func(_ context.Context, change wire.ModelChange) error { return w.secrets.setModel(change) }),
 		tells(wire.GetModel, func(context.Context) (wire.Model, error) { return w.secrets.asSet()[0], nil }),
 		tells(wire.GetModels, func(context.Context) ([2]wire.Model, error) { return w.secrets.asSet(), nil }),
-		answers(wire.TestModel, assistant.Test),
+		answers(wire.TestModel, w.assistant.Test),
 		answers(wire.TestSetModel, w.testSetModel),
-		tells(wire.Spent, assistant.Spending),
-		tells(wire.TurnLog, assistant.Log),
+		tells(wire.Spent, w.assistant.Spending),
+		tells(wire.TurnLog, w.assistant.Log),
 		answers(wire.ShowTurns, func(ctx context.Context, ask wire.Skip) (wire.TurnPage, error) {
-			return assistant.LogPage(ctx, ask.Skip)
+			return w.assistant.LogPage(ctx, ask.Skip)
 		}),
 
 		// Watching.
@@ -47,19 +47,19 @@ func (w *worker) requests() []row {
 		}),
 
 		// Notes.
-		tells(wire.Notes, func(context.Context) ([]wire.Note, error) { return notes.List(), nil }),
-		answers(wire.KeepNote, func(_ context.Context, note wire.Note) (wire.Note, error) { return notes.Keep(note.Text) }),
-		answers(wire.ForgetNote, func(_ context.Context, note wire.Note) (wire.Note, error) { return notes.Forget(note.Number) }),
+		tells(wire.Notes, func(context.Context) ([]wire.Note, error) { return w.notes.List(), nil }),
+		answers(wire.KeepNote, func(_ context.Context, note wire.Note) (wire.Note, error) { return w.notes.Keep(note.Text) }),
+		answers(wire.ForgetNote, func(_ context.Context, note wire.Note) (wire.Note, error) { return w.notes.Forget(note.Number) }),
 
 		// Calendars.
-		tells(wire.Calendars, func(context.Context) ([]wire.Calendar, error) { return calendar.List(), nil }),
-		answers(wire.AddCalendar, calendar.Add),
-		does(wire.RemoveCalendar, func(_ context.Context, one wire.CalendarName) error { return calendar.Remove(one.Name) }),
+		tells(wire.Calendars, func(context.Context) ([]wire.Calendar, error) { return w.calendar.List(), nil }),
+		answers(wire.AddCalendar, w.calendar.Add),
+		does(wire.RemoveCalendar, func(_ context.Context, one wire.CalendarName) error { return w.calendar.Remove(one.Name) }),
 		answers(wire.RefreshCalendar, func(ctx context.Context, one wire.CalendarName) (wire.Calendar, error) {
-			return calendar.Refresh(ctx, one.Name)
+			return w.calendar.Refresh(ctx, one.Name)
 		}),
-		answers(wire.ShowAgenda, calendar.Agenda),
-		does(wire.Morning, func(ctx context.Context, _ wire.None) error { calendar.Morning(ctx); return nil }),
+		answers(wire.ShowAgenda, w.calendar.Agenda),
+		does(wire.Morning, func(ctx context.Context, _ wire.None) error { w.calendar.Morning(ctx); return nil }),
 
 		// Products.
 		tells(wire.Products, w.products.status),
@@ -71,10 +71,11 @@ func (w *worker) requests() []row {
 	}
 }
 
+// setRelay also comes with the same token, whenever the Warden has news, such as of a skill or the zone.
 func (w *worker) setRelay(_ context.Context, token wire.RelayToken) error {
 	w.clock.forget()
 	w.watchers.Changed()
-	w.conversation.Calendar.Changed()
+	w.calendar.Changed()
 	return errors.Join(w.secrets.setRelay(token), w.join())
 }
 
@@ -94,11 +95,11 @@ func (c call) callTool(ctx context.Context, ask wire.ToolCall) {
 
 // download follows its reply with the file. One that breaks off is short, which the Warden sees.
 func (c call) download(ctx context.Context, location wire.Location) {
-	downloader := c.downloader
+	dial := gate.ToListedHosts(c.warden)
 	if location.Release {
-		downloader = c.releases
+		dial = gate.ToReleases(c.warden)
 	}
-	file, err := downloader.open(ctx, location)
+	file, err := newDownloader(dial).open(ctx, location)
 	c.reply(wire.None{}, nil, err)
 	if err == nil {
 		defer file.Close()
@@ -108,15 +109,15 @@ func (c call) download(ctx context.Context, location wire.Location) {
 
 func (w *worker) testSetModel(ctx context.Context, which wire.WhichModel) (wire.Trial, error) {
 	if which.Second {
-		return w.conversation.Assistant.Test(ctx, w.secrets.models().Second)
+		return w.assistant.Test(ctx, w.secrets.models().Second)
 	}
-	return w.conversation.Assistant.Test(ctx, w.secrets.models().First)
+	return w.assistant.Test(ctx, w.secrets.models().First)
 }
 
 func (w *worker) digest(ctx context.Context, since wire.Since) (wire.AlertDigest, error) {
 	digest, err := w.watchers.Digest(ctx, since.Time)
 	if err == nil {
-		digest.Cost, _ = w.conversation.Assistant.CostSince(ctx, since.Time) // the alerts are worth having without it
+		digest.Cost, _ = w.assistant.CostSince(ctx, since.Time) // the alerts are worth having without it
 	}
 	return digest, err
 }
@@ -129,6 +130,6 @@ func (w *worker) health(ctx context.Context, ask wire.RangeName) (health wire.He
 	var alertsError, trendsError error
 	health.Alerts, alertsError = w.watchers.Digest(ctx, time.Now().Add(-24*time.Hour))
 	health.Trends, trendsError = w.watchers.History.Trends(ctx, over)
-	health.Spending, _ = w.conversation.Assistant.Spending(ctx) // the rest is worth having without it
+	health.Spending, _ = w.assistant.Spending(ctx) // the rest is worth having without it
 	return health, errors.Join(alertsError, trendsError)
 }

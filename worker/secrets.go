@@ -3,16 +3,16 @@ package worker
 import (
 	"errors"
 	"fmt"
-	"io/fs"
+	"log"
 	"os"
+	"slices"
 	"sync"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"aromba/internal/layout"
 	"aromba/internal/providers"
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/worker/store"
 )
 
 // secrets holds what only the Worker knows, and so only the Worker can redact.
@@ -37,47 +37,51 @@ func loadSecrets(home layout.Home) (*secrets, error) {
 		return nil, err
 	}
 	// One that is missing or damaged is no fault, since the Warden sends the token at each of its starts.
-	if content, err := os.ReadFile(home.RelayFile()); err == nil {
-		toml.Unmarshal(content, &s.token)
-	}
-	s.hold(models)
+	store.ReadSecrets(home.RelayFile(), &s.token)
+	s.saved = models
+	s.renewRedactor()
 	return s, nil
 }
 
 func readModels(home layout.Home) (models wire.Models, err error) {
-	content, err := os.ReadFile(home.SecretsFile())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return models, err
+	err = store.ReadSecrets(home.SecretsFile(), &models)
+	if errors.Is(err, store.ErrDamaged) {
+		err = fmt.Errorf("%s is not valid TOML; remove it, then run \"aromba key\" again", home.SecretsFile())
 	}
-	// The parser's own words are left out, since they could quote the key.
-	if toml.Unmarshal(content, &models) != nil {
-		return models, fmt.Errorf("%s is not valid TOML; remove it, then run \"aromba key\" again", home.SecretsFile())
-	}
-	return models, nil
+	return models, err
 }
 
-func saveModels(home layout.Home, models wire.Models) error {
-	content, err := toml.Marshal(models)
-	if err != nil {
-		return err
-	}
-	return layout.Save(home.SecretsFile(), content, 0o600)
+// productsFile keeps each key with the address that it was given for, so that it goes to no other.
+type productsFile struct {
+	Products []wire.ProductKey `toml:"product"`
 }
 
-func (s *secrets) hold(models wire.Models) {
-	values := []string{models.First.Key, models.Second.Key, s.token.Token}
+// readProducts goes on without a damaged file, since all else works without products.
+func readProducts(home layout.Home) []wire.ProductKey {
+	var file productsFile
+	if store.ReadSecrets(home.IntakeFile(), &file) != nil {
+		log.Printf(`%s cannot be read, so no product is polled; run "aromba intake add" again for each`, home.IntakeFile())
+		return nil
+	}
+	return file.Products
+}
+
+// renewRedactor follows each change, with the mutex held.
+func (s *secrets) renewRedactor() {
+	first, second := s.saved.First.Key, s.saved.Second.Key
+	values := []string{first, second, s.token.Token}
 	for _, product := range s.products {
 		values = append(values, product.Key)
 	}
-	s.saved, s.redactor = models, redact.New(append(values, s.addresses...)...)
-	s.fingerprint = redact.FingerprintOf(models.First.Key).And(redact.FingerprintOf(models.Second.Key))
+	s.redactor = redact.New(append(values, s.addresses...)...)
+	s.fingerprint = redact.FingerprintOf(first).And(redact.FingerprintOf(second))
 }
 
 func (s *secrets) hideAddresses(addresses []string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.addresses = addresses
-	s.hold(s.saved)
+	s.renewRedactor()
 }
 
 // asSet returns the models as the owner gave them, without their keys.
@@ -105,9 +109,10 @@ func (s *secrets) setModel(change wire.ModelChange) error {
 	} else {
 		models.First = change.ModelKey
 	}
-	err := saveModels(s.home, models)
+	err := store.SaveSecrets(s.home.SecretsFile(), models)
 	if err == nil {
-		s.hold(models)
+		s.saved = models
+		s.renewRedactor()
 	}
 	return err
 }
@@ -124,15 +129,35 @@ func (s *secrets) setRelay(token wire.RelayToken) (err error) {
 	if token == s.token {
 		return nil
 	}
-	var content []byte
 	if token == (wire.RelayToken{}) {
 		err = os.RemoveAll(s.home.RelayFile())
-	} else if content, err = toml.Marshal(token); err == nil {
-		err = layout.Save(s.home.RelayFile(), content, 0o600)
+	} else {
+		err = store.SaveSecrets(s.home.RelayFile(), token)
 	}
 	if err == nil {
 		s.token = token
-		s.hold(s.saved)
+		s.renewRedactor()
+	}
+	return err
+}
+
+func (s *secrets) productKeys() []wire.ProductKey {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.products
+}
+
+func (s *secrets) setProduct(product wire.ProductKey) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	products := slices.DeleteFunc(slices.Clone(s.products), func(other wire.ProductKey) bool { return other.Name == product.Name })
+	if product.URL != "" {
+		products = append(products, product)
+	}
+	err := store.SaveSecrets(s.home.IntakeFile(), productsFile{products})
+	if err == nil {
+		s.products = products
+		s.renewRedactor()
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"aromba/worker/calendar"
 	"aromba/worker/chat"
 	"aromba/worker/fates"
+	"aromba/worker/gate"
 	"aromba/worker/model"
 	"aromba/worker/scheduler"
 	"aromba/worker/store"
@@ -23,74 +24,88 @@ import (
 )
 
 type worker struct {
-	life         context.Context
-	secrets      *secrets
+	life    context.Context
+	warden  *wire.Client
+	store   *store.Store
+	secrets *secrets
+	clock   *clock
+
 	toolbox      *toolbox.Toolbox
-	clock        *clock
 	watchers     *scheduler.Scheduler
-	downloader   *downloader
-	releases     *downloader
+	notes        *abilities.Notes
+	calendar     *calendar.Calendar
+	assistant    *assistant.Assistant
 	conversation *chat.Conversation
 	ear          *voice.Ear
 	products     *products
-	joined       joined
-	fates        fates.Desk
+
+	joined joined
+	fates  fates.Desk
 }
 
 // Run answers the user whose uid is root's, on listener, until ctx ends. It calls ready first,
 // with a probe that returns unless the Worker is hung.
-func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root int, ready func(probe func())) error {
-	secrets, err := loadSecrets(home)
-	if err != nil {
-		return err
-	}
-	store, err := store.Open(home.WorkerDatabase())
-	if err != nil {
-		return err
-	}
-	defer store.Close()
+func Run(ctx context.Context, home layout.Home, listener *net.UnixListener, root int, ready func(probe func())) (err error) {
 	warden := wire.NewClient(home.WardenForWorker())
-	clock := &clock{warden: warden}
-	toolbox, err := toolbox.Open(ctx, home, warden, store, secrets, clock.now)
-	if err != nil {
+	w := &worker{life: ctx, warden: warden, clock: &clock{warden: warden}}
+	if w.secrets, err = loadSecrets(home); err != nil {
 		return err
 	}
-	defer toolbox.Close()
-	watchers, err := scheduler.Open(ctx, toolbox, store, clock.now)
-	if err != nil {
+	if w.store, err = store.Open(home.WorkerDatabase()); err != nil {
 		return err
 	}
-	notes, err := abilities.OpenNotes(ctx, store, secrets.Redactor)
-	if err != nil {
+	defer w.store.Close()
+	if w.toolbox, err = toolbox.Open(ctx, home, warden, w.store, w.secrets, w.clock.now); err != nil {
 		return err
 	}
-	dial := gate{warden}.dial
-	calendars, err := calendar.Open(ctx, calendar.Parts{Store: store, File: home.CalendarsFile(), Hide: secrets.hideAddresses, Redactor: secrets.Redactor,
-		Dial: dial, Skills: toolbox.Skills, Halted: toolbox.Halted, Announce: watchers.Desk.Announce, Now: clock.now})
-	if err != nil {
+	defer w.toolbox.Close()
+	if w.watchers, err = scheduler.Open(ctx, w.toolbox, w.store, w.clock.now); err != nil {
 		return err
 	}
-	w := &worker{life: ctx, secrets: secrets, toolbox: toolbox, clock: clock, watchers: watchers, downloader: newDownloader(dial), releases: newDownloader(gate{warden}.dialReleases), conversation: &chat.Conversation{
-		Warden: warden, Toolbox: toolbox, Watchers: watchers, Notes: notes, Calendar: calendars, Now: clock.now,
-		Assistant: assistant.New(assistant.Parts{Client: model.NewClient(dial), Models: secrets.models, Warden: warden,
-			Toolbox: toolbox, Store: store, Redactor: secrets.Redactor, Now: clock.now}), Model: secrets.models}}
-	w.conversation.Assistant.Hooks = calendars.Join(ctx, abilities.Hooks(ctx, warden, notes, dial))
-	w.ear = &voice.Ear{Warden: warden, Skills: toolbox.Skills}
-	defer w.conversation.Assistant.Close()
-	w.products = openProducts(ctx, secrets, w.conversation.Assistant, watchers.Desk.Announce)
+	if err := w.openConversation(home); err != nil {
+		return err
+	}
+	defer w.assistant.Close()
+	w.products = w.openProducts()
 	defer w.products.Close()
 
-	go toolbox.Tend(ctx)
+	go w.toolbox.Tend(ctx)
 	go w.join()
-	go watchers.Run()
-	go calendars.Run(ctx)
+	go w.watchers.Run()
+	go w.calendar.Run(ctx)
 	requests := w.requests()
 	// The end does not wait for callers, since one may be waiting for the compiler, which cannot be stopped.
 	go wire.Door{Listener: listener, UID: root, Serve: func(conn wire.Conn) { w.serve(ctx, conn, requests) }}.Open(ctx)
 	ready(func() {
-		secrets.Redactor()
-		store.Probe()
+		w.secrets.Redactor()
+		w.store.Probe()
 	})
 	<-ctx.Done()
+	return nil
+}
+
+// openConversation joins the parts that answer the owner.
+func (w *worker) openConversation(home layout.Home) (err error) {
+	dial := gate.ToListedHosts(w.warden)
+	if w.notes, err = abilities.OpenNotes(w.life, w.store, w.secrets.Redactor); err != nil {
+		return err
+	}
+	w.calendar, err = calendar.Open(w.life, calendar.Parts{
+		Store: w.store, File: home.CalendarsFile(), Hide: w.secrets.hideAddresses, Redactor: w.secrets.Redactor,
+		Dial: dial, Skills: w.toolbox.Skills, Halted: w.toolbox.Halted, Announce: w.watchers.Desk.Announce, Now: w.clock.now,
+	})
+	if err != nil {
+		return err
+	}
+	w.assistant = assistant.New(assistant.Parts{
+		Client: model.NewClient(dial), Models: w.secrets.models, Warden: w.warden,
+		Toolbox: w.toolbox, Store: w.store, Redactor: w.secrets.Redactor, Now: w.clock.now,
+	})
+	w.assistant.Hooks = w.calendar.Join(w.life, abilities.Hooks(w.life, w.warden, w.notes, dial))
+	w.conversation = &chat.Conversation{
+		Warden: w.warden, Toolbox: w.toolbox, Assistant: w.assistant, Watchers: w.watchers,
+		Notes: w.notes, Calendar: w.calendar, Now: w.clock.now, Models: w.secrets.models,
+	}
+	w.ear = &voice.Ear{Warden: w.warden, Skills: w.toolbox.Skills}
 	return nil
 }

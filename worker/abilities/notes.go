@@ -144,5 +144,6 @@ var request = regexp.MustCompile(`(?i)^(please,? )?(remember|note|keep in mind|d
 func ownWords(asked assistant.Question, note string) (string, bool) {
 	message := strings.Join(strings.Fields(asked.Text), " ")
 	bare := func(text string) string { return strings.TrimRight(request.ReplaceAllString(text, ""), ".!") }
-	return request.ReplaceAllString(message, ""), asked.OwnersWords && !strings.HasSuffix(message, "?") && strings.EqualFold(bare(message), bare(note))
+	isOwn := asked.OwnersWords && !strings.HasSuffix(message, "?") && strings.EqualFold(bare(message), bare(note))
+	return request.ReplaceAllString(message, ""), isOwn
 }

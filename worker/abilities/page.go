@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"aromba/worker/wording"
 )
 
 const (
@@ -69,7 +71,7 @@ func passage(text, wanted string) string {
 			shown.WriteString(line + "\n")
 		}
 		if shown.Len() > maxPassage {
-			return strings.ToValidUTF8(shown.String()[:maxPassage], "") + "\n[cut here: use find for a later part]"
+			return wording.Cut(shown.String(), maxPassage, "\n[cut here: use find for a later part]")
 		}
 	}
 	if shown.Len() == 0 && wanted != "" {

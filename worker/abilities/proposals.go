@@ -15,8 +15,8 @@ import (
 const undecided = "The owner is being shown a card, and nothing changes without their yes. Tell them briefly why you propose it."
 
 func propose[Arguments any](ctx context.Context, a *abilities, turn *assistant.Turn, request wire.Request[Arguments, wire.Step], arguments Arguments) error {
-	if err := a.cards.take(turn, maxCards, "cards"); err != nil {
-		return err
+	if !a.cards.Take(turn, maxCards) {
+		return usedUp(maxCards, "cards")
 	}
 	_, err := request.Send(ctx, a.warden, arguments)
 	if errors.Is(err, wire.Refused) {

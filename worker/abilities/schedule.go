@@ -158,7 +158,9 @@ func (c *calendar) addTime(hours, minutes, half string) error {
 	case half == "p":
 		hour = hour%12 + 12
 	}
-	c.early, c.bare, c.halved = c.early || hour < 6, c.bare || half == "" && hour <= 12, c.halved || half != ""
+	c.early = c.early || hour < 6
+	c.bare = c.bare || half == "" && hour <= 12
+	c.halved = c.halved || half != ""
 	c.hours, c.minute = append(c.hours, strconv.Itoa(hour)), strconv.Itoa(minute)
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"mime"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/worker/assistant"
+	"aromba/worker/gate"
 )
 
 const (
@@ -29,24 +29,17 @@ const (
 
 var plainPath = manifests.LazyPattern(`^(/[\w.+~-]{1,48})*/?$`)
 
-type web struct{ http.Transport }
+type web struct{ *http.Transport }
 
-func newWeb(dial func(ctx context.Context, address string) (net.Conn, error)) *web {
-	return &web{http.Transport{
-		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, address) },
-		// No connection may outlast its host's place on the list.
-		DisableKeepAlives:      true,
-		MaxResponseHeaderBytes: 64 << 10,
-	}}
-}
+func newWeb(dial gate.Dial) *web { return &web{gate.Transport(dial)} }
 
 func (a *abilities) readPage(ctx context.Context, turn *assistant.Turn, input struct{ URL, Find string }) (string, error) {
 	docs, err := wire.Docs.Send(ctx, a.warden, wire.None{})
 	if err != nil || input.URL == "" {
 		return sites(docs), err
 	}
-	if err := a.pages.take(turn, maxPages, "pages"); err != nil {
-		return "", err
+	if !a.pages.Take(turn, maxPages) {
+		return "", usedUp(maxPages, "pages")
 	}
 	text, err := a.web.get(ctx, docs, input.URL)
 	return passage(text, input.Find), err
@@ -58,9 +51,8 @@ func sites(docs []string) string {
 
 // admit's errors do not repeat the address, which would then be one that the model has read.
 func admit(docs []string, address *url.URL) error {
-	endpoint := net.JoinHostPort(strings.ToLower(address.Hostname()), cmp.Or(address.Port(), "443"))
 	switch {
-	case address.Scheme != "https" || address.User != nil || !slices.Contains(docs, endpoint):
+	case address.Scheme != "https" || address.User != nil || !slices.Contains(docs, gate.HostPort(address)):
 		return errors.New(sites(docs))
 	case address.RawQuery != "" || address.ForceQuery || len(address.Path) > maxPath || !plainPath().MatchString(address.EscapedPath()):
 		return fmt.Errorf("an address can have no query, and only a plain path of up to %d bytes", maxPath)
@@ -81,7 +73,7 @@ func (w *web) get(ctx context.Context, docs []string, address string) (string, e
 	} else if err := admit(docs, request.URL); err != nil {
 		return "", fmt.Errorf("that page is refused: %w", err)
 	}
-	client := http.Client{Transport: &w.Transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	client := http.Client{Transport: w.Transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		if next.Header.Del("Referer"); len(earlier) > maxRedirects {
 			return fmt.Errorf("it redirects over %d times", maxRedirects)
 		} else if err := admit(docs, next.URL); err != nil {
@@ -90,14 +82,11 @@ func (w *web) get(ctx context.Context, docs []string, address string) (string, e
 		return nil
 	}}
 	text, err := readText(client.Do(request))
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("it took over %s", maxPageTime)
 	}
 	if err != nil {
-		return "", fmt.Errorf("that page cannot be read (%w); try another, or answer without it", err)
+		return "", fmt.Errorf("that page cannot be read (%w); try another, or answer without it", gate.WithoutAddress(err))
 	}
 	return text, nil
 }

@@ -13,7 +13,7 @@ func (d *Desk) Announce(subject, text string) {
 	}
 	d.Unheard = slices.DeleteFunc(d.Unheard, func(waiting Message) bool { return subject != "" && waiting.Key == subject })
 	d.Unheard = append(d.Unheard[max(0, len(d.Unheard)+1-maxOutbox):], Message{Key: subject, Text: text})
-	d.announce()
+	d.wakeWaiters()
 }
 
 // takeUnheard hands what has waited to one terminal.
@@ -23,8 +23,7 @@ func (d *Desk) takeUnheard() (texts []string) {
 	if d.mutex.Unlock(); !waits {
 		return nil
 	}
-	defer d.store.Save()
-	defer d.hold()()
+	defer d.holdAndSave()()
 	for _, message := range d.Unheard {
 		texts = append(texts, message.Text)
 	}

@@ -74,7 +74,8 @@ type Desk struct {
 
 // Open returns the desk as it was left. clock gives the time in the owner's zone.
 func Open(ctx context.Context, database *store.Store, clock func() time.Time) (*Desk, error) {
-	d := &Desk{store: database, clock: clock, news: make(chan struct{}), ledger: ledger{Rings: map[string][]time.Time{}, Missed: map[string]int{}}}
+	d := &Desk{store: database, clock: clock, news: make(chan struct{})}
+	d.ledger = ledger{Rings: map[string][]time.Time{}, Missed: map[string]int{}}
 	return d, database.Recall(ctx, store.Alerts, "", &d.ledger)
 }
 
@@ -92,6 +93,15 @@ func (d *Desk) hold() (release func()) {
 	return func() {
 		d.keep()
 		unlock()
+	}
+}
+
+// holdAndSave is hold for a change that must be on disk when release returns.
+func (d *Desk) holdAndSave() (release func()) {
+	keep := d.hold()
+	return func() {
+		keep()
+		d.store.Save()
 	}
 }
 

@@ -57,8 +57,8 @@ type incident struct {
 
 func (i *incident) isOpen() bool { return i.Number != 0 && i.Ended.IsZero() }
 
-func (i *incident) level() level {
-	if i.Alert.Critical {
+func levelOf(alert wire.Alert) level {
+	if alert.Critical {
 		return critical
 	}
 	return warning
@@ -98,7 +98,7 @@ func (d *Desk) Observe(source Source, alerts []wire.Alert, failure error) {
 		return
 	}
 	// Of two with one subject, the graver counts.
-	alerts = slices.SortedStableFunc(slices.Values(alerts), func(a, b wire.Alert) int { return gravestFirst(a.Critical, b.Critical) })
+	alerts = slices.SortedStableFunc(slices.Values(alerts), gravestFirst)
 	reported, over := map[*incident]bool{}, 0
 	for _, alert := range alerts {
 		switch about := (topic{Source: source, Subject: alert.Subject}); {
@@ -123,10 +123,7 @@ func (d *Desk) Observe(source Source, alerts []wire.Alert, failure error) {
 	d.forgetPast(source.SkillID)
 }
 
-func gravestFirst(a, b bool) int {
-	rank := map[bool]int{true: -1}
-	return rank[a] - rank[b]
-}
+func gravestFirst(a, b wire.Alert) int { return cmp.Compare(levelOf(b), levelOf(a)) }
 
 func (d *Desk) find(wanted func(*incident) bool) *incident {
 	for _, i := range slices.Backward(d.Incidents) {

@@ -60,16 +60,16 @@ func (d *Desk) post(message Message) {
 		d.Outbox = slices.Delete(d.Outbox, 1, 2)
 	}
 	d.Outbox = append(d.Outbox, message)
-	d.announce()
+	d.wakeWaiters()
 }
 
 func (d *Desk) notice(text string) {
 	d.notices = append(d.notices[max(0, len(d.notices)+1-maxNotices):], text)
 	d.noticed++
-	d.announce()
+	d.wakeWaiters()
 }
 
-func (d *Desk) announce() {
+func (d *Desk) wakeWaiters() {
 	close(d.news)
 	d.news = make(chan struct{})
 }
@@ -119,8 +119,7 @@ func (d *Desk) Next(ctx context.Context) (first Message, err error) {
 
 // Posted takes the relay's word that it has a message.
 func (d *Desk) Posted(id string) {
-	defer d.store.Save()
-	defer d.hold()()
+	defer d.holdAndSave()()
 	if len(d.Outbox) > 0 && d.Outbox[0].ID == id {
 		d.Outbox = d.Outbox[1:]
 	}

@@ -90,7 +90,8 @@ func (d *Desk) Account(number int64) (Account, error) {
 	}
 	text := d.message(i) + d.standing(i) + "\n\n" + i.voiced(fmt.Sprintf("It comes from the watcher %s, which looks every %s: %s",
 		i.Name, strings.TrimPrefix(length(time.Duration(i.Every)*time.Second), "1 "), wire.Sentence(i.Summary)))
-	if others := only(d.Incidents, func(other *incident) bool { return other.is(i.topic) && other.Number != 0 && other.Number < number }); len(others) > 0 {
+	others := only(d.Incidents, func(other *incident) bool { return other.is(i.topic) && other.Number != 0 && other.Number < number })
+	if len(others) > 0 {
 		text += "\n\nEarlier this week:"
 		for _, other := range others[max(0, len(others)-5):] {
 			if text += "\n" + d.when(other.Since); !other.Alert.Once {
@@ -121,8 +122,7 @@ func (d *Desk) standing(i *incident) (lines string) {
 
 // Snooze has an alert told again after a while, if it still holds then.
 func (d *Desk) Snooze(number int64, span time.Duration) (string, error) {
-	defer d.store.Save()
-	defer d.hold()()
+	defer d.holdAndSave()()
 	i, err := d.numbered(number)
 	switch {
 	case err != nil:
@@ -132,7 +132,7 @@ func (d *Desk) Snooze(number int64, span time.Duration) (string, error) {
 	case span > LongestSnooze:
 		return "", fmt.Errorf("a snooze lasts %s at most; /mute %d silences it for good", length(LongestSnooze), number)
 	}
-	i.Snoozed, i.Rung = d.now.Add(span), i.level()
+	i.Snoozed, i.Rung = d.now.Add(span), levelOf(i.Alert)
 	answer := fmt.Sprintf("Alert %d is snoozed until %s. You will hear then if it still holds", number, d.when(i.Snoozed))
 	if !i.Alert.Critical {
 		answer += ", or at once if it turns critical"
@@ -142,8 +142,7 @@ func (d *Desk) Snooze(number int64, span time.Duration) (string, error) {
 
 // Mute silences an alert's watcher and subject for good.
 func (d *Desk) Mute(number int64) (string, error) {
-	defer d.store.Save()
-	defer d.hold()()
+	defer d.holdAndSave()()
 	i, err := d.numbered(number)
 	if err != nil {
 		return "", err
@@ -156,8 +155,7 @@ func (d *Desk) Mute(number int64) (string, error) {
 
 // Unmute takes back a mute, by its own number or that of an alert which it silences.
 func (d *Desk) Unmute(number int64) (string, error) {
-	defer d.store.Save()
-	defer d.hold()()
+	defer d.holdAndSave()()
 	i, _ := d.numbered(number)
 	at := slices.IndexFunc(d.Mutes, func(m mute) bool { return m.Number == number || i != nil && m.is(i.topic) })
 	if at < 0 {
@@ -171,7 +169,7 @@ func (d *Desk) Unmute(number int64) (string, error) {
 func (d *Desk) open() []*incident {
 	open := only(d.Incidents, (*incident).isOpen)
 	slices.SortFunc(open, func(a, b *incident) int {
-		return cmp.Or(gravestFirst(a.Alert.Critical, b.Alert.Critical), cmp.Compare(a.Number, b.Number))
+		return cmp.Or(gravestFirst(a.Alert, b.Alert), cmp.Compare(a.Number, b.Number))
 	})
 	return open
 }

@@ -48,8 +48,7 @@ func (q Quiet) String() string {
 
 // SetQuiet sets the quiet hours, and says what they now are.
 func (d *Desk) SetQuiet(quiet Quiet) string {
-	defer d.store.Save()
-	defer d.hold()()
+	defer d.holdAndSave()()
 	d.Quiet = quiet
 	return d.quietWords()
 }

@@ -2,6 +2,7 @@ package alerts
 
 import (
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"time"
 
@@ -105,7 +106,9 @@ func (d *Desk) ring(kind kind, all []*incident) {
 			continue
 		}
 		d.close(i, "There is a newer message about this.")
-		i.Rung, i.Snoozed, i.Settled = max(i.Rung, i.level()), time.Time{}, i.Alert.Once
+		i.Rung = max(i.Rung, levelOf(i.Alert))
+		i.Snoozed = time.Time{}
+		i.Settled = i.Alert.Once
 	}
 	if len(all) == 1 && kind == recoveries {
 		message.Text = d.recovery(first)
@@ -116,7 +119,7 @@ func (d *Desk) ring(kind kind, all []*incident) {
 		message.Chart = first.chart()
 	}
 	if missed := d.Missed[first.SkillID]; kind == events && missed > 0 {
-		message.Text += "\n" + missedWords(missed)
+		message.Text += fmt.Sprintf("\n%d earlier ones came too fast to be kept.", missed)
 		delete(d.Missed, first.SkillID)
 	}
 	d.post(message)

@@ -127,10 +127,6 @@ func list[Item any](title string, items []Item, describe func(Item) string) stri
 	return strings.Join(parts, "\n\n")
 }
 
-func missedWords(missed int) string {
-	return fmt.Sprintf("%d earlier ones came too fast to be kept.", missed)
-}
-
 // short makes one line of a text, of a length that suits a list.
 func short(text string) string {
 	const most = 160

@@ -7,12 +7,12 @@ package assistant
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/worker/await"
 	"aromba/worker/model"
 	"aromba/worker/store"
 	"aromba/worker/toolbox"
@@ -42,7 +42,7 @@ type Assistant struct {
 	stop             atomic.Pointer[context.CancelCauseFunc]
 
 	// floor is held for a turn, and guards the rest.
-	floor    chan struct{}
+	floor    await.Floor
 	standing standing
 	// likely is the skill that was used last, which is loaded while the model thinks.
 	likely string
@@ -59,7 +59,7 @@ type standing struct {
 
 // New returns an assistant that goes on with the conversation in its store.
 func New(parts Parts) *Assistant {
-	return &Assistant{Parts: parts, history: history{store: parts.Store}, floor: make(chan struct{}, 1), likely: "system",
+	return &Assistant{Parts: parts, history: history{store: parts.Store}, floor: await.NewFloor(), likely: "system",
 		ledger: ledger{store: parts.Store, record: "day"}, products: ledger{store: parts.Store, record: "products"}}
 }
 
@@ -85,38 +85,6 @@ func (a *Assistant) Forget() {
 	a.Store.Save()
 }
 
-// Answer takes a turn, once the one before it has ended.
-func (a *Assistant) Answer(ctx context.Context, question Question) (string, error) {
-	if question.Working == nil {
-		question.Working = func(string) {}
-	}
-	question.Working("thinking")
-	select {
-	case a.floor <- struct{}{}:
-		defer func() { <-a.floor }()
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-	if at := slices.IndexFunc(question.Skills, func(skill wire.Skill) bool { return skill.On && skill.Name == a.likely }); at >= 0 {
-		go a.Toolbox.Load(ctx, question.Skills[at])
-	}
-	if err := a.refresh(ctx); err != nil {
-		return "", err
-	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	a.stop.Store(&stop)
-	defer a.stop.Store(nil)
-
-	t := a.begin(ctx, question)
-	answer, err := t.run(ctx)
-	t.end(answer, err, err != nil && ctx.Err() != nil)
-	if err == nil && t.tookOver != "" {
-		answer += "\n\n(" + t.tookOver + ")"
-	}
-	return answer, err
-}
-
 // refresh asks the Warden only if its state has changed, which the list of skills has just told.
 func (a *Assistant) refresh(ctx context.Context) error {
 	edition := a.Toolbox.Edition()
@@ -131,7 +99,12 @@ func (a *Assistant) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	offered := slices.DeleteFunc(slices.Clone(a.Abilities), func(ability Ability) bool { return ability.Offered != nil && !ability.Offered() })
+	var offered []Ability
+	for _, ability := range a.Abilities {
+		if ability.Offered == nil || ability.Offered() {
+			offered = append(offered, ability)
+		}
+	}
 	a.standing = standing{edition, limit.Daily, profile, append(offered, findTools)}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/worker/model"
+	"aromba/worker/wording"
 )
 
 const (
@@ -39,25 +40,13 @@ func (t *turn) step(ctx context.Context, message model.Message) []model.Message 
 	var names []string
 	for _, wish := range message.ToolCalls {
 		c := t.admit(wish)
-		t.calls, names = append(t.calls, c), append(names, fmt.Sprintf("%.40s", strings.Replace(c.name, "_", " ", 1)))
+		t.calls = append(t.calls, c)
+		names = append(names, fmt.Sprintf("%.40s", strings.Replace(c.name, "_", " ", 1)))
 	}
 	t.Working("looking (" + strings.Join(slices.Compact(names), ", ") + ")")
-
 	t.log(wire.Unfinished, "")
-
 	calls := t.calls[len(t.calls)-len(message.ToolCalls):]
-	var running sync.WaitGroup
-	places := make(chan struct{}, maxAtOnce)
-	for _, c := range calls {
-		if c.err == nil {
-			places <- struct{}{}
-			running.Go(func() {
-				defer func() { <-places }()
-				c.result, c.err = t.use(ctx, c.name, c.arguments)
-			})
-		}
-	}
-	running.Wait()
+	t.makeCalls(ctx, calls)
 
 	messages := []model.Message{message}
 	for i, c := range calls {
@@ -70,18 +59,6 @@ func (t *turn) step(ctx context.Context, message model.Message) []model.Message 
 		messages[len(calls)].Content += fmt.Sprintf("\nOnly your first %d calls were made.", maxCallsPerStep)
 	}
 	return messages
-}
-
-// checkLadder ends a turn whose calls meet a safety step, since the model would pay to try each again.
-// A skill can word its failure as it likes, so the Warden is asked.
-func (t *turn) checkLadder(ctx context.Context, calls []*call) error {
-	if !slices.ContainsFunc(calls, func(c *call) bool { return c.err != nil }) {
-		return nil
-	}
-	if status, _ := wire.Status.Send(ctx, t.Warden, wire.None{}); status.Ladder.Step > wire.Calm {
-		return fmt.Errorf("that question was stopped, since %s", status.Ladder.Step.Holds())
-	}
-	return nil
 }
 
 // admit reads a call, and refuses one that is broken or has been made enough.
@@ -110,24 +87,23 @@ func (t *turn) admit(wish model.ToolCall) *call {
 	return c
 }
 
-func decodeObject(arguments json.RawMessage) (object map[string]any, _ error) {
-	decoder := json.NewDecoder(strings.NewReader(string(arguments)))
-	decoder.UseNumber()
-	if !json.Valid(arguments) || decoder.Decode(&object) != nil || object == nil {
-		return nil, errors.New("the arguments must be a JSON object; write the call again")
+// makeCalls makes those that were admitted, side by side.
+func (t *turn) makeCalls(ctx context.Context, calls []*call) {
+	var running sync.WaitGroup
+	places := make(chan struct{}, maxAtOnce)
+	for _, c := range calls {
+		if c.err == nil {
+			places <- struct{}{}
+			running.Go(func() {
+				defer func() { <-places }()
+				c.result, c.err = t.use(ctx, c.name, c.arguments)
+			})
+		}
 	}
-	return object, nil
+	running.Wait()
 }
 
-// encode leaves "<" and "&" as they are, for a model or the owner to read.
-func encode(value any) json.RawMessage {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.Encode(value) // it has been JSON before
-	return json.RawMessage(strings.TrimSpace(text.String()))
-}
-
+// use makes one call that the hooks let through: of an ability, or else of a skill's tool.
 func (t *turn) use(ctx context.Context, name string, arguments json.RawMessage) (string, error) {
 	if err := context.Cause(ctx); err != nil {
 		return "", err
@@ -135,7 +111,8 @@ func (t *turn) use(ctx context.Context, name string, arguments json.RawMessage) 
 	for _, check := range []func(*Turn, string, json.RawMessage) error{t.Confide, t.Check} {
 		if check == nil {
 			continue
-		} else if err := check(&t.Turn, name, arguments); err != nil {
+		}
+		if err := check(&t.Turn, name, arguments); err != nil {
 			return "", err
 		}
 	}
@@ -159,8 +136,35 @@ func (c *call) asData() string {
 	if c.err != nil {
 		text = "The tool failed: " + c.err.Error()
 	}
-	if len(text) > maxResult {
-		text = strings.ToValidUTF8(text[:maxResult], "") + "\n[cut here: ask for less]"
+	return wire.Untrusted(wording.Cut(text, maxResult, wording.AskForLess))
+}
+
+// checkLadder ends a turn whose calls meet any safety step, even Slow, since the model would pay to try each again.
+// A skill can word its failure as it likes, so the Warden is asked.
+func (t *turn) checkLadder(ctx context.Context, calls []*call) error {
+	if !slices.ContainsFunc(calls, func(c *call) bool { return c.err != nil }) {
+		return nil
 	}
-	return wire.Untrusted(text)
+	if step, _ := wire.LadderStep.Send(ctx, t.Warden, wire.None{}); step > wire.Calm {
+		return fmt.Errorf("that question was stopped, since %s", step.Holds())
+	}
+	return nil
+}
+
+func decodeObject(arguments json.RawMessage) (object map[string]any, _ error) {
+	decoder := json.NewDecoder(strings.NewReader(string(arguments)))
+	decoder.UseNumber()
+	if !json.Valid(arguments) || decoder.Decode(&object) != nil || object == nil {
+		return nil, errors.New("the arguments must be a JSON object; write the call again")
+	}
+	return object, nil
+}
+
+// encode leaves "<" and "&" as they are, for a model or the owner to read.
+func encode(value any) json.RawMessage {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.Encode(value) // it has been JSON before
+	return json.RawMessage(strings.TrimSpace(text.String()))
 }

@@ -80,8 +80,12 @@ func (t *turn) count(ctx context.Context, reply model.Reply) {
 		cost = min(wire.Dollars(reply.Cost), wire.MaxCap)
 	}
 	line := &t.line
-	line.Steps, line.Cost, line.Estimated = line.Steps+1, line.Cost+cost, line.Estimated || reply.Estimated
-	line.Input, line.Cached, line.Output = line.Input+reply.Input, line.Cached+reply.Cached, line.Output+reply.Output
+	line.Steps++
+	line.Cost += cost
+	line.Input += reply.Input
+	line.Cached += reply.Cached
+	line.Output += reply.Output
+	line.Estimated = line.Estimated || reply.Estimated
 	if name := cmp.Or(reply.By.Name, t.models.First.Name); !slices.Contains(line.Models, name) {
 		line.Models = append(line.Models, name)
 	}

@@ -19,7 +19,8 @@ type Errand struct{ turn *turn }
 // Errand begins one, unless no model may be asked now.
 func (a *Assistant) Errand(ctx context.Context, product string) (Errand, error) {
 	limit, err := wire.Cap.Send(ctx, a.Warden, wire.None{})
-	e := Errand{&turn{Assistant: a, standing: standing{cap: limit.Daily}, models: a.Models(), line: wire.TurnLine{Time: a.Now(), Product: product}}}
+	line := wire.TurnLine{Time: a.Now(), Product: product}
+	e := Errand{&turn{Assistant: a, standing: standing{cap: limit.Daily}, models: a.Models(), line: line}}
 	if first := e.turn.models.First; first.URL == "" || first.KeyGone {
 		return e, errors.New(`there is no model to write its pages; "aromba key" sets one`)
 	} else if err == nil {

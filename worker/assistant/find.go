@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"aromba/worker/model"
 	"aromba/worker/toolbox"
+	"aromba/worker/wording"
 )
 
 const (
@@ -58,14 +58,14 @@ func find(_ context.Context, turn *Turn, arguments json.RawMessage) (string, err
 	for skill := range toolbox.OursFirst(turn.Skills) {
 		tools := toolsOf(skill)
 		for _, tool := range tools {
-			candidates = append(candidates, &candidate{Tool: tool, fields: [...][]string{words(skill.Summary), words(tool.Description), words(tool.Name)}})
+			candidates = append(candidates, newCandidate(tool, skill.Summary))
 		}
 		if len(tools) > 0 {
 			skills = append(skills, skill.Name)
 		}
 	}
 	for _, ability := range turn.sought {
-		candidates = append(candidates, &candidate{Tool: ability.Tool, fields: [...][]string{nil, words(ability.Description), words(ability.Name)}})
+		candidates = append(candidates, newCandidate(ability.Tool, ""))
 	}
 	found := rank(candidates, input.Query)
 	if len(found) == 0 {
@@ -93,9 +93,13 @@ type candidate struct {
 	score  float64
 }
 
+func newCandidate(tool model.Tool, skillSummary string) *candidate {
+	return &candidate{Tool: tool, fields: [3][]string{wording.Words(skillSummary), wording.Words(tool.Description), wording.Words(tool.Name)}}
+}
+
 // rank returns the tools that share a word with the query, best first. A word counts for less the more tools have it.
 func rank(candidates []*candidate, query string) []*candidate {
-	sought := words(query)
+	sought := wording.Words(query)
 	for _, word := range sought[:min(len(sought), maxQueryWords)] {
 		weights := map[*candidate]int{}
 		for _, tool := range candidates {
@@ -117,10 +121,6 @@ func rank(candidates []*candidate, query string) []*candidate {
 	candidates = slices.DeleteFunc(candidates, func(tool *candidate) bool { return tool.score == 0 })
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
 	return candidates
-}
-
-func words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 func alike(a, b string) bool {

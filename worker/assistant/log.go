@@ -10,6 +10,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/worker/model"
+	"aromba/worker/wording"
 )
 
 const (
@@ -54,8 +55,9 @@ func (t *turn) log(end, answer string) {
 }
 
 func (t *turn) installed(name string) bool {
+	isIt := func(tool model.Tool) bool { return tool.Name == name }
 	return slices.ContainsFunc(t.Skills, func(skill wire.Skill) bool {
-		return strings.HasPrefix(name, skill.Name) && slices.ContainsFunc(toolsOf(&skill), func(tool model.Tool) bool { return tool.Name == name })
+		return strings.HasPrefix(name, skill.Name) && slices.ContainsFunc(toolsOf(&skill), isIt)
 	})
 }
 
@@ -91,7 +93,7 @@ func loggable(arguments json.RawMessage, said ...string) json.RawMessage {
 func quotes(text, said string) bool {
 	plain := func(text string) (plain []string) {
 		for word := range strings.FieldsSeq(text) {
-			if word = strings.Join(words(word), ""); word != "" {
+			if word = strings.Join(wording.Words(word), ""); word != "" {
 				plain = append(plain, word)
 			}
 		}

@@ -3,6 +3,7 @@ package assistant
 import (
 	"context"
 	"encoding/json"
+	"sync"
 
 	"aromba/internal/wire"
 	"aromba/worker/model"
@@ -16,7 +17,7 @@ type Question struct {
 	// OwnersWords is set when the owner typed the text: not for a forwarded message, an alert or a card's fate.
 	OwnersWords bool
 	Skills      []wire.Skill
-	// Working hears what the owner is waiting for, and Streaming the answer so far, which can start anew. Either may be nil.
+	// Working hears what the owner is waiting for, and Streaming the answer so far, which can start anew.
 	Working   func(what string)
 	Streaming func(soFar string)
 }
@@ -53,4 +54,22 @@ type Hooks struct {
 	Check func(turn *Turn, tool string, arguments json.RawMessage) error
 	// Confide is like Check, for arguments that no record may have. They also stay out of the log of turns.
 	Confide func(turn *Turn, tool string, arguments json.RawMessage) error
+}
+
+// An Allowance counts something within the running turn. Its zero value is ready, and safe for concurrent use.
+type Allowance struct {
+	mutex sync.Mutex
+	turn  *Turn
+	used  int
+}
+
+// Take counts one more, and reports whether the turn has had no more than most.
+func (a *Allowance) Take(turn *Turn, most int) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.turn != turn {
+		a.turn, a.used = turn, 0
+	}
+	a.used++
+	return a.used <= most
 }

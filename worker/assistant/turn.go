@@ -38,6 +38,33 @@ type turn struct {
 	line     wire.TurnLine
 }
 
+// Answer takes a turn, once the one before it has ended.
+func (a *Assistant) Answer(ctx context.Context, question Question) (string, error) {
+	question.Working("thinking")
+	if err := a.floor.Take(ctx); err != nil {
+		return "", err
+	}
+	defer a.floor.Leave()
+	if at := slices.IndexFunc(question.Skills, func(skill wire.Skill) bool { return skill.On && skill.Name == a.likely }); at >= 0 {
+		go a.Toolbox.Load(ctx, question.Skills[at])
+	}
+	if err := a.refresh(ctx); err != nil {
+		return "", err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	a.stop.Store(&stop)
+	defer a.stop.Store(nil)
+
+	t := a.begin(ctx, question)
+	answer, err := t.run(ctx)
+	t.end(answer, err, err != nil && ctx.Err() != nil)
+	if err == nil && t.tookOver != "" {
+		answer += "\n\n(" + t.tookOver + ")"
+	}
+	return answer, err
+}
+
 func (a *Assistant) begin(ctx context.Context, question Question) *turn {
 	now := a.Now()
 	t := &turn{Assistant: a, Turn: Turn{Question: question}, standing: a.standing,
@@ -58,6 +85,7 @@ func (a *Assistant) begin(ctx context.Context, question Question) *turn {
 	return t
 }
 
+// run lets the model call tools until it answers. If it has not by the last step, it must answer without them.
 func (t *turn) run(ctx context.Context) (string, error) {
 	if weigh(t.Messages[t.Begins]) > t.room {
 		return "", fmt.Errorf("that is too long for the model's window of %d tokens; send the part that matters", t.models.First.Window)
@@ -97,7 +125,7 @@ func (t *turn) ask(ctx context.Context, compose func([]model.Message) model.Requ
 		switch {
 		case ctx.Err() != nil:
 			return model.Message{}, context.Cause(ctx)
-		case errors.Is(err, model.ErrTooLong) && weigh(fit(t.Messages, weigh(shown...)/2)...) < weigh(shown...):
+		case errors.Is(err, model.ErrTooLong) && t.canShowLess(weigh(shown...)):
 			t.room = weigh(shown...) / 2
 		case errors.Is(err, model.ErrUnfit) && t.Begins > 0:
 			return model.Message{}, fmt.Errorf("%w; or send /new, in case it is the earlier talk that it refuses", err)
@@ -112,6 +140,9 @@ func (t *turn) ask(ctx context.Context, compose func([]model.Message) model.Requ
 		}
 	}
 }
+
+// canShowLess reports whether half the room would make the conversation any lighter.
+func (t *turn) canShowLess(weight int) bool { return weigh(fit(t.Messages, weight/2)...) < weight }
 
 func (t *turn) withTools(shown []model.Message) model.Request {
 	return model.Request{Messages: slices.Concat([]model.Message{t.system}, shown), Tools: t.tools, Streaming: t.Streaming}

@@ -50,7 +50,8 @@ func (c *Calendar) agenda(ctx context.Context, days wire.Days) (agenda wire.Agen
 		}
 		agenda.Notes = append(agenda.Notes, one.Troubles(now)...)
 		for _, title := range g.cut[:min(len(g.cut), namedFaults)] {
-			agenda.Notes, named = append(agenda.Notes, fmt.Sprintf("In %s, “%s” repeats too often, and is cut off.", one.Name, wire.Inert(title))), append(named, title)
+			agenda.Notes = append(agenda.Notes, fmt.Sprintf("In %s, “%s” repeats too often, and is cut off.", one.Name, wire.Inert(title)))
+			named = append(named, title)
 		}
 		if g.isFull() || len(g.cut) > namedFaults {
 			agenda.Notes = append(agenda.Notes, fmt.Sprintf("%s has more in these days than an agenda takes, so some are missing; ask for fewer days.", one.Name))
@@ -86,7 +87,8 @@ func (g *gathering) add(event *ics.Event, zones *ics.Zones, one wire.Occurrence)
 		}
 		if onDay <= maxDaily {
 			one.Start, one.End = at.Start, at.End
-			g.count, g.Occurrences = g.count+1, append(g.Occurrences, one)
+			g.Occurrences = append(g.Occurrences, one)
+			g.count++
 		}
 		return onDay <= maxDaily && g.count < maxOccurrences
 	})
@@ -149,7 +151,8 @@ func DaysIn(text string) wire.Days {
 // Morning sends the day's agenda, if it has anything, or if a calendar is out of date.
 func (c *Calendar) Morning(ctx context.Context) {
 	agenda, err := c.Agenda(ctx, DaysIn("today"))
-	if err == nil && (len(agenda.Occurrences) > 0 || slices.ContainsFunc(c.List(), func(one wire.Calendar) bool { return one.Failure != "" })) {
+	isStale := slices.ContainsFunc(c.List(), func(one wire.Calendar) bool { return one.Failure != "" })
+	if err == nil && (len(agenda.Occurrences) > 0 || isStale) {
 		c.Announce("agenda", c.clean("Your agenda for the day:\n"+agenda.Text(InChat)))
 		c.Store.Save()
 	}

@@ -10,13 +10,15 @@ package calendar
 import (
 	"context"
 	"errors"
-	"net"
 	"slices"
 	"sync"
 	"time"
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/worker/assistant"
+	"aromba/worker/await"
+	"aromba/worker/gate"
 	"aromba/worker/store"
 )
 
@@ -33,7 +35,7 @@ type Parts struct {
 	File     string
 	Hide     func(secrets []string)
 	Redactor func() *redact.Redactor
-	Dial     func(ctx context.Context, address string) (net.Conn, error)
+	Dial     gate.Dial
 	Skills   func(context.Context) ([]wire.Skill, error)
 	// Halted says why nothing may be done unasked, if that is so.
 	Halted func(context.Context) error
@@ -49,7 +51,7 @@ type Calendar struct {
 	// changing is held from the start of a fetch to its copy's being kept, and for a removal.
 	changing sync.Mutex
 	// These wake the two loops of Run.
-	toFetch, toRing chan struct{}
+	toFetch, toRing await.Bell
 
 	mutex     sync.Mutex
 	addresses map[string]address
@@ -57,14 +59,18 @@ type Calendar struct {
 	own       reminders
 	// shown has the latest titles that the model was given.
 	shown   []string
-	changes changes
+	changes assistant.Allowance
 }
 
 // Open returns the calendars as they were left.
 func Open(ctx context.Context, parts Parts) (*Calendar, error) {
-	c := &Calendar{Parts: parts, toFetch: make(chan struct{}, 1), toRing: make(chan struct{}, 1), copies: map[string]lastCopy{}}
+	c := &Calendar{Parts: parts, toFetch: await.NewBell(), toRing: await.NewBell(), copies: map[string]lastCopy{}}
 	c.loadAddresses()
-	return c, errors.Join(c.Store.Recall(ctx, copiesRecord, "", &c.copies), c.Store.Recall(ctx, remindersRecord, "", &c.own), c.Store.Recall(ctx, shownRecord, "", &c.shown))
+	return c, errors.Join(
+		c.Store.Recall(ctx, copiesRecord, "", &c.copies),
+		c.Store.Recall(ctx, remindersRecord, "", &c.own),
+		c.Store.Recall(ctx, shownRecord, "", &c.shown),
+	)
 }
 
 // Run refreshes the calendars and sends the reminders until ctx ends. With none of either, it sleeps.
@@ -75,14 +81,14 @@ func (c *Calendar) Run(ctx context.Context) {
 	loops.Wait()
 }
 
-// Changed says that the switch or the owner's zone may have.
+// Changed says that the skill's switch or the owner's zone may have changed.
 func (c *Calendar) Changed() {
-	wake(c.toFetch)
-	wake(c.toRing)
+	c.toFetch.Ring()
+	c.toRing.Ring()
 }
 
 // repeat does work again when it is woken, or after the wait that it returns, unless that is zero.
-func repeat(ctx context.Context, woken <-chan struct{}, work func(context.Context) time.Duration) {
+func repeat(ctx context.Context, woken await.Bell, work func(context.Context) time.Duration) {
 	for ctx.Err() == nil {
 		var alarm <-chan time.Time
 		if wait := work(ctx); wait > 0 {
@@ -93,13 +99,6 @@ func repeat(ctx context.Context, woken <-chan struct{}, work func(context.Contex
 		case <-woken:
 		case <-ctx.Done():
 		}
-	}
-}
-
-func wake(loop chan struct{}) {
-	select {
-	case loop <- struct{}{}:
-	default:
 	}
 }
 

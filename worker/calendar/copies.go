@@ -59,7 +59,8 @@ func batches(file ics.File) ([]store.Batch, error) {
 		var content batch
 		one := store.Batch{First: math.MaxInt64, Last: math.MinInt64}
 		for _, event := range some {
-			one.First, one.Last, content.Events = min(one.First, event.first), max(one.Last, event.last), append(content.Events, event.Event)
+			one.First, one.Last = min(one.First, event.first), max(one.Last, event.last)
+			content.Events = append(content.Events, event.Event)
 		}
 		one.Events, _ = json.Marshal(content)
 		if stored, size = append(stored, one), size+len(one.Events); size > maxCopy {
@@ -79,7 +80,10 @@ func (c *Calendar) keep(name, host string, file ics.File) error {
 	for _, one := range stored {
 		hash.Write(one.Events)
 	}
-	kept := lastCopy{wire.Calendar{Name: name, Host: host, Events: len(file.Events), Copied: c.Now().Truncate(time.Second), Faulty: len(file.Faults)}, fmt.Sprintf("%.16x", hash.Sum(nil))}
+	kept := lastCopy{
+		Calendar: wire.Calendar{Name: name, Host: host, Events: len(file.Events), Copied: c.Now().Truncate(time.Second), Faulty: len(file.Faults)},
+		Sum:      fmt.Sprintf("%.16x", hash.Sum(nil)),
+	}
 	for _, fault := range file.Faults[:min(len(file.Faults), namedFaults)] {
 		kept.Faults = append(kept.Faults, fmt.Sprintf("“%s” at line %d cannot be read: %s", wire.Inert(fault.Title), fault.Line, fault.Why))
 	}

@@ -12,6 +12,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/worker/calendar/ics"
+	"aromba/worker/gate"
 )
 
 const (
@@ -31,25 +32,19 @@ func (c *Calendar) fetch(ctx context.Context, typed string) (file ics.File, host
 	host = strings.ToLower(address.Host)
 	ctx, stop := context.WithTimeout(ctx, maxFetchTime)
 	defer stop()
-	client := http.Client{CheckRedirect: mayFollow, Transport: &http.Transport{
-		DialContext: func(ctx context.Context, _, endpoint string) (net.Conn, error) {
-			conn, err := c.Dial(ctx, endpoint)
-			if err != nil {
-				return nil, ownWords{fmt.Errorf("%s cannot be reached (%w)", host, err)}
-			}
-			return conn, nil
-		},
-		// No connection may outlast its host's place on the list.
-		DisableKeepAlives:      true,
-		MaxResponseHeaderBytes: 64 << 10,
-	}}
+	client := http.Client{CheckRedirect: mayFollow, Transport: gate.Transport(func(ctx context.Context, endpoint string) (net.Conn, error) {
+		conn, err := c.Dial(ctx, endpoint)
+		if err != nil {
+			return nil, ownWords{fmt.Errorf("%s cannot be reached (%w)", host, err)}
+		}
+		return conn, nil
+	})}
 	request := &http.Request{Method: http.MethodGet, URL: address, Header: http.Header{"Accept": {"text/calendar, */*"}, "User-Agent": {"Aromba"}}}
 	response, err := client.Do(request.WithContext(ctx))
 	if err == nil {
 		defer response.Body.Close()
-		if code := response.StatusCode; code != http.StatusOK {
-			advice := map[bool]string{true: "; check that the address is whole, and has not been reset"}[code/100 == 4 && code != http.StatusTooManyRequests]
-			return file, host, fmt.Errorf("%s answered %d %s%s", host, code, http.StatusText(code), advice)
+		if response.StatusCode != http.StatusOK {
+			return file, host, refusal(host, response.StatusCode)
 		} else if file, err = ics.Read(response.Body, c.Now().Location()); err == nil {
 			return file, host, nil
 		}
@@ -65,14 +60,19 @@ func (c *Calendar) fetch(ctx context.Context, typed string) (file ics.File, host
 	return file, host, fmt.Errorf("%s gave no proper answer; check the address, and that the server is up", host)
 }
 
+func refusal(host string, status int) error {
+	advice := ""
+	if status/100 == 4 && status != http.StatusTooManyRequests {
+		advice = "; check that the address is whole, and has not been reset"
+	}
+	return fmt.Errorf("%s answered %d %s%s", host, status, http.StatusText(status), advice)
+}
+
 // mayFollow keeps to the one host that the owner has named.
 func mayFollow(next *http.Request, earlier []*http.Request) error {
 	first := earlier[0].URL
-	endpoint := func(host, scheme string) string {
-		return scheme + strings.TrimSuffix(strings.ToLower(host), map[string]string{"https": ":443", "http": ":80"}[scheme])
-	}
 	switch next.Header.Del("Referer"); {
-	case endpoint(next.URL.Host, next.URL.Scheme) != endpoint(first.Host, first.Scheme):
+	case next.URL.Scheme != first.Scheme || gate.HostPort(next.URL) != gate.HostPort(first):
 		return ownWords{fmt.Errorf("%s redirects to another site, which may be a login; if the calendar has moved, add its new address", first.Host)}
 	case len(earlier) > maxRedirects:
 		return ownWords{fmt.Errorf("%s redirects over %d times; check the address", first.Host, maxRedirects)}

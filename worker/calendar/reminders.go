@@ -89,11 +89,16 @@ func (r Reminder) startFor(w when, repeat string, now time.Time) ics.Wall {
 	if day = w.firstDay(day); clock >= ics.Day && day == present.Midnight() && day+clock-ics.Day > present {
 		clock -= ics.Day // after midnight, tonight has begun
 	}
-	isOff := func() bool { return repeat == "weekday" && day.Face().Weekday()%time.Saturday == time.Sunday }
+	isOff := func() bool { return repeat == "weekday" && isWeekend(day) }
 	for day+clock <= present && !w.isPinned || isOff() && w.day == nil {
 		day = w.firstDay(day + ics.Day)
 	}
 	return day + clock
+}
+
+func isWeekend(day ics.Wall) bool {
+	weekday := day.Face().Weekday()
+	return weekday == time.Saturday || weekday == time.Sunday
 }
 
 const timeFormat = wire.DayFormat + " 15:04"
@@ -182,7 +187,8 @@ func (c *Calendar) Remind(ctx context.Context, number int, wish *Wish, tell func
 				after.Cause = fmt.Sprint(cause, " ", wish.when.delay)
 			}
 			if twin := slices.IndexFunc(own.Items, func(item Reminder) bool {
-				return item.Cause != "" && item.Cause == after.Cause && item.Title == after.Title && (wish.when.hasDelay || item.Start == after.Start)
+				isSameMessage := item.Cause != "" && item.Cause == after.Cause
+				return isSameMessage && item.Title == after.Title && (wish.when.hasDelay || item.Start == after.Start)
 			}); twin >= 0 {
 				after = own.Items[twin]
 				return
@@ -195,7 +201,7 @@ func (c *Calendar) Remind(ctx context.Context, number int, wish *Wish, tell func
 			c.Announce("", tell(before, after))
 		}
 	})
-	wake(c.toRing)
+	c.toRing.Ring()
 	return before, after, err
 }
 
@@ -217,6 +223,9 @@ func Account(before, after Reminder, now time.Time) string {
 	case after.Number == 0:
 		return fmt.Sprintf("deleted reminder %s\nTo have it back: /remind %s", before.Line(now), before.Describe(now))
 	}
-	ending := map[bool]string{true: once + " "}[before.Repeat == "" && after.Repeat != ""]
+	ending := ""
+	if before.Repeat == "" && after.Repeat != "" {
+		ending = once + " "
+	}
 	return fmt.Sprintf("changed reminder %s\nTo have it as it was: /reminders change %d %s%s", after.Line(now), after.Number, ending, before.Describe(now))
 }

@@ -5,19 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
-	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/worker/calendar/ics"
+	"aromba/worker/store"
 )
 
 const (
@@ -37,12 +33,7 @@ type address struct {
 
 // loadAddresses goes on without a damaged file. Its calendars then say that their address is gone.
 func (c *Calendar) loadAddresses() {
-	content, err := os.ReadFile(c.File)
-	if err == nil {
-		err = toml.Unmarshal(content, &c.addresses)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		// The parser's own words could quote an address.
+	if store.ReadSecrets(c.File, &c.addresses) != nil {
 		log.Printf("%s cannot be read; add its calendars again with \"aromba calendar add\"", c.File)
 	}
 	c.hold(c.addresses)
@@ -71,13 +62,10 @@ func (c *Calendar) saveAddress(name, url string) error {
 	if addresses[name] = (address{url, time.Now().Add(refreshEvery)}); url == "" {
 		delete(addresses, name)
 	}
-	content, err := toml.Marshal(addresses)
-	if err == nil {
-		err = layout.Save(c.File, content, 0o600)
-	}
+	err := store.SaveSecrets(c.File, addresses)
 	if err == nil {
 		c.hold(addresses)
-		wake(c.toFetch)
+		c.toFetch.Ring()
 	}
 	return err
 }

@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"aromba/worker/assistant"
+	"aromba/worker/wording"
 )
 
 const (
@@ -35,12 +35,8 @@ func (c *Calendar) noteShown(titles ...string) {
 // A prose is a text's letters and digits in lower case: as words between spaces, and run together.
 type prose struct{ spaced, joined string }
 
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
 func proseOf(text string) prose {
-	words := wordsOf(text)
+	words := wording.Words(text)
 	return prose{" " + strings.Join(words, " ") + " ", strings.Join(words, "")}
 }
 
@@ -66,7 +62,7 @@ func values(value any) (text string) {
 	case map[string]any:
 		for key, inner := range value {
 			// A tool's own keys are one word each.
-			if text += values(inner); len(wordsOf(key)) > 1 {
+			if text += values(inner); len(wording.Words(key)) > 1 {
 				text += key + "\n"
 			}
 		}
@@ -96,7 +92,7 @@ func (c *Calendar) confide(turn *assistant.Turn, tool string, arguments json.Raw
 	used := proseOf(values(decoded))
 	var quoted [][]string
 	for _, title := range titles {
-		words := wordsOf(title)
+		words := wording.Words(title)
 		for at, run := 0, min(len(words), quoteWords); run > 0 && at+run <= len(words); at++ {
 			if used.has(words[at : at+run]) {
 				quoted = append(quoted, words[at:at+run])

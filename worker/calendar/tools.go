@@ -29,9 +29,11 @@ func (c *Calendar) Join(life context.Context, hooks assistant.Hooks) assistant.H
 		abilities.New(toolPrefix+"delete", "Delete or cancel a reminder, by its number", number, c.delete),
 	}
 	for i := range tools {
-		tools[i].Private, tools[i].Sought, tools[i].Offered = true, true, func() bool { return c.on(life) == nil }
+		tools[i].Private, tools[i].Sought = true, true
+		tools[i].Offered = func() bool { return c.on(life) == nil }
 	}
-	hooks.Abilities, hooks.Confide = append(hooks.Abilities, tools...), c.confide
+	hooks.Abilities = append(hooks.Abilities, tools...)
+	hooks.Confide = c.confide
 	return hooks
 }
 
@@ -61,23 +63,12 @@ func (c *Calendar) delete(ctx context.Context, turn *assistant.Turn, input struc
 	return c.change(ctx, turn, input.Number, nil)
 }
 
-// changes counts those of the running turn.
-type changes struct {
-	turn  *assistant.Turn
-	count int
-}
-
 // change is told to the owner by code, since a model that a title has steered would not.
 func (c *Calendar) change(ctx context.Context, turn *assistant.Turn, number int, wish *Wish) (string, error) {
-	c.mutex.Lock()
-	if c.changes.turn != turn {
-		c.changes = changes{turn: turn}
-	}
-	c.changes.count++
-	count := c.changes.count
-	if c.mutex.Unlock(); !turn.OwnersWords {
+	if !turn.OwnersWords {
 		return "", errors.New("the owner has not asked for anything in this turn, so no reminder can change; suggest it to them")
-	} else if count > maxChanges {
+	}
+	if !c.changes.Take(turn, maxChanges) {
 		return "", fmt.Errorf("one turn may change %d reminders, and this one has; answer the owner now", maxChanges)
 	}
 	now := c.Now()

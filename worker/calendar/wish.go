@@ -53,7 +53,10 @@ func WishIn(text string) (wish Wish) {
 	skip("to", "that", "about", "of", "-", "–", ":")
 	for at := max(len(words)-12, 1); at < len(words); at++ {
 		// "Pay the rent for March 3" and "the daily report" are titles once the time is known.
-		if longer := wish.when; len(longer.take(words[at:])) == 0 && (wish.when.isEmpty() || longer.hasClock != wish.when.hasClock || wish.when.day == nil && longer.day != nil) {
+		longer := wish.when
+		isAllTime := len(longer.take(words[at:])) == 0
+		saysMore := wish.when.isEmpty() || longer.hasClock != wish.when.hasClock || wish.when.day == nil && longer.day != nil
+		if isAllTime && saysMore {
 			wish.when, words = longer, words[:at]
 			refuse(beforeTime, words[at-1:])
 		}

@@ -50,7 +50,8 @@ func (c Chart) Picture() []byte {
 	}
 	moments, layout := c.moments()
 	for _, moment := range moments {
-		column, label := plot.Min.X+int(moment.Sub(c.From).Seconds()/c.Until.Sub(c.From).Seconds()*float64(plot.Dx())), moment.Format(layout)
+		column := plot.Min.X + int(moment.Sub(c.From).Seconds()/c.Until.Sub(c.From).Seconds()*float64(plot.Dx()))
+		label := moment.Format(layout)
 		paper.fill(image.Rect(column-1, plot.Min.Y, column+1, plot.Max.Y+6), grid)
 		paper.write(label, min(column-paper.measure(label)/2, width-4-paper.measure(label)), plot.Max.Y+rowHeight/2+6, faint)
 	}
@@ -116,16 +117,14 @@ func (c Chart) moments() (moments []time.Time, layout string) {
 	const most = 5
 	year, month, date := c.From.Date()
 	rough, zone := c.Until.Sub(c.From)/most, c.From.Location()
-	layout, nth := "Jan", func(n int) time.Time {
+	layout = "Jan"
+	nth := func(n int) time.Time {
 		return time.Date(year, time.Month(1+n*int(rough/(30*day)+1)), 1, 0, 0, 0, 0, zone)
 	}
 	for _, step := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour, 3 * time.Hour,
 		6 * time.Hour, 12 * time.Hour, day, 2 * day, 4 * day, 7 * day, 14 * day} {
 		if step >= rough {
-			layout = map[bool]string{true: "15:04", false: "2 Jan"}[step < 12*time.Hour]
-			if step == 12*time.Hour {
-				layout = "Mon 15h"
-			}
+			layout = layoutFor(step)
 			nth = func(n int) time.Time { return time.Date(year, month, date, 0, n*int(step.Minutes()), 0, 0, zone) }
 			break
 		}
@@ -136,4 +135,14 @@ func (c Chart) moments() (moments []time.Time, layout string) {
 		}
 	}
 	return moments, layout
+}
+
+func layoutFor(step time.Duration) string {
+	switch {
+	case step < 12*time.Hour:
+		return "15:04"
+	case step < day:
+		return "Mon 15h"
+	}
+	return "2 Jan"
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +11,6 @@ import (
 	"aromba/internal/wire"
 	"aromba/worker/alerts"
 	"aromba/worker/assistant"
-	"aromba/worker/toolbox"
 )
 
 // watchingCommands are those that the menu and /help list.
@@ -67,7 +64,7 @@ func (e exchange) fix(number int64, _ string) (string, error) {
 	case alert.Fix == nil:
 		return fmt.Sprintf("Alert %d has no ready fix. /explain %[1]d tells more.", number), nil
 	}
-	e.working("asking the Warden")
+	e.message.Working("asking the Warden")
 	return propose(e, wire.ProposeChore, wire.ChoreRun{Name: alert.Fix.Chore, Values: alert.Fix.Values})
 }
 
@@ -82,7 +79,7 @@ func (e exchange) explain(number int64, _ string) (string, error) {
 			history = "\n\n" + e.draw(chart)
 		}
 	}
-	if e.Model().First.URL != "" {
+	if e.hasModel() {
 		reply, err := e.askModel(assistant.Question{Text: "The owner asks about this alert. Look into it, and say what it means, its likely cause and what to do.\n" +
 			wire.Untrusted(alert.Text+history)})
 		if err == nil {
@@ -111,7 +108,7 @@ func (e exchange) snooze(number int64, howLong string) (string, error) {
 }
 
 func (e exchange) check([]string) (string, error) {
-	e.working("running every watcher")
+	e.message.Working("running every watcher")
 	watchers, err := e.Watchers.Check(e.ctx)
 	if watchers == 0 {
 		return "No skill that is on has a watcher, so nothing is watched.", err
@@ -125,14 +122,6 @@ func stalled(digest wire.AlertDigest) string {
 		return ""
 	}
 	return fmt.Sprintf(" %d could not look: %.300s.", len(digest.Stalled), strings.Join(digest.Stalled, ", "))
-}
-
-// openAlerts is what /status says of them, if anything.
-func (e exchange) openAlerts() (parts []string) {
-	if digest, _ := e.Watchers.Digest(e.ctx, time.Time{}); len(digest.Open) > 0 {
-		parts = append(parts, e.Watchers.Desk.Overview(false))
-	}
-	return parts
 }
 
 func (e exchange) alerts(words []string) (string, error) {
@@ -157,53 +146,6 @@ func (e exchange) alerts(words []string) (string, error) {
 	}
 	parts = append(parts, fmt.Sprintf("%s on.%s", count(digest.Watchers, "watcher"), stalled(digest)), e.Watchers.Desk.Silences())
 	return strings.Join(append(parts, "To see or change when you are told:\n/alerts thresholds"), "\n\n"), err
-}
-
-func (e exchange) listThresholds() string {
-	var lines []string
-	example := ""
-	for _, one := range e.thresholds() {
-		if lines = append(lines, one.called+" "+one.Values[0]); example == "" || one.called == usualMetric {
-			example = lines[len(lines)-1]
-		}
-	}
-	if len(lines) == 0 {
-		return "No skill that is on has a threshold."
-	}
-	return "Thresholds:\n" + strings.Join(lines, "\n") + "\n\nTo change one, send it with a new number:\n/alerts " + example
-}
-
-// A threshold is a number setting of a skill that watches.
-type threshold struct {
-	wire.Setting
-	called string
-}
-
-func (e exchange) thresholds() (all []threshold) {
-	for skill := range toolbox.OursFirst(e.skills) {
-		for _, name := range slices.Sorted(maps.Keys(skill.Settings)) {
-			one := threshold{wire.Setting{Skill: skill.Name, Name: name, Values: skill.Settings[name]}, name}
-			if !skill.Ours {
-				one.called = skill.Name + "." + name
-			}
-			if _, err := strconv.ParseFloat(strings.Join(one.Values, " "), 64); err == nil && skill.On && len(skill.Offer.Watchers) > 0 {
-				all = append(all, one)
-			}
-		}
-	}
-	return all
-}
-
-func (e exchange) setThreshold(words []string) (string, error) {
-	all, name := e.thresholds(), strings.ToLower(strings.Join(words[:min(len(words), 1)], ""))
-	at := slices.IndexFunc(all, func(one threshold) bool { return name == one.Name || name == one.Skill+"."+one.Name })
-	if at < 0 {
-		return "", fmt.Errorf("there is no threshold named %.40q; /alerts thresholds lists them, and /explain, /snooze and /mute are for one alert", name)
-	} else if len(words) != 2 {
-		return "", fmt.Errorf("give one number, like this: /alerts %s %s", all[at].called, all[at].Values[0])
-	}
-	all[at].Values = words[1:]
-	return propose(e, wire.ProposeSetting, all[at].Setting)
 }
 
 func (e exchange) timezone(words []string) (string, error) {

@@ -50,7 +50,7 @@ func (e exchange) run(words []string) (string, error) {
 	if len(words) == 0 {
 		return "Send /run and a chore's name; /chores lists them. Or send a command, after the paths that it may change:\n/run touches=/srv/shop/cache rm -r /srv/shop/cache/*", nil
 	}
-	e.working("asking the Warden")
+	e.message.Working("asking the Warden")
 	name, rest := strings.ToLower(words[0]), words[1:]
 	dryRun := slices.Index(rest, "--dry-run")
 	if dryRun >= 0 {

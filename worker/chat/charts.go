@@ -84,7 +84,7 @@ func some(names []string) string {
 
 // draw returns a chart as text, and gives the reply its picture if that can be shown.
 func (e exchange) draw(chart charts.Chart) string {
-	if !e.pictures {
+	if !e.message.Pictures {
 		return chart.Sparklines()
 	}
 	e.reply.Picture = chart.Picture()

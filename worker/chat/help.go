@@ -1,14 +1,15 @@
 package chat
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"aromba/internal/link"
 	"aromba/internal/wire"
 	"aromba/manifests"
+	"aromba/worker/wording"
 )
 
 const maxSuggestions = 3
@@ -30,7 +31,7 @@ func (e exchange) help([]string) (string, error) {
 		text.WriteString(describe(commands[i:i+1]) + "\n")
 	}
 	ending := "Or just ask, in your own words."
-	if e.Model().First.URL == "" {
+	if !e.hasModel() {
 		ending = addModel
 	}
 	return strings.TrimSpace(text.String()) + "\n\n" + ending, nil
@@ -38,7 +39,8 @@ func (e exchange) help([]string) (string, error) {
 
 func (e exchange) suggest(message string) string {
 	commands := e.fitting(message)
-	if nearest, isSlip := manifests.Nearest(fmt.Sprintf("%.40s", message), e.commands(), func(c command) string { return c.Name }); isSlip && len(commands) == 0 {
+	nearest, isSlip := manifests.Nearest(fmt.Sprintf("%.40s", message), e.commands(), func(c command) string { return c.Name })
+	if isSlip && len(commands) == 0 {
 		commands = []command{nearest}
 	}
 	if len(commands) == 0 {
@@ -49,11 +51,12 @@ func (e exchange) suggest(message string) string {
 
 // fitting returns the commands that share most words with a message.
 func (e exchange) fitting(message string) []command {
-	words := strings.FieldsFunc(strings.ToLower(message), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := wording.Words(message)
 	fit := map[string]int{}
 	commands := slices.DeleteFunc(e.commands(), func(c command) bool {
+		topics := append([]string{c.Name}, c.Topics...)
 		for _, word := range words {
-			if slices.ContainsFunc(append([]string{c.Name}, c.Topics...), func(topic string) bool { return strings.HasPrefix(word, topic) }) {
+			if slices.ContainsFunc(topics, func(topic string) bool { return strings.HasPrefix(word, topic) }) {
 				fit[c.Name]++
 			}
 		}
@@ -69,4 +72,15 @@ func describe(commands []command) string {
 		lines = append(lines, strings.TrimSpace("/"+command.Name+" "+command.Usage)+" – "+command.Summary)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Menu lists the commands, for a chat to offer.
+func (c *Conversation) Menu(ctx context.Context) (menu []link.Command, err error) {
+	skills, err := c.Toolbox.Skills(ctx)
+	on := slices.DeleteFunc(slices.Clone(skills), func(skill wire.Skill) bool { return !skill.On })
+	e := exchange{Conversation: c, ctx: ctx, skills: on}
+	for _, command := range e.commands() {
+		menu = append(menu, link.Command{Name: command.Name, Summary: command.Summary})
+	}
+	return menu, err
 }

@@ -6,10 +6,13 @@ import (
 	"aromba/internal/wire"
 )
 
+// Stopped is the answer to a /stop that has ended something.
+const Stopped = "Stopped."
+
 func (e exchange) turnCommands() []command {
 	return []command{
 		{wire.Command{Name: "stop", Summary: "Stop the answer that is under way", Topics: []string{"cancel", "abort"}}, e.stop},
-		{wire.Command{Name: "new", Summary: "Forget this conversation, and begin another", Topics: []string{"forget", "reset"}}, e.forget},
+		{wire.Command{Name: "new", Summary: "Forget this conversation, and begin another", Topics: []string{"forget", "reset"}}, e.beginAnew},
 		{wire.Command{Name: "cost", Usage: "[CAP]", Summary: "What the model has cost, and its daily cap",
 			Topics: []string{"cost", "spend", "spent", "budget", "dollar", "money"}}, e.cost},
 	}
@@ -17,14 +20,14 @@ func (e exchange) turnCommands() []command {
 
 func (e exchange) stop(words []string) (string, error) {
 	if e.Assistant.Stop() {
-		return "Stopped.", nil
+		return Stopped, nil
 	} else if len(words) > 0 {
 		return "/stop only stops an answer of mine. To stop a service, send it like this:\n/run systemctl stop nginx", nil
 	}
 	return "No answer is under way.", nil
 }
 
-func (e exchange) forget(words []string) (string, error) {
+func (e exchange) beginAnew(words []string) (string, error) {
 	if len(words) > 0 {
 		return "Send /new alone, and then your question.", nil
 	}

@@ -96,7 +96,8 @@ func (d *Desk) note(c *chain, proposal string, fate wire.Fate) {
 	if len(c.told) == 0 {
 		d.answered = append(d.answered[max(0, len(d.answered)+1-maxAwaited):], c)
 	}
-	c.told, c.heard, c.atTerminal = append(c.told, describe(proposal, fate)), time.Now(), fate.AtTerminal
+	c.told = append(c.told, describe(proposal, fate))
+	c.heard, c.atTerminal = time.Now(), fate.AtTerminal
 	if d.changed != nil {
 		close(d.changed)
 		d.changed = nil
@@ -174,7 +175,8 @@ func (d *Desk) begin(ctx context.Context, c *chain) Sequel {
 	if c.declined {
 		text += " Propose nothing more."
 	}
-	c.told, c.sequels = nil, c.sequels+1
+	c.told = nil
+	c.sequels++
 	d.answered = slices.DeleteFunc(d.answered, func(other *chain) bool { return other == c })
 	ctx, cancel := context.WithCancel(ctx)
 	d.running = append(d.running, &cancel)
@@ -194,6 +196,7 @@ func (d *Desk) Drop() (stopped bool) {
 	for _, cancel := range d.running {
 		(*cancel)()
 	}
-	stopped, d.answered = len(d.answered)+len(d.running) > 0, nil
+	stopped = len(d.answered)+len(d.running) > 0
+	d.answered = nil
 	return stopped
 }

@@ -72,7 +72,7 @@ func (b *bed) restart() {
 		b.Close()
 	}
 	redactor := redact.New()
-	b.Intake = New(b.t.Context(), Parts{Warden: b, Store: b.store, Redactor: func() *redact.Redactor { return redactor },
+	b.Intake = New(b.t.Context(), Parts{Warden: b, Halted: b.halted, Store: b.store, Redactor: func() *redact.Redactor { return redactor },
 		Errand: func(context.Context, string) (Errand, error) {
 			b.mutex.Lock()
 			defer b.mutex.Unlock()
@@ -161,7 +161,7 @@ func (b *bed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (b *bed) Holds(context.Context) error {
+func (b *bed) halted(context.Context) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return b.frozen

@@ -15,13 +15,14 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net"
 	"slices"
 	"sync"
 	"time"
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/worker/await"
+	"aromba/worker/gate"
 	"aromba/worker/model"
 	"aromba/worker/store"
 )
@@ -33,21 +34,13 @@ type Errand interface {
 	End(end string)
 }
 
-// A Warden is what the intake asks of the Warden.
-type Warden interface {
-	// Holds says why nothing may be done now, if the ladder has stopped Aromba.
-	Holds(context.Context) error
-	Occasions(context.Context) ([]wire.Occasion, error)
-	OpenPages(context.Context) ([]int, error)
-	Propose(context.Context, wire.Job) error
-	Announce(context.Context, wire.Job) error
-}
-
 // Parts are what the intake works with.
 type Parts struct {
 	Warden Warden
 	Store  *store.Store
-	Dial   func(ctx context.Context, address string) (net.Conn, error)
+	Dial   gate.Dial
+	// Halted says why nothing may be done now, if that is so.
+	Halted func(context.Context) error
 	// Errand fails while no model may be asked.
 	Errand   func(ctx context.Context, product string) (Errand, error)
 	Redactor func() *redact.Redactor
@@ -60,7 +53,7 @@ type Intake struct {
 	Parts
 	life context.Context
 	// floor is held for a turn, so that no two overdraw the share together.
-	floor chan struct{}
+	floor await.Floor
 	// shelving is held while the library changes.
 	shelving sync.Mutex
 
@@ -70,7 +63,7 @@ type Intake struct {
 
 // New returns an intake that works until life ends.
 func New(life context.Context, parts Parts) *Intake {
-	return &Intake{Parts: parts, life: life, floor: make(chan struct{}, 1), products: map[string]*product{}}
+	return &Intake{Parts: parts, life: life, floor: await.NewFloor(), products: map[string]*product{}}
 }
 
 // Serve begins to take a product's jobs, in place of any product of that name.
@@ -147,7 +140,8 @@ func (in *Intake) Products(ctx context.Context) ([]wire.ProductStatus, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, wire.ProductStatus{Product: p.Product, Jobs: count, Waiting: len(waiting), Trouble: cmp.Or(p.taking.trouble(), p.answering.trouble())})
+		trouble := cmp.Or(p.taking.trouble(), p.answering.trouble())
+		all = append(all, wire.ProductStatus{Product: p.Product, Jobs: count, Waiting: len(waiting), Trouble: trouble})
 	}
 	return all, nil
 }

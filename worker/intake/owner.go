@@ -28,7 +28,8 @@ func (p *product) showOwner(ctx context.Context, waiting []job) (failure error) 
 		case j.Occasion.Name != "":
 			err = p.sendUnseen(ctx, j)
 		case len(open) < wire.MaxPageCards && !slices.Contains(open, j.row.Number):
-			err, open = p.Warden.Propose(ctx, j.shown()), append(open, j.row.Number)
+			err = p.Warden.Propose(ctx, j.shown())
+			open = append(open, j.row.Number)
 		}
 		if errors.Is(err, wire.Invalid) {
 			err = p.fail(ctx, j, unshowable)
@@ -43,7 +44,7 @@ func (p *product) sendUnseen(ctx context.Context, j job) error {
 	switch err := p.Warden.Announce(ctx, j.shown()); {
 	case errors.Is(err, wire.Missing):
 		// The owner has ended or reworded the occasion meanwhile, so they decide.
-		defer p.wake()
+		defer p.news.Ring()
 		j.Occasion = wire.Occasion{}
 		return p.move(ctx, j, written)
 	case err != nil:
@@ -101,7 +102,7 @@ func (in *Intake) Decide(ctx context.Context, verdict wire.Verdict) (shelved wir
 	err = in.move(ctx, j, answered)
 	// Its card has made room for any product's next.
 	for _, p := range in.served() {
-		p.wake()
+		p.news.Ring()
 	}
 	return shelved, err
 }

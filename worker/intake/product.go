@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/worker/await"
 	"aromba/worker/model"
 	"aromba/worker/store"
 )
@@ -39,7 +40,7 @@ type product struct {
 	end     context.CancelFunc
 	running sync.WaitGroup
 	// news wakes the loop that answers.
-	news chan struct{}
+	news await.Bell
 	// telling keeps a "taken" from overtaking an answer.
 	telling sync.Mutex
 
@@ -48,20 +49,21 @@ type product struct {
 
 func (in *Intake) start(link link) *product {
 	ctx, end := context.WithCancel(in.life)
-	p := &product{Intake: in, link: link, end: end, news: make(chan struct{}, 1), taking: loop{name: "taking"}, answering: loop{name: "answering"}}
+	p := &product{Intake: in, link: link, end: end, news: await.NewBell(),
+		taking: loop{name: "taking"}, answering: loop{name: "answering"}}
 	p.running.Go(func() { p.repeat(ctx, &p.taking, p.takeOne, nil) })
 	p.running.Go(func() { p.repeat(ctx, &p.answering, p.answerAll, p.news) })
 	return p
 }
 
 // repeat runs a step again after the pause that it asks for or, after a fault, one that doubles.
-func (p *product) repeat(ctx context.Context, l *loop, step func(context.Context) (time.Duration, error), wake <-chan struct{}) {
+func (p *product) repeat(ctx context.Context, l *loop, step func(context.Context) (time.Duration, error), wake await.Bell) {
 	var err error
 	for retry := pace; ctx.Err() == nil; {
 		var pause time.Duration
 		// A freeze shows first as a fault. From then on, nothing is asked that would be refused.
 		if err != nil {
-			err = p.Warden.Holds(ctx)
+			err = p.Halted(ctx)
 		}
 		isHeld := err != nil
 		if !isHeld {
@@ -80,13 +82,6 @@ func (p *product) repeat(ctx context.Context, l *loop, step func(context.Context
 	}
 }
 
-func (p *product) wake() {
-	select {
-	case p.news <- struct{}{}:
-	default:
-	}
-}
-
 func (p *product) jobsAt(ctx context.Context, stage string) ([]job, error) {
 	return p.jobs(ctx, store.Job{Product: p.Name, Stage: stage}, daily)
 }
@@ -97,7 +92,7 @@ func (p *product) takeOne(ctx context.Context) (pause time.Duration, err error) 
 	if err != nil {
 		return 0, err
 	} else if len(inHand) > 0 {
-		defer p.wake()
+		defer p.news.Ring()
 		return 0, p.work(ctx, inHand[0])
 	}
 	if err := cmp.Or(p.withinRate(ctx, daily, 24*time.Hour, "a day"), p.withinRate(ctx, hourly, time.Hour, "an hour")); err != nil {
@@ -152,7 +147,7 @@ func (p *product) take(ctx context.Context, offered offer) error {
 	if row.Number, err = p.Store.AddJob(ctx, row); err != nil {
 		return fmt.Errorf("its job cannot be saved (%w), so none is taken; check that the disk has room", err)
 	} else if refusal != nil {
-		defer p.wake()
+		defer p.news.Ring()
 		return p.report(ctx, row.Number, false)
 	}
 	return nil
@@ -171,12 +166,10 @@ func (p *product) work(ctx context.Context, j job) error {
 			return err
 		}
 	}
-	select {
-	case p.floor <- struct{}{}:
-		defer func() { <-p.floor }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := p.floor.Take(ctx); err != nil {
+		return err
 	}
+	defer p.floor.Leave()
 	errand, err := p.Errand(ctx, p.Name)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/worker/gate"
 )
 
 const (
@@ -61,7 +62,7 @@ type link struct {
 	client *http.Client
 }
 
-func newLink(key wire.ProductKey, dial func(context.Context, string) (net.Conn, error)) (link, error) {
+func newLink(key wire.ProductKey, dial gate.Dial) (link, error) {
 	address, err := wire.OnLoopback(key.URL)
 	if err != nil {
 		return link{}, err

@@ -50,7 +50,8 @@ func (p *product) note(ctx context.Context, l *loop, fault error, isHeld bool) {
 	} else if l.since.IsZero() {
 		l.since = time.Now()
 	}
-	isOver, hasLasted := fault == nil && !l.isSettled, !l.since.IsZero() && time.Since(l.since) >= grace
+	isOver := fault == nil && !l.isSettled
+	hasLasted := !l.since.IsZero() && time.Since(l.since) >= grace
 	if l.isSettled = fault == nil; !isOver && !hasLasted {
 		return
 	}

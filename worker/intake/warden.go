@@ -2,23 +2,22 @@ package intake
 
 import (
 	"context"
-	"errors"
 
 	"aromba/internal/wire"
 )
+
+// A Warden is what the intake asks of the Warden.
+type Warden interface {
+	Occasions(context.Context) ([]wire.Occasion, error)
+	OpenPages(context.Context) ([]int, error)
+	Propose(context.Context, wire.Job) error
+	Announce(context.Context, wire.Job) error
+}
 
 // WardenAt returns the [Warden] that a client reaches.
 func WardenAt(client *wire.Client) Warden { return warden{client} }
 
 type warden struct{ client *wire.Client }
-
-func (w warden) Holds(ctx context.Context) error {
-	step, err := wire.LadderStep.Send(ctx, w.client, wire.None{})
-	if err == nil && step >= wire.Freeze {
-		err = errors.New(step.Holds())
-	}
-	return err
-}
 
 func (w warden) Occasions(ctx context.Context) ([]wire.Occasion, error) {
 	return wire.Occasions.Send(ctx, w.client, wire.None{})

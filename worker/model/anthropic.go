@@ -70,7 +70,8 @@ func anthropicContent(message Message, underWay bool) (content []any) {
 	}
 	calls := message.ToolCalls
 	addCall := func() {
-		content = append(content, object{"type": "tool_use", "id": calls[0].ID, "name": calls[0].Function.Name, "input": json.RawMessage(calls[0].Function.Arguments)})
+		id, function := calls[0].ID, calls[0].Function
+		content = append(content, object{"type": "tool_use", "id": id, "name": function.Name, "input": json.RawMessage(function.Arguments)})
 		calls = calls[1:]
 	}
 	thinks := slices.ContainsFunc(message.Thought.blocks, func(b *block) bool { return strings.HasSuffix(b.text("type"), "thinking") })

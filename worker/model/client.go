@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"aromba/internal/wire"
+	"aromba/worker/await"
+	"aromba/worker/gate"
 )
 
 const (
@@ -40,7 +42,7 @@ type Client struct {
 }
 
 // NewClient returns a client whose every connection is made by dial.
-func NewClient(dial func(ctx context.Context, address string) (net.Conn, error)) *Client {
+func NewClient(dial gate.Dial) *Client {
 	return &Client{habits: map[string]habits{}, http: http.Client{
 		Transport: &http.Transport{
 			DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
@@ -112,11 +114,9 @@ func (c *Client) persist(ctx context.Context, model wire.ModelKey, request Reque
 		if patience -= wait; patience < 0 {
 			return err
 		}
-		select {
-		case <-time.After(wait):
-			pause *= 3
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := await.Pause(ctx, wait); err != nil {
+			return err
 		}
+		pause *= 3
 	}
 }

@@ -80,7 +80,7 @@ func (d *draft) call(piece draftCall) {
 			break
 		}
 	}
-	if call != nil && piece.id != "" && piece.id == call.id && piece.name == call.name && json.Valid(piece.arguments) && slices.Equal(piece.arguments, call.arguments) {
+	if call != nil && call.isRepeatedBy(piece) {
 		return
 	}
 	if call == nil || call.isFollowedBy(piece) {
@@ -90,15 +90,27 @@ func (d *draft) call(piece draftCall) {
 	if string(call.arguments) == "{}" && len(piece.arguments) > 0 {
 		call.arguments = nil
 	}
-	call.id, call.name, call.arguments = cmp.Or(call.id, piece.id), cmp.Or(call.name, piece.name), append(call.arguments, piece.arguments...)
+	call.id, call.name = cmp.Or(call.id, piece.id), cmp.Or(call.name, piece.name)
+	call.arguments = append(call.arguments, piece.arguments...)
 	if piece.extra != nil {
 		call.extra = piece.extra
 	}
 }
 
+func (c *draftCall) isRepeatedBy(piece draftCall) bool {
+	isSameCall := piece.id != "" && piece.id == c.id && piece.name == c.name
+	return isSameCall && json.Valid(piece.arguments) && slices.Equal(piece.arguments, c.arguments)
+}
+
+// isFollowedBy reports whether a piece begins another call.
 func (c *draftCall) isFollowedBy(piece draftCall) bool {
-	return piece.name != "" && c.name != "" &&
-		(piece.name != c.name || piece.id != "" && piece.id != c.id || len(piece.arguments) > 0 && piece.arguments[0] == '{' && json.Valid(c.arguments))
+	switch {
+	case piece.name == "" || c.name == "":
+		return false
+	case piece.name != c.name, piece.id != "" && piece.id != c.id:
+		return true
+	}
+	return len(piece.arguments) > 0 && piece.arguments[0] == '{' && json.Valid(c.arguments)
 }
 
 func (d *draft) message(by wire.Model) (Message, error) {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"aromba/internal/providers"
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/worker/gate"
 )
 
 const (
@@ -79,7 +79,8 @@ func (e *exchange) request(ctx context.Context) (*http.Request, error) {
 	var body any
 	switch {
 	case e.provider.Name == providers.Anthropic:
-		address, body, keyHeader, keyPrefix = address+"/messages", e.forAnthropic(), "X-Api-Key", ""
+		address, body = address+"/messages", e.forAnthropic()
+		keyHeader, keyPrefix = "X-Api-Key", ""
 		header.Set("Anthropic-Version", "2023-06-01")
 	case e.provider.Name == providers.Ollama && !e.notNative:
 		address, body = rootOf(address)+"/api/chat", e.forOllama()
@@ -141,9 +142,7 @@ func (e *exchange) receive(request *http.Request, draft *draft, alive func()) er
 
 // blame makes a failure of any error, and says whose it is.
 func (e *exchange) blame(err error) *failure {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
+	err = gate.WithoutAddress(err)
 	failed := failure{kind: brokeOff, words: err.Error()}
 	if known, ok := errors.AsType[*failure](err); ok {
 		failed = *known

@@ -69,7 +69,8 @@ func (e *exchange) forOllama() object {
 		messages[i].ToolName = names[message.ToolCallID]
 	}
 	body := e.chat(messages)
-	body["options"], body["truncate"], body["shift"] = object{"num_ctx": e.Window}, false, false
+	body["options"] = object{"num_ctx": e.Window}
+	body["truncate"], body["shift"] = false, false
 	return body
 }
 
@@ -189,7 +190,8 @@ func (d *draft) takeOpenAI(encoded []byte) error {
 		d.ended = d.ended || d.finish != "" || choice.Delta == nil && choice.Message != nil
 		return d.takeDelta(cmp.Or(choice.Delta, choice.Message, &delta{}))
 	case event.Message != nil:
-		d.ended, d.finish, d.counts = event.Done, event.Reason, counts{input: event.Read, output: event.Written}
+		d.ended, d.finish = event.Done, event.Reason
+		d.counts = counts{input: event.Read, output: event.Written}
 		return d.takeDelta(event.Message)
 	}
 	return nil

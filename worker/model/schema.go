@@ -110,7 +110,11 @@ func (s *simplifier) ofKind(kind string, schema object, depth int) object {
 			plain["properties"] = simple
 		}
 		required, _ := schema["required"].([]any)
-		if required = slices.DeleteFunc(slices.Clone(required), func(name any) bool { text, _ := name.(string); return simple[text] == nil }); len(required) > 0 {
+		required = slices.DeleteFunc(slices.Clone(required), func(name any) bool {
+			text, _ := name.(string)
+			return simple[text] == nil
+		})
+		if len(required) > 0 {
 			plain["required"] = required
 		}
 	}

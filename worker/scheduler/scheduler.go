@@ -15,6 +15,7 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/worker/alerts"
+	"aromba/worker/await"
 	"aromba/worker/charts"
 	"aromba/worker/store"
 )
@@ -53,7 +54,7 @@ type Scheduler struct {
 	// salt makes each server's times its own.
 	salt uint64
 	// news wakes Run to read the list of skills again.
-	news    chan struct{}
+	news    await.Bell
 	working sync.WaitGroup
 	// rounds has a token for each that counts toward maxRounds.
 	rounds chan struct{}
@@ -67,7 +68,8 @@ type Scheduler struct {
 
 // Open returns a scheduler that works for as long as life lasts. now gives the time in the owner's zone.
 func Open(life context.Context, toolbox Toolbox, database *store.Store, now func() time.Time) (*Scheduler, error) {
-	s := &Scheduler{life: life, toolbox: toolbox, store: database, now: now, started: time.Now(), news: make(chan struct{}, 1), rounds: make(chan struct{}, maxRounds)}
+	s := &Scheduler{life: life, toolbox: toolbox, store: database, now: now, started: time.Now(),
+		news: await.NewBell(), rounds: make(chan struct{}, maxRounds)}
 	var errs [4]error
 	s.Desk, errs[0] = alerts.Open(life, database, now)
 	s.History, errs[1] = charts.Open(life, database, now)
@@ -77,21 +79,13 @@ func Open(life context.Context, toolbox Toolbox, database *store.Store, now func
 	return s, errors.Join(errs[:]...)
 }
 
-// Changed says that the skills may have.
-func (s *Scheduler) Changed() {
-	select {
-	case s.news <- struct{}{}:
-	default:
-	}
-}
+// Changed says that the skills may have changed.
+func (s *Scheduler) Changed() { s.news.Ring() }
 
 // Run starts each skill's rounds until the scheduler's life ends. With no watcher on, it sleeps until there is news.
 func (s *Scheduler) Run() {
 	defer s.working.Wait()
-	select {
-	case <-time.After(quietStart):
-	case <-s.life.Done():
-	}
+	await.Pause(s.life, quietStart)
 	s.store.Keep(store.Counters, "salt", s.salt)
 	// The waits are on the steady clock, so a jump of the other can neither stop the rounds nor crowd them.
 	next := map[string]time.Time{}

@@ -67,8 +67,10 @@ func (s *Scheduler) Follow(ctx context.Context) error {
 			if at := slices.IndexFunc(before[skill.ID], func(w *watcher) bool { return w.Saved.Name == offered.Name }); at >= 0 {
 				w = before[skill.ID][at]
 			}
-			w.Source, w.Saved.Name = alerts.Source{SkillID: skill.ID, Skill: skill.Name, Ours: skill.Ours, Watcher: offered}, offered.Name
-			s.rosters[skill.ID], sources = append(s.rosters[skill.ID], w), append(sources, w.Source)
+			w.Source = alerts.Source{SkillID: skill.ID, Skill: skill.Name, Ours: skill.Ours, Watcher: offered}
+			w.Saved.Name = offered.Name
+			s.rosters[skill.ID] = append(s.rosters[skill.ID], w)
+			sources = append(sources, w.Source)
 		}
 	}
 	for id := range before {

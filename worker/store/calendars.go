@@ -23,27 +23,8 @@ func (s *Store) ReplaceCalendar(name string, batches []Batch) error {
 }
 
 // CalendarBatches returns those that reach into a span, in the order in which they were written.
-func (s *Store) CalendarBatches(ctx context.Context, name string, from, to int64) (batches [][]byte, err error) {
+func (s *Store) CalendarBatches(ctx context.Context, name string, from, to int64) ([][]byte, error) {
 	rows, err := s.db.QueryContext(ctx, `SELECT events FROM calendar_events WHERE rowid IN
 		(SELECT rowid FROM calendar_events WHERE calendar = ? AND last >= ? AND first <= ?) ORDER BY rowid`, name, from, to)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var batch []byte
-		if err := rows.Scan(&batch); err != nil {
-			return nil, err
-		}
-		batches = append(batches, batch)
-	}
-	return batches, rows.Err()
-}
-
-// Together saves all the records that change keeps in one transaction, so that a crash leaves all of them or none.
-func (s *Store) Together(change func()) {
-	defer s.Save()
-	s.saving.Lock()
-	defer s.saving.Unlock()
-	change()
+	return collect(rows, err, func(batch *[]byte) error { return rows.Scan(batch) })
 }

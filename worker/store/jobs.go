@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"time"
 )
 
@@ -38,7 +37,8 @@ func (s *Store) Jobs(ctx context.Context, like Job, most int) ([]Job, error) {
 	where, values := "true", []any{}
 	for column, value := range map[string]any{"number": like.Number, "product": like.Product, "id": like.ID, "stage": like.Stage} {
 		if value != "" && value != 0 {
-			where, values = where+" AND "+column+" = ?", append(values, value)
+			where += " AND " + column + " = ?"
+			values = append(values, value)
 		}
 	}
 	rows, err := s.db.QueryContext(ctx, "SELECT * FROM (SELECT number, product, id, taken, stage, record FROM jobs WHERE "+where+
@@ -49,21 +49,6 @@ func (s *Store) Jobs(ctx context.Context, like Job, most int) ([]Job, error) {
 		job.Taken = time.Unix(taken, 0)
 		return err
 	})
-}
-
-func collect[Row any](rows *sql.Rows, err error, scan func(*Row) error) (all []Row, _ error) {
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var row Row
-		if err := scan(&row); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
 }
 
 // CountJobs counts those that were taken from a product in a span that ends now.
@@ -82,29 +67,5 @@ func (s *Store) DropOldJobs(ctx context.Context, product string, before time.Tim
 // DropJobs deletes all of a product's jobs.
 func (s *Store) DropJobs(ctx context.Context, product string) error {
 	_, err := s.db.ExecContext(ctx, "DELETE FROM jobs WHERE product = ?", product)
-	return err
-}
-
-// A Shelved is a page of the library, as JSON.
-type Shelved struct {
-	Number int
-	Page   []byte
-}
-
-// Library returns its pages, oldest first.
-func (s *Store) Library(ctx context.Context) ([]Shelved, error) {
-	rows, err := s.db.QueryContext(ctx, "SELECT number, page FROM library ORDER BY number")
-	return collect(rows, err, func(page *Shelved) error { return rows.Scan(&page.Number, &page.Page) })
-}
-
-// Shelve adds a page to the library, under a number that no other has had.
-func (s *Store) Shelve(ctx context.Context, page []byte) (number int, err error) {
-	err = s.db.QueryRowContext(ctx, "INSERT INTO library (page) VALUES (?) RETURNING number", string(page)).Scan(&number)
-	return number, err
-}
-
-// Unshelve takes a page out of the library.
-func (s *Store) Unshelve(ctx context.Context, number int) error {
-	_, err := s.db.ExecContext(ctx, "DELETE FROM library WHERE number = ?", number)
 	return err
 }

@@ -85,16 +85,9 @@ func (s *Store) pointsOf(ctx context.Context, spans []int64, from, until time.Ti
 	// Naming the spans lets SQLite go straight to the time in each.
 	rows, err := s.db.QueryContext(ctx, "SELECT series, time, span, value FROM points WHERE span IN ("+listOf(spans)+") AND time BETWEEN ? AND ? AND series IN ("+listOf(series)+")",
 		from.Unix(), until.Unix())
+	points, err = collect(rows, err, func(p *Point) error { return rows.Scan(&p.Series, &p.Time, &p.Span, &p.Value) })
 	if err != nil {
 		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var point Point
-		if err := rows.Scan(&point.Series, &point.Time, &point.Span, &point.Value); err != nil {
-			return nil, err
-		}
-		points = append(points, point)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -104,7 +97,7 @@ func (s *Store) pointsOf(ctx context.Context, spans []int64, from, until time.Ti
 		}
 	}
 	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.Time, b.Time) })
-	return points, rows.Err()
+	return points, nil
 }
 
 // measuredDay finds the end of the day that lies so many measured days before a time, or else zero.

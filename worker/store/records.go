@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"strings"
 )
 
 // A Kind is a sort of record. Most have one for each skill, by its id.
@@ -70,16 +69,9 @@ func (s *Store) Recall(ctx context.Context, kind Kind, name string, into any) (e
 }
 
 // Names lists the records of a kind that have been saved.
-func (s *Store) Names(ctx context.Context, kind Kind) (names []string, err error) {
-	var list []byte
-	if err := s.db.QueryRowContext(ctx, "SELECT json_group_array(key) FROM records WHERE key GLOB ? || '*'", kind).Scan(&list); err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(list, &names)
-	for i, key := range names {
-		names[i] = strings.TrimPrefix(key, string(kind))
-	}
-	return names, err
+func (s *Store) Names(ctx context.Context, kind Kind) ([]string, error) {
+	rows, err := s.db.QueryContext(ctx, "SELECT substr(key, length(?1) + 1) FROM records WHERE key GLOB ?1 || '*'", kind)
+	return collect(rows, err, func(name *string) error { return rows.Scan(name) })
 }
 
 // RecallAll decodes the saved records of a kind, by name.

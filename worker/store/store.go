@@ -1,4 +1,4 @@
-// Package store is the Worker's SQLite database.
+// Package store is what the Worker keeps on disk: its SQLite database and, apart from that, its files of secrets.
 //
 // Records, points and turns are taken into memory first. [Store.Save] writes all that
 // waits in one transaction. So a round of watchers costs one sync, and a full disk stops nothing.
@@ -78,10 +78,19 @@ func (s *Store) Save() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.failing = err != nil; s.failing {
-		s.points, s.statements = last(maxUnsaved, append(points, s.points...)), last(maxStatements, append(statements, s.statements...))
+		s.points = last(maxUnsaved, append(points, s.points...))
+		s.statements = last(maxStatements, append(statements, s.statements...))
 	} else {
 		maps.DeleteFunc(s.unsaved, func(key, value string) bool { saved, was := records[key]; return was && saved == value })
 	}
+}
+
+// Together saves all the records that change keeps in one transaction, so that a crash leaves all of them or none.
+func (s *Store) Together(change func()) {
+	defer s.Save()
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	change()
 }
 
 func (s *Store) inTransaction(work func(*sql.Tx) error) error {
@@ -93,6 +102,22 @@ func (s *Store) inTransaction(work func(*sql.Tx) error) error {
 		return errors.Join(err, tx.Rollback())
 	}
 	return tx.Commit()
+}
+
+// collect scans each row of what a query has returned.
+func collect[Row any](rows *sql.Rows, err error, scan func(*Row) error) (all []Row, _ error) {
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var row Row
+		if err := scan(&row); err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, rows.Err()
 }
 
 // Close saves what it can, and closes the database.

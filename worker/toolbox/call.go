@@ -1,8 +1,6 @@
 package toolbox
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -50,14 +48,74 @@ type call struct {
 	slowed error
 }
 
-// A part is a skill's module, its scripts or its instructions.
-type part func(context.Context, wire.Call) (wire.Reply, error)
+// CallTool calls a skill's tool. Once the call has reached the skill, a failure
+// is in the answer.
+func (t *Toolbox) CallTool(ctx context.Context, ask wire.ToolCall) (Answer, error) {
+	return t.callNamed(ctx, ask, false)
+}
+
+// CallToolOrWatcher is CallTool for the owner, who may also call a watcher.
+func (t *Toolbox) CallToolOrWatcher(ctx context.Context, ask wire.ToolCall) (Answer, error) {
+	return t.callNamed(ctx, ask, true)
+}
+
+func (t *Toolbox) callNamed(ctx context.Context, ask wire.ToolCall, withWatchers bool) (Answer, error) {
+	c, err := t.begin(ctx, ask.Skill, ask.Trace)
+	if err != nil {
+		return Answer{}, err
+	}
+	var names []string
+	for at, tool := range c.skill.Tools() {
+		if names = append(names, tool.Name); tool.Name != ask.Tool {
+			continue
+		}
+		if err := t.checkInput(tool, ask.Input); err != nil {
+			return Answer{}, wire.Errorf(wire.Invalid, "the input does not fit %s: %v; its schema is %s", tool.Name, err, tool.Input)
+		}
+		return c.answer(ctx, tool.Name, c.partOf(at), wire.Call{Tool: tool.Name, Input: ask.Input})
+	}
+	for _, watcher := range c.skill.Offer.Watchers {
+		if !withWatchers {
+			break
+		}
+		if names = append(names, watcher.Name); watcher.Name == ask.Tool {
+			return c.answer(ctx, watcher.Name, c.module, wire.Call{Watcher: watcher.Name})
+		}
+	}
+	if len(names) == 0 {
+		return Answer{}, wire.Errorf(wire.Missing, "the %s skill has no tools; \"aromba skill show %[1]s\" says what it brings", ask.Skill)
+	}
+	return Answer{}, wire.Errorf(wire.Missing, "the %s skill has no tool named %.40q; its tools are: %s", ask.Skill, ask.Tool, strings.Join(names, ", "))
+}
+
+// CallCommand runs one of a skill's chat commands.
+func (t *Toolbox) CallCommand(ctx context.Context, skill, command string, words []string) (Answer, error) {
+	c, err := t.begin(ctx, skill, false)
+	if err != nil {
+		return Answer{}, err
+	}
+	return c.answer(ctx, "/"+command, c.module, wire.Call{Command: command, Words: words})
+}
+
+// begin begins a call that the owner waits for.
+func (t *Toolbox) begin(ctx context.Context, name string, traced bool) (*call, error) {
+	c, err := t.find(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	t.forgetting.Reset(idleTime)
+	if t.used.Store(name, time.Now()); traced {
+		c.trace = &trace{redactor: t.secrets.Redactor()}
+	}
+	return c, nil
+}
 
 // find asks how the skill stands now, since the owner may have turned it off in the middle of a turn.
 func (t *Toolbox) find(ctx context.Context, name string) (*call, error) {
 	kept, _ := t.found.Load(name)
 	known, _ := kept.(wire.Described)
-	found, err := wire.FindSkill.Send(ctx, t.warden, wire.Known{SkillName: wire.SkillName{Skill: fmt.Sprintf("%.100s", name)}, Edition: known.Edition})
+	wanted := wire.SkillName{Skill: fmt.Sprintf("%.100s", name)}
+	found, err := wire.FindSkill.Send(ctx, t.warden, wire.Known{SkillName: wanted, Edition: known.Edition})
 	if found.Skill != nil {
 		t.found.Store(name, found)
 	} else if found.Edition == known.Edition {
@@ -73,19 +131,6 @@ func (t *Toolbox) find(ctx context.Context, name string) (*call, error) {
 		return nil, wire.Errorf(wire.Refused, "%s", skill.Why)
 	}
 	return &call{Toolbox: t, skill: *skill, number: rand.Uint64()}, nil
-}
-
-// begin begins a call that the owner waits for.
-func (t *Toolbox) begin(ctx context.Context, name string, traced bool) (*call, error) {
-	c, err := t.find(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	t.forgetting.Reset(idleTime)
-	if t.used.Store(name, time.Now()); traced {
-		c.trace = &trace{redactor: t.secrets.Redactor()}
-	}
-	return c, nil
 }
 
 // answer takes every call through the same steps: run, redact, journal, propose.
@@ -122,50 +167,4 @@ func (c *call) answer(ctx context.Context, name string, run part, message wire.C
 		}
 	}
 	return answer, nil
-}
-
-// module calls the skill's module with its state, and keeps what it changes of that.
-func (c *call) module(ctx context.Context, message wire.Call) (reply wire.Reply, err error) {
-	module := c.Toolbox.module(c.skill)
-	if c.trace != nil {
-		module.Log = c.trace.addLog
-	}
-	message.Settings = c.skill.Settings
-	_, message.UTCOffset = c.now().Zone()
-	_, machines := time.Now().Zone()
-	message.ServerAhead = machines - message.UTCOffset
-	err = c.states.update(ctx, c.skill, func(kept state) (changes state, err error) {
-		message.State = kept
-		done := c.running.begin(c.skill.Name)
-		reply, err = c.host.Call(ctx, module, limitsOf(c.skill), message, c.forward)
-		// A module that goes on after a refusal would give it once for each of its requests.
-		if done(); cmp.Or(c.slowed, err) != nil {
-			return nil, cmp.Or(c.slowed, err)
-		} else if reply.Error != nil {
-			return nil, reply.Error
-		} else if err := checkEffects(c.skill, reply.Effects); err != nil {
-			return nil, err
-		}
-		reply.Effects, c.redactions, err = redactEffects(c.secrets.Redactor(), reply.Effects)
-		return reply.State, err
-	})
-	if !c.routine && len(reply.State) > 0 {
-		c.states.store.Save()
-	}
-	return reply, err
-}
-
-// forward stamps a request with the skill's name here, where the module has no say in it.
-func (c *call) forward(ctx context.Context, request string, arguments []byte) ([]byte, error) {
-	start := time.Now()
-	reply, err := c.warden.Forward(ctx, wire.Envelope{Name: request, Skill: c.skill.Name, Hide: c.secrets.Fingerprint(), Routine: c.routine, Command: c.number}, arguments)
-	if head, _, _ := bytes.Cut(reply, []byte("\n")); bytes.Contains(head, []byte(wire.Slow.Holds())) {
-		if refused, _ := wire.DecodeReply(head); refused.Error != nil && refused.Error.Kind == wire.Limit {
-			c.slowed = refused.Error
-		}
-	}
-	if c.trace != nil {
-		c.trace.addRequest(request, arguments, reply, err, time.Since(start))
-	}
-	return reply, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"aromba/host"
 	"aromba/internal/wire"
+	"aromba/worker/await"
 )
 
 // Examine refuses a module that could not be used. The candidate is not marked as running, since
@@ -35,7 +36,7 @@ func (t *Toolbox) Tidy(ctx context.Context) error {
 	var modules []host.Module
 	for _, skill := range skills {
 		delete(gone, skill.ID)
-		modules = append(modules, t.module(skill))
+		modules = append(modules, t.moduleOf(skill))
 	}
 	t.states.forget(gone)
 	return t.host.Keep(ctx, modules)
@@ -44,7 +45,7 @@ func (t *Toolbox) Tidy(ctx context.Context) error {
 // Tend tidies, and then compiles what the disk cache lacks, so that a skill's first call need not
 // wait for that. It rests for longer than it works, since nobody is waiting.
 func (t *Toolbox) Tend(ctx context.Context) {
-	if !pause(ctx, settling) {
+	if await.Pause(ctx, settling) != nil {
 		return
 	}
 	// The Warden ends each install with a Tidy. One in the middle would drop the candidate's code.
@@ -56,14 +57,14 @@ func (t *Toolbox) Tend(ctx context.Context) {
 	skills, _ := t.Skills(ctx)
 	var rest time.Duration
 	for skill := range OursFirst(skills) {
-		if !skill.On || skill.Draft || skill.Digest == "" || t.host.Compiled(t.module(*skill)) {
+		if !skill.On || skill.Draft || skill.Digest == "" || t.host.Compiled(t.moduleOf(*skill)) {
 			continue
 		}
-		if !pause(ctx, rest) {
+		if await.Pause(ctx, rest) != nil {
 			return
 		}
 		start, done := time.Now(), t.running.begin(skill.Name)
-		if err := t.host.Compile(ctx, t.module(*skill)); err != nil && ctx.Err() == nil {
+		if err := t.host.Compile(ctx, t.moduleOf(*skill)); err != nil && ctx.Err() == nil {
 			log.Printf("the %s skill could not be compiled ahead of its use: %v", skill.Name, err)
 		}
 		done()
@@ -73,12 +74,3 @@ func (t *Toolbox) Tend(ctx context.Context) {
 
 // settling keeps the look at every skill out of the way of a start.
 const settling = time.Second / 2
-
-func pause(ctx context.Context, length time.Duration) (goOn bool) {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

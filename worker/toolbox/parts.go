@@ -1,14 +1,79 @@
 package toolbox
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"aromba/internal/wire"
 )
+
+// A part is a skill's module, its scripts or its instructions.
+type part func(context.Context, wire.Call) (wire.Reply, error)
+
+// partOf returns the part that has the tool at a place in [wire.Skill.Tools], which lists them in this order.
+func (c *call) partOf(place int) part {
+	inModule := len(c.skill.Offer.Tools)
+	switch {
+	case place < inModule:
+		return c.module
+	case place < inModule+len(c.skill.Scripts):
+		return c.script
+	}
+	return c.instructions
+}
+
+// module calls the skill's module with its state, and keeps what it changes of that.
+func (c *call) module(ctx context.Context, message wire.Call) (reply wire.Reply, err error) {
+	module := c.moduleOf(c.skill)
+	if c.trace != nil {
+		module.Log = c.trace.addLog
+	}
+	message.Settings = c.skill.Settings
+	_, message.UTCOffset = c.now().Zone()
+	_, machines := time.Now().Zone()
+	message.ServerAhead = machines - message.UTCOffset
+	err = c.states.update(ctx, c.skill, func(kept state) (changes state, err error) {
+		message.State = kept
+		done := c.running.begin(c.skill.Name)
+		reply, err = c.host.Call(ctx, module, limitsOf(c.skill), message, c.forward)
+		// A module that goes on after a refusal would give it once for each of its requests.
+		if done(); cmp.Or(c.slowed, err) != nil {
+			return nil, cmp.Or(c.slowed, err)
+		} else if reply.Error != nil {
+			return nil, reply.Error
+		} else if err := checkEffects(c.skill, reply.Effects); err != nil {
+			return nil, err
+		}
+		reply.Effects, c.redactions, err = redactEffects(c.secrets.Redactor(), reply.Effects)
+		return reply.State, err
+	})
+	if !c.routine && len(reply.State) > 0 {
+		c.states.store.Save()
+	}
+	return reply, err
+}
+
+// forward stamps a request with the skill's name here, where the module has no say in it.
+func (c *call) forward(ctx context.Context, request string, arguments []byte) ([]byte, error) {
+	start := time.Now()
+	envelope := wire.Envelope{Name: request, Skill: c.skill.Name, Hide: c.secrets.Fingerprint(), Routine: c.routine, Command: c.number}
+	reply, err := c.warden.Forward(ctx, envelope, arguments)
+	if head, _, _ := bytes.Cut(reply, []byte("\n")); bytes.Contains(head, []byte(wire.Slow.Holds())) {
+		if refused, _ := wire.DecodeReply(head); refused.Error != nil && refused.Error.Kind == wire.Limit {
+			c.slowed = refused.Error
+		}
+	}
+	if c.trace != nil {
+		c.trace.addRequest(request, arguments, reply, err, time.Since(start))
+	}
+	return reply, err
+}
 
 // script has the Warden run a script tool, with the fields of the input as its values.
 func (c *call) script(ctx context.Context, message wire.Call) (wire.Reply, error) {

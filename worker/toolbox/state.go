@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"aromba/internal/wire"
+	"aromba/worker/await"
 	"aromba/worker/store"
 )
 
@@ -23,7 +24,7 @@ type state = map[string]json.RawMessage
 // states keeps what skills remember between calls.
 type states struct {
 	store *store.Store
-	// turns has a channel for each skill that has ever kept anything, which is held while its state
+	// turns has a floor for each skill that has ever kept anything, which is held while its state
 	// is changed. A call of any other skill never touches the database.
 	turns sync.Map
 }
@@ -37,9 +38,9 @@ func openStates(ctx context.Context, database *store.Store) (*states, error) {
 	return s, err
 }
 
-func (s *states) turn(id string) chan struct{} {
-	turn, _ := s.turns.LoadOrStore(id, make(chan struct{}, 1))
-	return turn.(chan struct{})
+func (s *states) turn(id string) await.Floor {
+	turn, _ := s.turns.LoadOrStore(id, await.NewFloor())
+	return turn.(await.Floor)
 }
 
 func (s *states) read(ctx context.Context, skill wire.Skill) (state, error) {
@@ -67,12 +68,10 @@ func (s *states) update(ctx context.Context, skill wire.Skill, run func(kept sta
 		return err
 	}
 	turn := s.turn(skill.ID)
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := turn.Take(ctx); err != nil {
+		return err
 	}
+	defer turn.Leave()
 	kept, err := s.read(ctx, skill)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -87,6 +86,14 @@ func (t *Toolbox) Skills(ctx context.Context) ([]wire.Skill, error) {
 	return latest.Skills, nil
 }
 
+// Halted is an error from Freeze on. A Warden that does not answer is for the watchers to report.
+func (t *Toolbox) Halted(ctx context.Context) error {
+	if step, _ := wire.LadderStep.Send(ctx, t.warden, wire.None{}); step >= wire.Freeze {
+		return wire.Errorf(wire.Refused, "%s", step.Holds())
+	}
+	return nil
+}
+
 // Edition is that of the latest list of skills, if that is still kept. It changes with all of the Warden's state.
 func (t *Toolbox) Edition() wire.Edition {
 	return cmp.Or(t.catalogue.Load(), &wire.Catalogue{}).Edition
@@ -117,67 +124,11 @@ func (t *Toolbox) Load(ctx context.Context, skill wire.Skill) {
 	if skill.Digest != "" {
 		t.used.Store(skill.Name, time.Now())
 		defer t.running.begin(skill.Name)()
-		t.host.Load(ctx, t.module(skill), limitsOf(skill))
+		t.host.Load(ctx, t.moduleOf(skill), limitsOf(skill))
 	}
 }
 
-// CallTool calls a skill's tool. Once the call has reached the skill, a failure
-// is in the answer.
-func (t *Toolbox) CallTool(ctx context.Context, ask wire.ToolCall) (Answer, error) {
-	return t.callNamed(ctx, ask, false)
-}
-
-// CallToolOrWatcher is CallTool for the owner, who may also call a watcher.
-func (t *Toolbox) CallToolOrWatcher(ctx context.Context, ask wire.ToolCall) (Answer, error) {
-	return t.callNamed(ctx, ask, true)
-}
-
-func (t *Toolbox) callNamed(ctx context.Context, ask wire.ToolCall, watchers bool) (Answer, error) {
-	c, err := t.begin(ctx, ask.Skill, ask.Trace)
-	if err != nil {
-		return Answer{}, err
-	}
-	var names []string
-	for at, tool := range c.skill.Tools() {
-		if names = append(names, tool.Name); tool.Name != ask.Tool {
-			continue
-		}
-		if err := t.checkInput(tool, ask.Input); err != nil {
-			return Answer{}, wire.Errorf(wire.Invalid, "the input does not fit %s: %v; its schema is %s", tool.Name, err, tool.Input)
-		}
-		// They are listed in this order.
-		run := c.instructions
-		if own := len(c.skill.Offer.Tools); at < own {
-			run = c.module
-		} else if at < own+len(c.skill.Scripts) {
-			run = c.script
-		}
-		return c.answer(ctx, tool.Name, run, wire.Call{Tool: tool.Name, Input: ask.Input})
-	}
-	for _, watcher := range c.skill.Offer.Watchers {
-		if !watchers {
-			break
-		}
-		if names = append(names, watcher.Name); watcher.Name == ask.Tool {
-			return c.answer(ctx, watcher.Name, c.module, wire.Call{Watcher: watcher.Name})
-		}
-	}
-	if len(names) == 0 {
-		return Answer{}, wire.Errorf(wire.Missing, "the %s skill has no tools; \"aromba skill show %[1]s\" says what it brings", ask.Skill)
-	}
-	return Answer{}, wire.Errorf(wire.Missing, "the %s skill has no tool named %.40q; its tools are: %s", ask.Skill, ask.Tool, strings.Join(names, ", "))
-}
-
-// CallCommand runs one of a skill's chat commands.
-func (t *Toolbox) CallCommand(ctx context.Context, skill, command string, words []string) (Answer, error) {
-	c, err := t.begin(ctx, skill, false)
-	if err != nil {
-		return Answer{}, err
-	}
-	return c.answer(ctx, "/"+command, c.module, wire.Call{Command: command, Words: words})
-}
-
-func (t *Toolbox) module(skill wire.Skill) host.Module {
+func (t *Toolbox) moduleOf(skill wire.Skill) host.Module {
 	return host.Module{Name: skill.Name, Digest: skill.Digest, Draft: skill.Draft, Bytes: func(ctx context.Context) ([]byte, error) {
 		_, module, err := wire.Module.SendForText(ctx, t.warden, wire.SkillName{Skill: skill.Name})
 		return module, err

@@ -7,6 +7,7 @@ import (
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/worker/wording"
 )
 
 const (
@@ -32,10 +33,7 @@ func (t *trace) addRequest(name string, arguments, message []byte, err error, to
 		asked.Arguments, _ = t.redactor.JSON(arguments)
 	} else {
 		text, _ := t.redactor.String(string(arguments))
-		if len(text) > maxTracedArguments {
-			text = text[:maxTracedArguments] + "…"
-		}
-		asked.Arguments, _ = json.Marshal(text)
+		asked.Arguments, _ = json.Marshal(wording.Cut(text, maxTracedArguments, "…"))
 	}
 	t.requests = append(t.requests, asked)
 }

@@ -24,14 +24,6 @@ func (t *Toolbox) Watch(ctx context.Context, skill, watcher string, alerting []s
 	return answer.Effects, answer.Failure()
 }
 
-// Halted is an error from Freeze on. A Warden that does not answer is for the watchers to report.
-func (t *Toolbox) Halted(ctx context.Context) error {
-	if step, _ := wire.LadderStep.Send(ctx, t.warden, wire.None{}); step >= wire.Freeze {
-		return wire.Errorf(wire.Refused, "%s", step.Holds())
-	}
-	return nil
-}
-
 // mayPropose reports whether this call's proposals are passed on.
 func (c *call) mayPropose(name string) bool {
 	if !c.routine {

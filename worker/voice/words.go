@@ -8,6 +8,7 @@ import (
 
 	"aromba/internal/redact"
 	"aromba/internal/wire"
+	"aromba/worker/wording"
 )
 
 var errPIN = wire.Errorf(wire.Refused, "that could be a PIN, so it went no further; a PIN or code goes only where a card asks for it")
@@ -21,19 +22,16 @@ func wordsOf(printed string) (string, error) {
 		}
 		return " "
 	})
-	text := strings.Join(strings.FieldsFunc(printed, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }), " ")
+	isGap := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }
+	text := strings.Join(strings.FieldsFunc(printed, isGap), " ")
 	spoken := regexp.MustCompile(`\([^)]*\)`).ReplaceAllString(text, " ")
-	switch words := wordsIn(spoken); {
+	switch words := wording.Words(spoken); {
 	case len(words) == 0:
 		return "", errNoWords
-	case couldBePIN(words), couldBePIN(wordsIn(text)):
+	case couldBePIN(words), couldBePIN(wording.Words(text)):
 		return "", errPIN
 	}
 	return text, nil
-}
-
-func wordsIn(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // couldBePIN holds back what the relay would if it were typed. Whisper writes digits in many ways:

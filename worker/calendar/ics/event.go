@@ -75,10 +75,13 @@ func (e *Event) Between(from, to time.Time, zones *Zones, budget *Budget, yield 
 	clock := zones.clock(e.Zone, from.Location())
 	// The margins are for a clock change, and no wider, since a rule can have a time in every second.
 	margin := func(instant int64) Wall {
-		return Wall(max(clock(instant-int64(Day))-clock(instant+int64(Day)), clock(instant+int64(Day))-clock(instant-int64(Day))))
+		shift := clock(instant+int64(Day)) - clock(instant-int64(Day))
+		return Wall(max(shift, -shift))
 	}
 	earliest := from.Unix() - int64(e.roughly())
-	return e.each(clock.wall(earliest)-margin(earliest)-margin(from.Unix())-Wall(min(e.Days, 1))*Day, clock.wall(to.Unix())+margin(to.Unix())+1, budget, func(at Wall, length Length) bool {
+	first := clock.wall(earliest) - margin(earliest) - margin(from.Unix()) - Wall(min(e.Days, 1))*Day
+	last := clock.wall(to.Unix()) + margin(to.Unix())
+	return e.each(first, last+1, budget, func(at Wall, length Length) bool {
 		start, end := clock.instant(at), clock.instant(at+Wall(length.Days)*Day)+length.Seconds
 		if start >= to.Unix() || end <= from.Unix() && start < from.Unix() {
 			return true
@@ -114,7 +117,8 @@ func (e *Event) each(from, to Wall, budget *Budget, yield func(Wall, Length) boo
 		return true
 	}
 	rule, err := parseRule(e.Rule, e.Start)
-	return err == nil && rule.each(max(from-part.Shift, part.From, e.Start+1), min(to-part.Shift, part.To, e.until()+1), budget, func(at Wall) bool {
+	from, to = max(from-part.Shift, part.From, e.Start+1), min(to-part.Shift, part.To, e.until()+1)
+	return err == nil && rule.each(from, to, budget, func(at Wall) bool {
 		return isExtra(at) || offer(at, e.Length)
 	})
 }

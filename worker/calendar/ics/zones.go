@@ -134,8 +134,10 @@ func (r *reader) changes(definition *component) (changes []Change) {
 			return nil
 		}
 		if began := int64(onsets.Start) - from; began < earliest[0] {
-			// One that began before Dawn has had its change.
-			earliest = Change{began, map[bool]int64{true: to, false: from}[onsets.Start < Dawn]}
+			earliest = Change{began, from}
+			if onsets.Start < Dawn {
+				earliest = Change{began, to} // it has had its change
+			}
 		}
 	}
 	if len(definition.parts) > 0 {

@@ -44,7 +44,12 @@ var operations = map[string]operation{
 	"and": {2, 2, func(x []float64) float64 { return truth(x[0] != 0 && x[1] != 0) }},
 	"or":  {2, 2, func(x []float64) float64 { return truth(x[0] != 0 || x[1] != 0) }},
 	"not": {1, 1, func(x []float64) float64 { return truth(x[0] == 0) }},
-	"if":  {3, 3, func(x []float64) float64 { return x[1+int(truth(x[0] == 0))] }},
+	"if": {3, 3, func(x []float64) float64 {
+		if x[0] == 0 {
+			return x[2]
+		}
+		return x[1]
+	}},
 
 	"pow":   {2, 2, func(x []float64) float64 { return math.Pow(x[0], x[1]) }},
 	"sqrt":  {1, 1, func(x []float64) float64 { return math.Sqrt(x[0]) }},
