@@ -29,7 +29,9 @@ func local(arguments []string) error {
 		return err
 	}
 	home := layout.Home(arguments[0])
-	running, err := relay.Open(relay.Options{Database: home.RelayDatabase(), BotFile: home.BotFile(), KeyFile: home.JoinKeyFile(), Local: true, Rest: resident.Shrink})
+	running, err := relay.Open(relay.Options{
+		Database: home.RelayDatabase(), BotFile: home.BotFile(), KeyFile: home.JoinKeyFile(), Local: true, Rest: resident.Shrink,
+	})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,11 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
+	"slices"
 	"syscall"
+
+	"aromba/internal/relay"
 )
 
 const usage = `Usage:
@@ -34,7 +38,7 @@ var commands = map[string]func(arguments []string) error{"local": local, "serve"
 func main() {
 	log.SetFlags(0)
 	syscall.Umask(0o077)
-	switch err := run(append(os.Args[1:], "")[0]); {
+	switch err := run(os.Args[1:]); {
 	case err == nil || errors.Is(err, flag.ErrHelp):
 	case errors.Is(err, errMisuse):
 		os.Exit(2)
@@ -43,13 +47,39 @@ func main() {
 	}
 }
 
-func run(name string) error {
-	if command := commands[name]; command != nil {
-		return command(os.Args[2:])
-	} else if name == "help" || name == "--help" || name == "-h" {
+func run(arguments []string) error {
+	switch {
+	case len(arguments) == 0:
+	case commands[arguments[0]] != nil:
+		return commands[arguments[0]](arguments[1:])
+	case slices.Contains([]string{"help", "--help", "-h"}, arguments[0]):
 		fmt.Println(usage)
 		return nil
 	}
 	log.Print(usage)
 	return errMisuse
+}
+
+// parse adds --data to a command's flags, and returns the files under it.
+func parse(flags *flag.FlagSet, arguments []string) (relay.Options, error) {
+	data := flags.String("data", "", "the `DIR` that the relay keeps its files in")
+	flags.Usage = func() {
+		fmt.Fprintf(flags.Output(), "Example: %s\n\nOptions:\n", examples[flags.Name()])
+		flags.PrintDefaults()
+	}
+	if err := flags.Parse(arguments); errors.Is(err, flag.ErrHelp) {
+		return relay.Options{}, err
+	} else if err != nil {
+		return relay.Options{}, errMisuse
+	}
+	// An argument is not repeated, as it may be a token.
+	if *data == "" || flags.NArg() > 0 {
+		log.Printf("aromba-relay %s needs --data DIR, and takes nothing but options; a token is asked for, or read from standard input", flags.Name())
+		return relay.Options{}, errMisuse
+	}
+	return relay.Options{
+		Database: filepath.Join(*data, "relay.db"),
+		BotFile:  filepath.Join(*data, "bot.toml"),
+		KeyFile:  filepath.Join(*data, "join-key.sha256"),
+	}, os.MkdirAll(*data, 0o700)
 }

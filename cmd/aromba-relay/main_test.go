@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"aromba/internal/layout"
 	"aromba/internal/link"
 	"aromba/internal/testbed"
@@ -148,4 +150,22 @@ func TestLocal(t *testing.T) {
 	client.Token = name.JoinKey
 	pair(t, telegram, client)
 	testbed.Must(t, input.Close(), relay.Wait())
+}
+
+func TestAnInterruptedPromptLeavesTypingShown(t *testing.T) {
+	_, terminal := testbed.Keyboard(t)
+	echoes := func() bool {
+		settings, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
+		testbed.Must(t, err)
+		return settings.Lflag&unix.ECHO != 0
+	}
+	relay := command(t, "", "bot", "--data", t.TempDir())
+	relay.Stdin = terminal
+	testbed.Must(t, relay.Start())
+	testbed.Await(t, "the prompt", func() bool { return !echoes() })
+	testbed.Must(t, relay.Process.Signal(os.Interrupt))
+	relay.Wait()
+	if !echoes() {
+		t.Error("the terminal's echo was left off")
+	}
 }

@@ -1,23 +1,18 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
 
-	"aead.dev/minisign"
 	"github.com/urfave/cli/v3"
-	"golang.org/x/term"
 
 	"aromba/internal/author"
 	"aromba/internal/release"
 	"aromba/internal/release/publish"
-	"aromba/manifests"
 )
 
 func noPasswordFlag() cli.Flag {
@@ -26,9 +21,10 @@ func noPasswordFlag() cli.Flag {
 
 func keygenCommand() *cli.Command {
 	return &cli.Command{Name: "keygen", Usage: "make the release, freeze and rotation keys, and the build settings",
-		Description: "Passwords are asked for, or read a line each from standard input.\n\nExample: aromba-release keygen --keys ~/aromba-keys --host https://example.com/aromba",
-		Flags:       []cli.Flag{keysFlag(true), &cli.StringFlag{Name: "host", Required: true, Usage: "the `URL` at which the site will be served"}, noPasswordFlag()},
-		Action:      keygen}
+		Description: "Passwords are asked for, or read a line each from standard input.\n\n" +
+			"Example: aromba-release keygen --keys ~/aromba-keys --host https://example.com/aromba",
+		Flags:  []cli.Flag{keysFlag(true), &cli.StringFlag{Name: "host", Required: true, Usage: "the `URL` at which the site will be served"}, noPasswordFlag()},
+		Action: keygen}
 }
 
 func keygen(_ context.Context, command *cli.Command) error {
@@ -82,7 +78,8 @@ func rotate(command *cli.Command, publisher *publish.Publisher, unlock unlocker)
 	}
 	// The new key is on disk before anything names it, and takes the old one's name only after.
 	known := func() (string, error) { return password, nil }
-	draft, final := filepath.Join(publisher.Folder, fmt.Sprintf("%s-%d.key", purpose, time.Now().UnixNano())), filepath.Join(publisher.Folder, purpose+".key")
+	draft := filepath.Join(publisher.Folder, fmt.Sprintf("%s-%d.key", purpose, time.Now().UnixNano()))
+	final := filepath.Join(publisher.Folder, purpose+".key")
 	if _, err := author.NewKey(draft, known); err != nil {
 		return err
 	}
@@ -98,76 +95,4 @@ func rotate(command *cli.Command, publisher *publish.Publisher, unlock unlocker)
 	}
 	fmt.Printf("Rotation %d is in %s, and the new key is %s.\n", publisher.Rotations, publisher.Site, final)
 	return nil
-}
-
-// An unlocker asks for a key's password, so a command calls it after its other checks.
-type unlocker func() (minisign.PrivateKey, error)
-
-// signing completes a command that signs with the key for a purpose.
-func signing(command *cli.Command, purpose string, action func(*cli.Command, *publish.Publisher, unlocker) error) *cli.Command {
-	command.Flags = append(command.Flags, keysFlag(true), siteFlag(), &cli.StringFlag{Name: "key", Usage: "the `FILE` of the secret " + purpose + " key, if it is kept elsewhere"})
-	command.Action = func(_ context.Context, command *cli.Command) error {
-		publisher, err := publish.Open(command.String("keys"), site(command))
-		if err != nil {
-			return err
-		}
-		return action(command, publisher, func() (key minisign.PrivateKey, err error) {
-			file := cmp.Or(command.String("key"), filepath.Join(publisher.Folder, purpose+".key"))
-			if _, err := os.Stat(file); err != nil {
-				return key, fmt.Errorf("the %s key is not in %s; name its file with --key", purpose, file)
-			}
-			if key, err = readKey(file, func() (string, error) { return readPassword("Password of the " + purpose + " key") }); err != nil {
-				return key, err
-			}
-			return key, publisher.CheckKey(purpose, key)
-		})
-	}
-	return command
-}
-
-func readKey(file string, ask author.Password) (minisign.PrivateKey, error) {
-	secret, err := author.ReadSecretKey(file)
-	if err != nil {
-		return minisign.PrivateKey{}, err
-	}
-	return secret.Unlock(ask)
-}
-
-func newPassword(command *cli.Command, name string) (string, error) {
-	if command.Bool("no-password") {
-		return "", nil
-	}
-	password, err := readPassword("Password for the " + name + " key")
-	if err == nil && password == "" {
-		err = fmt.Errorf("the %s key needs a password; type one, give it as a line of standard input, or say --no-password", name)
-	}
-	if err != nil || !atTerminal() {
-		return password, err
-	}
-	again, err := readPassword("The same again")
-	if err == nil && again != password {
-		err = fmt.Errorf("the two passwords for the %s key differ; try again", name)
-	}
-	return password, err
-}
-
-func atTerminal() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
-
-var input = bufio.NewScanner(io.LimitReader(os.Stdin, release.MaxText))
-
-func readPassword(prompt string) (string, error) {
-	if !atTerminal() {
-		if !input.Scan() {
-			return "", input.Err()
-		}
-		password, err := manifests.Text(input.Bytes())
-		if err != nil {
-			return "", fmt.Errorf("the password on standard input: %w", err)
-		}
-		return password, nil
-	}
-	fmt.Fprint(os.Stderr, prompt+": ")
-	defer fmt.Fprintln(os.Stderr)
-	password, err := term.ReadPassword(int(os.Stdin.Fd()))
-	return string(password), err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"aromba/internal/release"
+	"aromba/internal/release/build"
 	"aromba/internal/release/publish"
 )
 
@@ -30,5 +31,5 @@ func built(script *testscript.TestScript, _ bool, words []string) {
 		script.Check(tarball.Pack(&packed, string(folder), false))
 		script.Check(dist.Write(tarball.Name(), packed.Bytes()))
 	}
-	script.Check(dist.Write(recipeFile(words[0]), []byte(script.ReadFile("keys/"+publish.SettingsFile))))
+	script.Check(dist.Write(build.RecipeFile(words[0]), []byte(script.ReadFile("keys/"+publish.SettingsFile))))
 }

@@ -10,6 +10,7 @@ import (
 	"aead.dev/minisign"
 	"github.com/urfave/cli/v3"
 
+	"aromba/internal/release/build"
 	"aromba/internal/release/publish"
 )
 
@@ -43,19 +44,20 @@ func signingManifest(command *cli.Command, check func(*cli.Command, *publish.Pub
 }
 
 func publishCommand() *cli.Command {
-	return signingManifest(&cli.Command{Name: "publish", Aliases: []string{"sign"}, ArgsUsage: "VERSION", Usage: "sign a built version into the site, which starts its rollout",
+	return signingManifest(&cli.Command{Name: "publish", Aliases: []string{"sign"}, ArgsUsage: "VERSION",
+		Usage:       "sign a built version into the site, which starts its rollout",
 		Description: "Example: aromba-release publish 1.4.2 --keys ~/aromba-keys",
 		Flags:       []cli.Flag{distFlag()}}, checkBuild,
 		func(command *cli.Command, publisher *publish.Publisher, key minisign.PrivateKey, expires time.Time) error {
 			version, dist := command.Args().First(), command.String("dist")
-			recipe, err := os.ReadFile(filepath.Join(dist, recipeFile(version)))
+			recipe, err := os.ReadFile(filepath.Join(dist, build.RecipeFile(version)))
 			if err == nil {
 				err = publisher.Publish(key, dist, version, time.Now(), expires)
 			}
 			if err != nil {
 				return err
 			}
-			return publisher.Site.Write(recipeFile(version), recipe)
+			return publisher.Site.Write(build.RecipeFile(version), recipe)
 		})
 }
 
@@ -65,7 +67,7 @@ func checkBuild(command *cli.Command, publisher *publish.Publisher) error {
 	if err := publish.Inspect(dist, version); err != nil {
 		return err
 	}
-	if built, err := publish.ReadSettings(filepath.Join(dist, recipeFile(version))); err != nil || built != publisher.Settings {
+	if built, err := publish.ReadSettings(filepath.Join(dist, build.RecipeFile(version))); err != nil || built != publisher.Settings {
 		return fmt.Errorf(`%s was not built with the present settings; run "aromba-release build --keys %s %s"`, version, publisher.Folder, version)
 	}
 	return nil

@@ -1,10 +1,16 @@
 // Aromba-warden guards the instance whose home is its argument, and prints "ready" when it answers.
-// With "while-held" after that, it stops when the last command that uses it has ended.
-// With "rearm" it starts even though it was disarmed. With "as-unit" it has systemd start its Worker and relay.
-// With "stopped" it only counts a failed run of the release after it, which systemd has just seen end.
-// With "install" or "uninstall" it does the part of those commands that changes the machine.
-// With "add-packages" it installs those that follow, which an app needs.
-// With one of the words in errands.go it does only that.
+// Words may follow the home:
+//
+//	while-held          stop when the last command that uses it has ended
+//	rearm               start even though it was disarmed
+//	as-unit             have systemd start the Worker and the relay
+//
+// With one of these, or one in errands.go, it does only that:
+//
+//	stopped             count a failed run of the release after this one, which systemd has just seen end
+//	install, uninstall  do the part of those commands that changes the machine
+//	add-packages ...    install what an app needs
+//
 // The Warden also starts this program for each scan of the server.
 package main
 
@@ -17,10 +23,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
-
-	"github.com/coreos/go-systemd/v22/daemon"
 
 	"aromba/internal/layout"
 	"aromba/internal/release"
@@ -34,21 +37,41 @@ import (
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("aromba: ")
-	if slices.Equal(os.Args[1:], []string{survey.Argument}) {
-		if err := survey.Serve(os.Stdin, os.Stdout); err != nil {
-			log.Fatal(err)
-		}
-		return
+	if err := run(os.Args[1:]); err != nil {
+		log.Print(err)
+		os.Exit(statusOf(err))
 	}
-	if len(os.Args) < 2 || !filepath.IsAbs(os.Args[1]) {
-		log.Print(`start the Warden with "aromba up"`)
-		os.Exit(2)
+}
+
+var (
+	errByHand  = errors.New(`start the Warden with "aromba up"`)
+	errNewUnit = errors.New("it starts again, under its new unit")
+)
+
+func statusOf(err error) int {
+	switch {
+	case err == errByHand:
+		return 2
+	case errors.Is(err, warden.ErrRunning):
+		return wire.AlreadyRunning
+	case err == errNewUnit, errors.Is(err, warden.ErrRestart):
+		return versions.Restart
+	case errors.Is(err, warden.ErrDisarmed):
+		return wire.Disarmed
 	}
-	if slices.Equal(os.Args[2:], []string{"stopped"}) {
-		if err := countFailure(layout.Home(os.Args[1])); err != nil {
-			log.Fatal(err)
-		}
-		return
+	return 1
+}
+
+func run(arguments []string) error {
+	if slices.Equal(arguments, []string{survey.Argument}) {
+		return survey.Serve(os.Stdin, os.Stdout)
+	} else if len(arguments) == 0 || !filepath.IsAbs(arguments[0]) {
+		return errByHand
+	}
+	home, words := layout.Home(arguments[0]), arguments[1:]
+	has := func(word string) bool { return slices.Contains(words, word) }
+	if slices.Equal(words, []string{"stopped"}) {
+		return countFailure(home)
 	}
 	// Modes are stated where files are made, and must not depend on the owner's shell.
 	syscall.Umask(0o022)
@@ -56,62 +79,24 @@ func main() {
 	defer stop()
 	// It may outlive the command that reads what it prints. Ignoring the signal would pass on to chores.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	start := warden.Start{WhileHeld: slices.Contains(os.Args[2:], "while-held"), Rearm: slices.Contains(os.Args[2:], "rearm"),
-		AsUnit: slices.Contains(os.Args[2:], "as-unit")}
-	start.Publisher, _ = release.Built()
 	programs, err := layout.ThisRelease()
-	switch words := os.Args[2:]; {
+	switch {
 	case err != nil:
+		return err
 	case len(words) == 1 && errands[words[0]] != nil:
-		err = errands[words[0]](ctx, layout.Home(os.Args[1]))
+		return errands[words[0]](ctx, home)
 	case len(words) > 1 && words[0] == "add-packages":
-		err = install.AddPackages(words[1:])
-	case slices.Contains(words, "install"):
-		err = install.Run(ctx, programs, !slices.Contains(words, "no-packages"))
-	case slices.Contains(words, "uninstall"):
-		err = install.Remove(slices.Contains(words, "purge"))
-	default:
-		if start.AsUnit {
-			ownIsNew, err := install.RenewUnits()
-			if err != nil {
-				log.Printf("the units stay as they are: %v", err) // as on a full disk, which must not keep it down
-			}
-			if ownIsNew {
-				log.Print("it starts again, under its new unit")
-				daemon.SdNotify(false, daemon.SdNotifyReady) // or systemd would count a failed start
-				os.Exit(versions.Restart)
-			}
-			if err := install.AddAppsGroup(); err != nil {
-				log.Printf("the apps' manifests are not shared with the dashboard: %v", err)
-			}
+		return install.AddPackages(words[1:])
+	case has("install"):
+		return install.Run(ctx, programs, !has("no-packages"))
+	case has("uninstall"):
+		return install.Remove(has("purge"))
+	case has("as-unit"):
+		if err := prepareUnit(); err != nil {
+			return err
 		}
-		err = warden.Run(ctx, layout.Home(os.Args[1]), programs, start, func() { fmt.Println("ready") })
 	}
-	if errors.Is(err, warden.ErrRunning) {
-		log.Print(err)
-		os.Exit(wire.AlreadyRunning)
-	} else if errors.Is(err, warden.ErrRestart) {
-		log.Print(err)
-		os.Exit(versions.Restart)
-	} else if errors.Is(err, warden.ErrDisarmed) {
-		log.Print(err)
-		os.Exit(wire.Disarmed)
-	} else if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func countFailure(home layout.Home) error {
-	result := os.Getenv("SERVICE_RESULT")
-	// A Warden that is disarmed, or finds its home taken, is right not to start.
-	if status, _ := strconv.Atoi(os.Getenv("EXIT_STATUS")); result == "" || result == "success" || status == wire.Disarmed || status == wire.AlreadyRunning {
-		return nil
-	}
-	failed := versions.Current(home)
-	err := versions.CountFailure(home)
-	if err == nil && home == layout.Installed && versions.Current(home) != failed {
-		// The failed release's unit may be one that no Warden can start under.
-		_, err = install.RenewUnits()
-	}
-	return err
+	start := warden.Start{WhileHeld: has("while-held"), Rearm: has("rearm"), AsUnit: has("as-unit")}
+	start.Publisher, _ = release.Built()
+	return warden.Run(ctx, home, programs, start, func() { fmt.Println("ready") })
 }

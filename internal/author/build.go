@@ -38,7 +38,7 @@ func (s Source) Refresh(ctx context.Context) (*Built, error) {
 // Sketch is a quicker build that writes nothing and keeps the last one's tools.json, since listing
 // the tools takes a second, native build. [Source.Finish] completes it.
 func (s Source) Sketch(ctx context.Context, last *Built) (*Built, error) {
-	made, err := s.make(ctx, last.made[layout.SkillModule], only(last.made, layout.SkillOffer))
+	made, err := s.runToolchain(ctx, last.made[layout.SkillModule], only(last.made, layout.SkillOffer))
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (s Source) Finish(ctx context.Context, sketch *Built) (*Built, error) {
 }
 
 func (s Source) build(ctx context.Context, earlier []byte, ready packages.Files) (*Built, error) {
-	made, err := s.make(ctx, earlier, ready)
+	made, err := s.runToolchain(ctx, earlier, ready)
 	if err != nil {
 		return nil, err
 	}
@@ -68,16 +68,18 @@ func (s Source) build(ctx context.Context, earlier []byte, ready packages.Files)
 
 func only(files packages.Files, name string) packages.Files { return packages.Files{name: files[name]} }
 
-// make runs the toolchain for each file of the skill's language that is not ready, side by side.
+// runToolchain makes each file of the skill's language that is not ready, side by side.
 // If earlier is the module of an earlier build, it spares the linking when nothing has changed.
-func (s Source) make(ctx context.Context, earlier []byte, ready packages.Files) (packages.Files, error) {
-	language, made := s.language(), packages.Files{}
+func (s Source) runToolchain(ctx context.Context, earlier []byte, ready packages.Files) (packages.Files, error) {
+	language := s.language()
+	made := packages.Files{}
 	if language.module == nil {
 		return made, nil
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	module, listing, listed := ready[layout.SkillModule], ready[layout.SkillOffer], make(chan error, 1)
+	module, listing := ready[layout.SkillModule], ready[layout.SkillOffer]
+	listed := make(chan error, 1)
 	go func() {
 		var err error
 		if listing == nil && language.listing != nil {
@@ -94,7 +96,9 @@ func (s Source) make(ctx context.Context, earlier []byte, ready packages.Files) 
 		<-listed
 		return nil, err
 	}
-	if made[layout.SkillModule], err = module, <-listed; language.listing != nil {
+	err = <-listed
+	made[layout.SkillModule] = module
+	if language.listing != nil {
 		made[layout.SkillOffer] = listing
 	}
 	return made, err

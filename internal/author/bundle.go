@@ -48,9 +48,9 @@ func bundle(ctx context.Context, folder, into string) error {
 	}
 	// A listing is made from the same source as the module, so it stands for as long as that does.
 	last := intact(into, layout.SkillModule, layout.SkillOffer)
-	made, err := source.make(ctx, last[layout.SkillModule], only(last, layout.SkillOffer))
+	made, err := source.runToolchain(ctx, last[layout.SkillModule], only(last, layout.SkillOffer))
 	if err == nil && last[layout.SkillOffer] != nil && !bytes.Equal(made[layout.SkillModule], last[layout.SkillModule]) {
-		made, err = source.make(ctx, nil, only(made, layout.SkillModule))
+		made, err = source.runToolchain(ctx, nil, only(made, layout.SkillModule))
 	}
 	if err != nil {
 		return err
@@ -60,7 +60,8 @@ func bundle(ctx context.Context, folder, into string) error {
 		return err
 	}
 	if built.Manifest.Name != filepath.Base(folder) {
-		return fmt.Errorf("%s names the skill %s; give it and its folder the same name", filepath.Join(folder, layout.SkillManifest), built.Manifest.Name)
+		return fmt.Errorf("%s names the skill %s; give it and its folder the same name",
+			filepath.Join(folder, layout.SkillManifest), built.Manifest.Name)
 	}
 	return mirrorWithSums(into, built.Files)
 }

@@ -143,9 +143,11 @@ func run(command *exec.Cmd) ([]byte, error) {
 	}
 	defer os.RemoveAll(scratch)
 	var stdout, stderr firstBytes
-	command.Stdout, command.Stderr, command.Env = &stdout, &stderr, append(command.Env, "GOTMPDIR="+scratch)
+	command.Stdout, command.Stderr = &stdout, &stderr
+	command.Env = append(command.Env, "GOTMPDIR="+scratch)
 	// Stopping a build stops the compilers that it started.
-	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.WaitDelay = time.Second
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	if err = command.Run(); err == nil {
 		return stdout.kept, nil

@@ -35,8 +35,10 @@ func (b *Built) PackAndSign(folder string, key minisign.PrivateKey) (Package, er
 }
 
 func (b *Built) pack(folder string, signer minisign.PublicKey, key *minisign.PrivateKey) (Package, error) {
-	name, files := b.Manifest.Name+"-"+b.Manifest.Version+packageSuffix, maps.Clone(b.Files)
-	packed := Package{filepath.Join(folder, name), filepath.Join(folder, name+packages.SignatureSuffix), signer, key != nil}
+	name := b.Manifest.Name + "-" + b.Manifest.Version + packageSuffix
+	path := filepath.Join(folder, name)
+	packed := Package{Path: path, SignaturePath: path + packages.SignatureSuffix, Signer: signer, Signed: key != nil}
+	files := maps.Clone(b.Files)
 	files[layout.SkillSigner] = publicText(signer)
 	archive, err := files.Pack(true)
 	if err != nil {

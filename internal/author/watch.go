@@ -38,7 +38,8 @@ func (s Source) Watch(ctx context.Context) (<-chan struct{}, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be watched (%w); close other watchers, or raise fs.inotify.max_user_instances", s.Folder, err)
 	}
-	events, w := os.NewFile(uintptr(inotify), "inotify"), &watcher{s, inotify, map[int32]string{}}
+	events := os.NewFile(uintptr(inotify), "inotify")
+	w := &watcher{source: s, inotify: inotify, folders: map[int32]string{}}
 	// The slash leads through a link to the folder.
 	if err := w.add(s.Folder + "/"); err != nil {
 		events.Close()

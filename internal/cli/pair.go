@@ -15,7 +15,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"aromba/internal/layout"
-	"aromba/internal/paste"
+	"aromba/internal/prompt"
 	"aromba/internal/wire"
 )
 
@@ -124,15 +124,15 @@ func (o owner) join(ctx context.Context, command *cli.Command, before wire.Pairi
 	}
 
 	fmt.Fprint(o.screen, "In Telegram, open https://t.me/BotFather and send it /newbot.\nAnswer its two questions, and copy the token that it gives you.\n")
-	prompt := "Token (it is not shown): "
+	question := "Token (it is not shown): "
 	if before.Bot != "" && before.Relay == "" {
-		prompt = fmt.Sprintf("Token (it is not shown; Enter keeps @%s): ", oneLine(before.Bot))
+		question = fmt.Sprintf("Token (it is not shown; Enter keeps @%s): ", oneLine(before.Bot))
 	}
 	bot := wire.Bot{URL: command.String("telegram-url"), TakeOver: command.Bool("take-over")}
-	if bot.Token, err = o.screen.readSecret(prompt); err != nil {
+	if bot.Token, err = o.screen.readSecret(question); err != nil {
 		return none, err
 	}
-	bot.Token += "\n" + paste.Rest(int(os.Stdin.Fd()))
+	bot.Token += "\n" + prompt.RestOfPaste(int(os.Stdin.Fd()))
 	held, err := wire.HoldRelay.Open(ctx, o.warden, wire.None{})
 	if err != nil {
 		return none, err

@@ -2,17 +2,15 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
+	"aromba/internal/prompt"
 	"aromba/manifests"
 )
 
@@ -160,13 +158,13 @@ func readLine(reader *bufio.Reader) (string, error) {
 }
 
 // readSecret prompts for a secret without showing it, or reads it as a line of standard input.
-func (s *screen) readSecret(prompt string) (string, error) {
-	secret, err := s.readPassword(prompt)
+func (s *screen) readSecret(question string) (string, error) {
+	secret, err := s.readPassword(question)
 	return strings.TrimSpace(secret), err
 }
 
 // readPassword is readSecret for what may begin or end with a space.
-func (s *screen) readPassword(prompt string) (string, error) {
+func (s *screen) readPassword(question string) (string, error) {
 	if !isTerminal(os.Stdin) {
 		line, err := readLine(s.lines)
 		if err != nil && err != io.EOF {
@@ -178,26 +176,5 @@ func (s *screen) readPassword(prompt string) (string, error) {
 		}
 		return line, nil
 	}
-	fmt.Fprint(os.Stderr, prompt)
-	defer fmt.Fprintln(os.Stderr)
-	defer echoAtInterrupt()()
-	secret, err := term.ReadPassword(int(os.Stdin.Fd()))
-	return string(secret), err
-}
-
-// echoAtInterrupt keeps Ctrl-C from ending the program with the terminal's echo still off. A parent
-// that dies of the same Ctrl-C can cause a hang-up first.
-func echoAtInterrupt() (stop func()) {
-	shown, err := term.GetState(int(os.Stdin.Fd()))
-	if err != nil {
-		return func() {}
-	}
-	interrupted, stopListening := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	keepOn := context.AfterFunc(interrupted, func() {
-		term.Restore(int(os.Stdin.Fd()), shown)
-		fmt.Fprintln(os.Stderr)
-		signal.Reset(os.Interrupt)
-		syscall.Kill(os.Getpid(), syscall.SIGINT)
-	})
-	return func() { keepOn(); stopListening() }
+	return prompt.Hidden(question)
 }

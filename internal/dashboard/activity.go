@@ -20,10 +20,17 @@ func (v *view) drawActivity(name string, given facts) {
 type option struct{ Value, Label string }
 
 var (
-	kinds      = []option{{"", "All but routine"}, {"runs", "Runs of chores"}, {"apps", "Changes of apps"}, {"failed", "Failed or refused"}, {"all", "All, with watchers' reads"}}
-	kindWishes = map[string]wire.JournalWish{"runs": {Action: "chore.run"}, "apps": {Action: "app."}, "failed": {Failed: true}, "all": {All: true}}
-	actors     = []option{{"", "Anyone"}, {"root", "Terminal"}, {"telegram", "Telegram"}, {"dashboard", "Dashboard"}, {"worker", "Chat"},
-		{"skill", "A skill"}, {"chore", "A chore"}, {"warden", "Warden"}}
+	kinds = []option{
+		{"", "All but routine"}, {"runs", "Runs of chores"}, {"apps", "Changes of apps"},
+		{"failed", "Failed or refused"}, {"all", "All, with watchers' reads"},
+	}
+	kindWishes = map[string]wire.JournalWish{
+		"runs": {Action: "chore.run"}, "apps": {Action: "app."}, "failed": {Failed: true}, "all": {All: true},
+	}
+	actors = []option{
+		{"", "Anyone"}, {"root", "Terminal"}, {"telegram", "Telegram"}, {"dashboard", "Dashboard"},
+		{"worker", "Chat"}, {"skill", "A skill"}, {"chore", "A chore"}, {"warden", "Warden"},
+	}
 )
 
 // An entry is a line of the journal, with the run that it is about.
@@ -39,7 +46,9 @@ func (v *view) journal() {
 	var entries []entry
 	for at, line := range found.Lines {
 		// Two lines in a row for one change would only repeat each other.
-		if newer := found.Lines[max(0, at-1)]; !wish.All && line.Action == newer.Action+".begin" && line.Subject == newer.Subject && line.Result == "ok" {
+		newer := found.Lines[max(0, at-1)]
+		beginsNewer := line.Action == newer.Action+".begin" && line.Subject == newer.Subject && line.Result == "ok"
+		if beginsNewer && !wish.All {
 			continue
 		}
 		e := entry{JournalLine: line}
@@ -48,8 +57,10 @@ func (v *view) journal() {
 		}
 		entries = append(entries, e)
 	}
-	v.drawActivity("journal", facts{"Entries": entries, "Found": found, "Wish": wish, "Show": v.query("show"), "Kinds": kinds, "Actors": actors,
-		"Older": v.at("before", found.Older), "Newest": v.at("before", "")})
+	v.drawActivity("journal", facts{
+		"Entries": entries, "Found": found, "Wish": wish, "Show": v.query("show"), "Kinds": kinds, "Actors": actors,
+		"Older": v.at("before", found.Older), "Newest": v.at("before", ""),
+	})
 }
 
 func (v *view) run() {

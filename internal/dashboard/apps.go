@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"html"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -31,8 +32,6 @@ func (v *view) apps() {
 		"Private": ask(v, wire.ShowDashboard, wire.None{}).Private})
 }
 
-func (v *view) name() string { return v.r.PathValue("name") }
-
 func (v *view) appPath() string { return "/apps/" + url.PathEscape(v.name()) }
 
 func (v *view) listed(name string) wire.App { return ask(v, wire.FindApp, wire.AppName{Name: name}) }
@@ -47,7 +46,7 @@ func (v *view) drawApp(name string, app wire.App, file manifestFile, given facts
 	} else if locked {
 		tabs = tabs[:3]
 	}
-	given["App"], given["Path"], given["Tabs"], given["Locked"], given["File"] = app, path, tabs, locked, file
+	maps.Copy(given, facts{"App": app, "Path": path, "Tabs": tabs, "Locked": locked, "File": file})
 	v.draw(name, app.Name, given)
 }
 
@@ -67,7 +66,8 @@ type logLine struct {
 // lines returns the newest that fit, after the place in the query.
 func (v *view) lines() facts {
 	ownOnly := v.query("only") == "own"
-	log, zone := ask(v, wire.AppLogs, wire.AppLogWish{Name: v.name(), Lines: logLines, After: v.query("after"), OwnOnly: ownOnly}), v.zone()
+	log := ask(v, wire.AppLogs, wire.AppLogWish{Name: v.name(), Lines: logLines, After: v.query("after"), OwnOnly: ownOnly})
+	zone := v.zone()
 	lines, room := []logLine{}, logBytes
 	for _, line := range slices.Backward(log.Lines) {
 		if room -= len(html.EscapeString(line.Text)); room >= 0 {
@@ -100,7 +100,7 @@ func command(request wire.Request[wire.AppName, wire.AppStep]) func(*view) {
 // bringIn is the handler of a change that is good only for the manifest that its page was drawn from.
 func bringIn(request wire.Request[wire.AppChange, wire.AppStep]) func(*view) {
 	return func(v *view) {
-		wish := wire.AppChange{Name: v.name(), Digest: cmp.Or(v.r.PostFormValue("digest"), "none"), Ref: strings.TrimSpace(v.r.PostFormValue("ref"))}
+		wish := wire.AppChange{Name: v.name(), Digest: cmp.Or(v.posted("digest"), "none"), Ref: strings.TrimSpace(v.posted("ref"))}
 		changeApp(v, strings.TrimSpace(wish.Name+" "+wish.Ref), v.appPath(), request, wish)
 	}
 }
@@ -111,9 +111,10 @@ func (v *view) removeApp() {
 
 // The history gets no secret's name, since a value may have been typed in its place.
 func (v *view) setSecret() {
-	changeApp(v, v.name(), v.appPath(), wire.AppSecret, wire.AppSecretWish{Name: v.name(), Key: strings.TrimSpace(v.r.PostFormValue("key")), Value: v.r.PostFormValue("value")})
+	wish := wire.AppSecretWish{Name: v.name(), Key: strings.TrimSpace(v.posted("key")), Value: v.posted("value")}
+	changeApp(v, v.name(), v.appPath(), wire.AppSecret, wish)
 }
 
 func (v *view) removeSecret() {
-	changeApp(v, v.name(), v.appPath(), wire.AppSecret, wire.AppSecretWish{Name: v.name(), Key: v.r.PostFormValue("key"), Remove: true})
+	changeApp(v, v.name(), v.appPath(), wire.AppSecret, wire.AppSecretWish{Name: v.name(), Key: v.posted("key"), Remove: true})
 }

@@ -28,13 +28,17 @@ type line struct {
 	Fresh bool
 }
 
-var chartTitles = map[string]string{"disk": "Disk", "memory": "Memory", "cpu": "CPU"}
+var (
+	chartTitles = map[string]string{"disk": "Disk", "memory": "Memory", "cpu": "CPU"}
+	tickLayouts = map[string]string{"hour": "15:04", "day": "Mon 15:04", "week": "2 Jan", "month": "2 Jan", "year": "Jan 2006"}
+)
 
 func chartsOf(trends []wire.Trend, over wire.Range, zone *time.Location) (charts []chart) {
 	now, length := time.Now().In(zone), over.Width*time.Duration(over.Columns)
-	layout := map[string]string{"hour": "15:04", "day": "Mon 15:04", "week": "2 Jan", "month": "2 Jan", "year": "Jan 2006"}[over.Name]
+	layout := tickLayouts[over.Name]
+	ticks := []string{now.Add(-length).Format(layout), now.Add(-length / 2).Format(layout), "now"}
 	for _, metric := range wire.Charted {
-		c := chart{Title: chartTitles[metric], Width: over.Columns - 1, Ticks: []string{now.Add(-length).Format(layout), now.Add(-length / 2).Format(layout), "now"}}
+		c := chart{Title: chartTitles[metric], Width: over.Columns - 1, Ticks: ticks}
 		for _, trend := range trends {
 			if trend.Metric == metric {
 				c.Lines = append(c.Lines, lineOf(trend, over))
@@ -55,7 +59,8 @@ func lineOf(trend wire.Trend, over wire.Range) line {
 		} else if stretches == nil || time.Duration(column-last-1)*over.Width > wire.LongestSilence {
 			stretches = append(stretches, nil)
 		}
-		stretches[len(stretches)-1], last = append(stretches[len(stretches)-1], column), column
+		stretches[len(stretches)-1] = append(stretches[len(stretches)-1], column)
+		last = column
 	}
 	point := func(column int) string {
 		return fmt.Sprintf("%d %.3g", column, math.Floor(10*(100-percent(trend.Peaks[column])))/10)

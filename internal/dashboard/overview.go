@@ -19,7 +19,9 @@ const maxTroubled = 10
 
 func (v *view) overview() {
 	chosen := wire.RangeName{Range: cmp.Or(v.query("range"), "day")}
-	health, status, apps := ask(v, wire.ShowHealth, chosen), ask(v, wire.Status, wire.None{}), ask(v, wire.Apps, wire.None{})
+	health := ask(v, wire.ShowHealth, chosen)
+	status := ask(v, wire.Status, wire.None{})
+	apps := ask(v, wire.Apps, wire.None{})
 	var ranges []link
 	for _, one := range wire.Ranges {
 		ranges = append(ranges, link{strings.ToUpper(one.Name[:1]) + one.Name[1:], "/?range=" + one.Name, one.Name == chosen.Range})
@@ -36,7 +38,8 @@ func concernsOf(status wire.WardenStatus, alerts wire.AlertDigest, apps []wire.A
 		concerns = append(concerns, concern{tones[step.String()], step.String(), step.Holds() + ".", "/trust"})
 	}
 	if len(alerts.Stalled) > 0 {
-		concerns = append(concerns, concern{"warn", "stalled", "These watchers have failed or are overdue: " + strings.Join(alerts.Stalled, ", ") + ".", "/activity?show=all&by=skill"})
+		text := "These watchers have failed or are overdue: " + strings.Join(alerts.Stalled, ", ") + "."
+		concerns = append(concerns, concern{"warn", "stalled", text, "/activity?show=all&by=skill"})
 	}
 	if status.HeartbeatFault != "" {
 		concerns = append(concerns, concern{"warn", "heartbeat", wire.Sentence("the last one did not arrive: " + status.HeartbeatFault), ""})
@@ -44,9 +47,11 @@ func concernsOf(status wire.WardenStatus, alerts wire.AlertDigest, apps []wire.A
 	var troubled []concern
 	for _, app := range apps {
 		if app.State == wire.AppFailing {
-			troubled = slices.Insert(troubled, 0, concern{"bad", app.State, fmt.Sprintf("The app %s is not running as it should.", app.Name), "/apps/" + app.Name})
+			text := fmt.Sprintf("The app %s is not running as it should.", app.Name)
+			troubled = slices.Insert(troubled, 0, concern{"bad", app.State, text, "/apps/" + app.Name})
 		} else if !app.Certified.IsZero() && isEnding(app.Certified) {
-			troubled = append(troubled, concern{"warn", "certificate", fmt.Sprintf("That of %s is good only until %s.", app.Name, app.Certified.Format("2 Jan")), "/apps/" + app.Name})
+			text := fmt.Sprintf("That of %s is good only until %s.", app.Name, app.Certified.Format("2 Jan"))
+			troubled = append(troubled, concern{"warn", "certificate", text, "/apps/" + app.Name})
 		}
 	}
 	if more := len(troubled) - maxTroubled; more > 0 {

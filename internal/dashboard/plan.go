@@ -20,15 +20,19 @@ func (v *view) plan() {
 	}
 	parsed, _ := manifests.ParseApp([]byte(file.Text))
 	file.Digest = plan.Digest
-	v.drawApp("plan", v.listed(v.name()), file, facts{"Effects": plan.Effects, "Edits": coloured(plan.Edits), "Difference": coloured(plan.Difference), "Source": parsed.Source})
+	v.drawApp("plan", v.listed(v.name()), file, facts{
+		"Effects": plan.Effects, "Edits": coloured(plan.Edits), "Difference": coloured(plan.Difference), "Source": parsed.Source,
+	})
 }
 
 // A passage is some lines of a unified diff, with the class that colours them.
 type passage struct{ Class, Text string }
 
+var diffClasses = map[byte]string{'+': "good", '-': "bad", '@': "soft"}
+
 func coloured(diff string) (passages []passage) {
 	for text := range strings.Lines(cut(maxDifference, diff)) {
-		line := passage{map[byte]string{'+': "good", '-': "bad", '@': "soft"}[text[0]], text}
+		line := passage{diffClasses[text[0]], text}
 		if strings.HasPrefix(text, "--- /") {
 			continue
 		} else if strings.HasPrefix(text, "+++ /") {

@@ -17,8 +17,12 @@ func (v *view) trust() {
 		steps = append(steps, link{Label: step.String(), Current: step == status.Ladder.Step})
 	}
 	integrity := ask(v, wire.LastIntegrity, wire.None{})
-	v.draw("trust", "Trust", facts{"Status": status, "Steps": steps, "Integrity": integrity, "Findings": partOf(v, "findings", 10, integrity.Findings),
-		"Fences": partOf(v, "fences", fencesPerPage, ask(v, wire.DescribeFences, wire.None{})), "Hosts": ask(v, wire.Hosts, wire.None{}), "Tabs": v.trustTabs()})
+	v.draw("trust", "Trust", facts{
+		"Status": status, "Steps": steps, "Integrity": integrity, "Tabs": v.trustTabs(),
+		"Findings": partOf(v, "findings", 10, integrity.Findings),
+		"Fences":   partOf(v, "fences", fencesPerPage, ask(v, wire.DescribeFences, wire.None{})),
+		"Hosts":    ask(v, wire.Hosts, wire.None{}),
+	})
 }
 
 func (v *view) trustTabs() []link { return v.tabs("Guards", "/trust", "Policy", "/trust/policy") }
@@ -30,7 +34,7 @@ func (v *view) policy() {
 }
 
 func (v *view) addFence() {
-	path := strings.TrimSpace(v.r.PostFormValue("path"))
+	path := strings.TrimSpace(v.posted("path"))
 	v.change(path, "/trust", func(ctx context.Context) (wire.AppStep, error) {
 		fence, err := wire.AddFence.Send(ctx, v.warden, wire.Path{Path: path})
 		return wire.AppStep{Said: fence.Message}, err

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"html/template"
+	"maps"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -32,7 +32,11 @@ func ask[Arguments, Data any](v *view, request wire.Request[Arguments, Data], ar
 	return data
 }
 
-func (v *view) query(name string) string { return v.r.URL.Query().Get(name) }
+// name is that of the app or skill in the path.
+func (v *view) name() string { return v.r.PathValue("name") }
+
+func (v *view) query(name string) string  { return v.r.URL.Query().Get(name) }
+func (v *view) posted(name string) string { return v.r.PostFormValue(name) }
 
 // facts are what a template is given.
 type facts map[string]any
@@ -44,7 +48,7 @@ func (v *view) draw(name, title string, given facts) {
 		name, given = "fault", facts{"Fault": wire.Sentence(v.fault.Error()), "Away": errors.Is(v.fault, wire.ErrDown)}
 		title, v.status = headingOf(v.fault)
 	}
-	given["Zone"], given["Token"], given["Work"] = zone, door.Visitor(v.r).Token, v.works.find(v.query("work"))
+	maps.Copy(given, facts{"Zone": zone, "Token": door.Visitor(v.r).Token, "Work": v.works.find(v.query("work"))})
 	var body strings.Builder
 	if err := templates.ExecuteTemplate(&body, name, given); err != nil {
 		undrawn(v.w, err)
@@ -88,14 +92,13 @@ func (v *view) answer(data any) {
 	json.NewEncoder(v.w).Encode(data)
 }
 
-// at returns this page's address with other values in its query. An empty one is left out.
-func (v *view) at(pairs ...string) string {
+// at returns this page's address with another value in its query. An empty one is left out.
+func (v *view) at(name, value string) string {
 	query := v.r.URL.Query()
 	query.Del("work")
-	for i := 0; i < len(pairs); i += 2 {
-		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
-			query.Del(pairs[i])
-		}
+	query.Del(name)
+	if value != "" {
+		query.Set(name, value)
 	}
 	return strings.TrimSuffix(v.r.URL.EscapedPath()+"?"+query.Encode(), "?")
 }
@@ -106,34 +109,4 @@ func (v *view) tabs(pairs ...string) (tabs []link) {
 		tabs = append(tabs, link{pairs[i], pairs[i+1], pairs[i+1] == v.r.URL.Path})
 	}
 	return tabs
-}
-
-// A part is what a page shows of a long list.
-type part struct {
-	Items          any
-	From, To, Of   int
-	Previous, Next string
-}
-
-// skipped is how many of a list's items come before the part that was asked for.
-func (v *view) skipped(list string) int {
-	count, _ := strconv.Atoi(v.query(list))
-	return min(max(count, 0), 1<<30)
-}
-
-func (v *view) place(list string, size, of int, items any) part {
-	from := min(v.skipped(list), of)
-	p := part{Items: items, From: min(from+1, of), To: min(from+size, of), Of: of}
-	if from > 0 {
-		p.Previous = v.at(list, strconv.Itoa(max(0, from-size))) + "#" + list
-	}
-	if p.To < of {
-		p.Next = v.at(list, strconv.Itoa(p.To)) + "#" + list
-	}
-	return p
-}
-
-func partOf[Item any](v *view, list string, size int, items []Item) part {
-	rest := items[min(v.skipped(list), len(items)):]
-	return v.place(list, size, len(items), rest[:min(size, len(rest))])
 }

@@ -52,7 +52,9 @@ func (e *Entry) Complete() (err error) {
 	if e.Domain, err = manifests.CleanDomain(e.Domain); err != nil {
 		return err
 	}
-	if e.Finder, e.Provider, e.Server = cmp.Or(e.Finder, UsualFinder), strings.ToLower(e.Provider), strings.ToLower(e.Server); e.Provider == "" && strings.HasSuffix(e.Domain, duckDomain) {
+	e.Finder = cmp.Or(e.Finder, UsualFinder)
+	e.Provider, e.Server = strings.ToLower(e.Provider), strings.ToLower(e.Server)
+	if e.Provider == "" && strings.HasSuffix(e.Domain, duckDomain) {
 		e.Provider = DuckDNS
 	}
 	switch {
@@ -76,7 +78,8 @@ func (e *Entry) Complete() (err error) {
 		return nil
 	}
 	labels := strings.Split(e.Domain, ".")
-	if e.Zone, err = manifests.CleanDomain(cmp.Or(e.Zone, strings.Join(labels[len(labels)-2:], "."))); err == nil && !strings.HasSuffix("."+e.Domain, "."+e.Zone) {
+	e.Zone, err = manifests.CleanDomain(cmp.Or(e.Zone, strings.Join(labels[len(labels)-2:], ".")))
+	if err == nil && !strings.HasSuffix("."+e.Domain, "."+e.Zone) {
 		err = fmt.Errorf("%s is not in the zone %s; name the one that it is in", e.Domain, e.Zone)
 	}
 	return err
@@ -94,10 +97,16 @@ func (e Entry) configuration() (string, error) {
 		host = name[strings.LastIndexByte(name, '.')+1:]
 	}
 	text := "# Written by \"aromba app dns\".\nssl=yes\nuse=web\n"
-	for _, setting := range [][2]string{{"web", e.Finder}, {"protocol", e.Provider}, {"server", e.Server}, {"zone", e.Zone}, {"login", e.Login}, {"password", e.Token}} {
-		if setting[1] != "" {
-			text += setting[0] + "='" + setting[1] + "'\n"
+	set := func(name, value string) {
+		if value != "" {
+			text += name + "='" + value + "'\n"
 		}
 	}
+	set("web", e.Finder)
+	set("protocol", e.Provider)
+	set("server", e.Server)
+	set("zone", e.Zone)
+	set("login", e.Login)
+	set("password", e.Token)
 	return text + host + "\n", nil
 }

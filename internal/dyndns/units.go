@@ -51,6 +51,7 @@ WantedBy=timers.target
 `
 
 func unit(domain, kind string) string { return "aromba-dns@" + domain + "." + kind }
+func unitFile(kind string) string     { return filepath.Join(layout.UnitFolder, unit("", kind)) }
 func file(domain string) string       { return filepath.Join(home.DynamicDNS(), domain+".conf") }
 func cache(domain string) string      { return filepath.Join("/var/cache/private/aromba-dns", domain) }
 
@@ -62,10 +63,10 @@ func TurnOn(ctx context.Context, entry Entry) (address string, err error) {
 		return "", err
 	}
 	domain := entry.Domain
-	before, isNew := os.ReadFile(file(domain))
+	before, absent := os.ReadFile(file(domain))
 	err = errors.Join(os.MkdirAll(home.Apps(), 0o755), os.Chmod(home.Apps(), 0o755), os.MkdirAll(home.DynamicDNS(), 0o700),
-		layout.Save(filepath.Join(layout.UnitFolder, unit("", "service")), fmt.Appendf(nil, service, file("%i")), 0o644),
-		layout.Save(filepath.Join(layout.UnitFolder, unit("", "timer")), []byte(timer), 0o644),
+		layout.Save(unitFile("service"), fmt.Appendf(nil, service, file("%i")), 0o644),
+		layout.Save(unitFile("timer"), []byte(timer), 0o644),
 		layout.Save(file(domain), []byte(text), 0o600), systemctl("daemon-reload"))
 	if err == nil {
 		address, err = update(ctx, entry)
@@ -73,7 +74,7 @@ func TurnOn(ctx context.Context, entry Entry) (address string, err error) {
 	switch {
 	case err == nil:
 		return address, systemctl("enable", "--now", unit(domain, "timer"))
-	case isNew != nil:
+	case absent != nil:
 		return "", errors.Join(err, TurnOff(domain))
 	}
 	return "", errors.Join(err, forget(domain), layout.Save(file(domain), before, 0o600))
@@ -90,12 +91,14 @@ func update(ctx context.Context, entry Entry) (address string, err error) {
 		return status.Address, ctx.Err()
 	}
 	exec.Command("journalctl", "--sync").Run()
-	said, _ := exec.Command("journalctl", "--quiet", "--output=cat", "--lines=8", fmt.Sprintf("--since=@%d.%06d", began.Unix(), began.Nanosecond()/1000), "--unit="+name).Output()
+	since := fmt.Sprintf("--since=@%d.%06d", began.Unix(), began.Nanosecond()/1000)
+	said, _ := exec.Command("journalctl", "--quiet", "--output=cat", "--lines=8", since, "--unit="+name).Output()
 	advice := "check the token, and that the name exists there"
 	if entry.Provider == Cloudflare && entry.Login == "" {
 		advice += "; before version 3.10, as on Ubuntu 22.04, ddclient needs --login EMAIL and the global API key"
 	}
-	return "", fmt.Errorf("the provider did not set the address of %s, so nothing was changed; %s\n%s", entry.Domain, advice, strings.TrimSpace(strings.ReplaceAll(string(said), entry.Token, "…")))
+	withoutToken := strings.TrimSpace(strings.ReplaceAll(string(said), entry.Token, "…"))
+	return "", fmt.Errorf("the provider did not set the address of %s, so nothing was changed; %s\n%s", entry.Domain, advice, withoutToken)
 }
 
 // forget makes the next run an update, whatever the last one found.
@@ -111,7 +114,7 @@ func TurnOff(domain string) error {
 	systemctl("disable", "--now", unit(domain, "timer"))
 	err := errors.Join(forget(domain), os.RemoveAll(filepath.Join("/var/cache/aromba-dns", domain)), os.RemoveAll(file(domain)))
 	if left, _ := List(); len(left) == 0 {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(layout.UnitFolder, unit("", "service"))), os.RemoveAll(filepath.Join(layout.UnitFolder, unit("", "timer"))), systemctl("daemon-reload"))
+		err = errors.Join(err, os.RemoveAll(unitFile("service")), os.RemoveAll(unitFile("timer")), systemctl("daemon-reload"))
 	}
 	return err
 }
@@ -154,7 +157,8 @@ func statusOf(domain string) Status {
 	}
 	defer file.Close()
 	cached, _ := io.ReadAll(io.LimitReader(file, 16<<10))
-	if address, set := cachedAddress.FindSubmatch(cached), cachedTime.FindSubmatch(cached); cachedGood.Match(cached) && address != nil && set != nil {
+	address, set := cachedAddress.FindSubmatch(cached), cachedTime.FindSubmatch(cached)
+	if cachedGood.Match(cached) && address != nil && set != nil {
 		seconds, _ := strconv.ParseInt(string(set[1]), 10, 64)
 		status.Address, status.Set = string(address[1]), time.Unix(seconds, 0)
 	}

@@ -39,7 +39,8 @@ type nodePackage struct {
 }
 
 func (a *App) nodePackage() (found nodePackage, ok bool) {
-	return found, json.Unmarshal([]byte(a.read("package.json")), &found) == nil
+	err := json.Unmarshal([]byte(a.read("package.json")), &found)
+	return found, err == nil
 }
 
 var (

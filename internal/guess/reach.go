@@ -18,12 +18,16 @@ var hiddenPlaces = []string{"/home", "/root", "/opt", "/srv", "/var/www"}
 // needProgram makes sure that the app finds a program where whoever asks does.
 func (a *App) needProgram(program, debianPackage string) {
 	found, err := exec.LookPath(program)
+	real, _ := filepath.EvalSymlinks(found)
 	// Root's own home can be shown to no app.
-	if real, _ := filepath.EvalSymlinks(found); err != nil || manifests.Within(real, "/root") {
+	if err != nil || manifests.Within(real, "/root") {
 		if !slices.ContainsFunc(systemPath, func(folder string) bool { return isOutsideRoots(filepath.Join(folder, program)) }) {
 			a.First = append(a.First, "apt-get install "+debianPackage)
 		}
-	} else if a.needRuntime(real) || !slices.Contains(systemPath, filepath.Dir(found)) && !slices.Contains(systemPath, filepath.Dir(real)) && filepath.Base(real) == program {
+		return
+	}
+	isOnSystemPath := slices.Contains(systemPath, filepath.Dir(found)) || slices.Contains(systemPath, filepath.Dir(real))
+	if a.needRuntime(real) || !isOnSystemPath && filepath.Base(real) == program {
 		a.path = append(a.path, filepath.Dir(real))
 	}
 }

@@ -61,6 +61,9 @@ func (h Home) SecretsFile() string  { return h.join("etc/aromba/worker/secrets.t
 func (h Home) IntakeFile() string   { return h.join("etc/aromba/worker/intake.toml") }
 func (h Home) RelayFile() string    { return h.join("etc/aromba/worker/relay.toml") }
 
+// CalendarsFile has the calendars' private addresses.
+func (h Home) CalendarsFile() string { return h.join("etc/aromba/worker/calendars.toml") }
+
 func (h Home) Data() string    { return h.join("var/lib/aromba") }
 func (h Home) Journal() string { return h.join("var/lib/aromba/journal") }
 
@@ -110,24 +113,6 @@ func (h Home) UnitRoot(unit string) string { return h.join("run/aromba/units/" +
 // The relay on this machine has a socket for the terminal, and one for the links.
 func (h Home) RelayForRoot() string  { return h.join("run/aromba/relay-root.sock") }
 func (h Home) RelayForLinks() string { return h.join("run/aromba/relay.sock") }
-
-// A Release is the folder that holds the programs, and the bundled skills beside them.
-type Release string
-
-// ThisRelease returns the release that the running program belongs to.
-func ThisRelease() (Release, error) {
-	program, err := os.Executable()
-	return Release(filepath.Dir(program)), err
-}
-
-func (r Release) Warden() string  { return filepath.Join(string(r), "aromba-warden") }
-func (r Release) Worker() string  { return filepath.Join(string(r), "aromba-worker") }
-func (r Release) Relay() string   { return filepath.Join(string(r), "aromba-relay") }
-func (r Release) Shim() string    { return filepath.Join(string(r), "aromba-cage") }
-func (r Release) Lookout() string { return filepath.Join(string(r), "aromba-lookout") }
-func (r Release) Skills() string  { return filepath.Join(string(r), "skills") }
-
-func (r Release) Dashboard() string { return filepath.Join(string(r), "aromba-dashboard") }
 
 // The files of a built skill.
 const (

@@ -74,7 +74,8 @@ func (r Relay) header() http.Header { return http.Header{"Authorization": {"Bear
 
 // Enrol asks for a place and a pairing code. The relay's Token is its join key here.
 func (r Relay) Enrol(ctx context.Context, name string) (enrolled Enrolled, err error) {
-	return enrolled, r.request(ctx, http.MethodPost, Enrolment{name}, &enrolled)
+	err = r.request(ctx, http.MethodPost, Enrolment{name}, &enrolled)
+	return enrolled, err
 }
 
 // Leave has the relay forget the server, and tell its chat.
@@ -166,16 +167,23 @@ func (r Relay) connect(ctx context.Context, serve func(context.Context, *Conn) e
 	socket.SetReadLimit(MaxFrame)
 	go func() {
 		defer end()
-		for err := error(nil); err == nil; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(PingEvery):
-			}
-			answered, stop := context.WithTimeout(ctx, Silence-PingEvery)
-			err = socket.Ping(answered)
-			stop()
-		}
+		pingWhileAnswered(ctx, socket)
 	}()
 	return serve(ctx, &Conn{socket})
+}
+
+func pingWhileAnswered(ctx context.Context, socket *websocket.Conn) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(PingEvery):
+		}
+		answered, stop := context.WithTimeout(ctx, Silence-PingEvery)
+		err := socket.Ping(answered)
+		stop()
+		if err != nil {
+			return
+		}
+	}
 }

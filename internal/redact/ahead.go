@@ -90,8 +90,10 @@ func (a *ahead) begin() {
 	if end == 0 || a.err != nil {
 		end = filled
 	}
-	p.text, p.last, p.after = unsafe.String(&p.buffer[0], end), a.err == io.EOF, stream{redactor: a.stream.redactor, memory: p.guess}
-	a.rest, a.parts = append(a.rest[:0], p.buffer[end:filled]...), append(a.parts, p)
+	p.text, p.last = unsafe.String(&p.buffer[0], end), a.err == io.EOF
+	p.after = stream{redactor: a.stream.redactor, memory: p.guess}
+	a.rest = append(a.rest[:0], p.buffer[end:filled]...)
+	a.parts = append(a.parts, p)
 	go func() {
 		defer close(p.done)
 		// A fault comes again when the part is cleaned in its turn, where the caller can recover from it.

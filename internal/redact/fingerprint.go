@@ -65,7 +65,9 @@ func (f *Fingerprint) hide(text []byte) []byte {
 	var hidden []byte
 	copied := 0
 	for at := f.index(text); at >= 0; at = f.index(text[copied:]) {
-		hidden, copied = append(append(hidden, text[copied:copied+at]...), Mark...), copied+at+f.Length
+		hidden = append(hidden, text[copied:copied+at]...)
+		hidden = append(hidden, Mark...)
+		copied += at + f.Length
 	}
 	if hidden == nil {
 		return text

@@ -3,7 +3,7 @@
 // Text is cleaned a line at a time (lines.go). One pass over a line finds the anchors of the rules
 // (anchors.go, filter.go), and each rule then looks around its anchor. The rules are tables: keys known by
 // their shape (shapes.go), names whose value is secret (names.go), and programs that take a
-// password as an argument (programs.go). Private keys (pem.go) and values that go on below their
+// password as an argument (programs.go). Private keys (pem*.go) and values that go on below their
 // name (blocks.go) are the only things remembered from one line to the next, and a key's
 // lines that come before its border (waiting.go) the only ones judged by what follows.
 //

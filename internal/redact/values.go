@@ -201,7 +201,8 @@ func (n name) isProse(line string, start int) bool {
 	if line[n.start:n.end] == "PASS" || strings.HasSuffix(line[:n.end], "(passwd") {
 		return true
 	}
-	if n.compound && n.beginsLine(line) || after < len(line) && !isAny(line[after], " :.,'\"") || alphanumeric.has(line, after+1) && !isAny(line[after], " '") {
+	wordGoesOn := after < len(line) && !isAny(line[after], " :.,'\"") || alphanumeric.has(line, after+1) && !isAny(line[after], " '")
+	if wordGoesOn || n.compound && n.beginsLine(line) {
 		return false
 	}
 	if n.beginsLine(line) {
@@ -209,5 +210,8 @@ func (n name) isProse(line string, start int) bool {
 		return commonWords.has(first) && n.word == "passwd"
 	}
 	goesOn := byteAt(line, after) == ':' || byteAt(line, after) == ' ' && lowers.has(line, after+1) && !startsPair(line, after+1)
-	return commonWords.has(first) && (goesOn || !n.password) || goesOn && !n.password && !n.compound && n.word != "pass" && n.word != "pwd"
+	if commonWords.has(first) {
+		return goesOn || !n.password
+	}
+	return goesOn && !n.password && !n.compound && n.word != "pass" && n.word != "pwd"
 }

@@ -92,7 +92,8 @@ func findAboveBorders(text string, from int, final bool) (found []span) {
 		for n := range mostWaiting {
 			above, word := loneWordAbove(text, start)
 			// What comes before a header is a key's only if the log runs backwards, and then it is a full line.
-			if word.start == word.end || prefixWords(above, word.start) != prefix || n == 0 && !border.footer && word.end-word.start < narrowest/2 {
+			isShortAboveHeader := n == 0 && !border.footer && word.end-word.start < narrowest/2
+			if word.start == word.end || prefixWords(above, word.start) != prefix || isShortAboveHeader {
 				break
 			}
 			start -= len(above)

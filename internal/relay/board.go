@@ -70,9 +70,10 @@ func (b *board) row(act act) row {
 }
 
 func (r *Relay) newBoard(c *chat, b board) *board {
-	if others := only(c.boards, func(other *board) bool {
+	others := only(c.boards, func(other *board) bool {
 		return other.Server == b.Server && other.Warden == b.Warden && !other.isOver()
-	}); len(others) >= maxBoards {
+	})
+	if len(others) >= maxBoards {
 		// One without buttons is the least loss.
 		oldest := others[max(0, slices.IndexFunc(others, func(other *board) bool { return !other.Live }))]
 		r.void(oldest, "Too many cards were open, so this one's buttons no longer work.")
@@ -84,7 +85,8 @@ func (r *Relay) newBoard(c *chat, b board) *board {
 }
 
 func (r *Relay) hang(b *board, c *chat) {
-	b.chat, c.boards = c, append(c.boards, b)
+	b.chat = c
+	c.boards = append(c.boards, b)
 	r.setExpiry(b)
 }
 
@@ -122,7 +124,8 @@ func (r *Relay) void(b *board, why string) {
 		note.board = nil
 		r.takeDown(b)
 	} else if wasLive {
-		b.Final, b.Question = b.Final || b.Question != nil, nil
+		b.Final = b.Final || b.Question != nil
+		b.Question = nil
 		r.keepBoard(b, false, time.Time{})
 		r.enqueue(b.chat, b.row(unbutton))
 	}

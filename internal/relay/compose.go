@@ -81,7 +81,8 @@ func keyboardOf(rows [][]link.Button) (keyboard [][]telegram.Button, fits bool) 
 		var buttons []telegram.Button
 		for _, button := range given {
 			label := oneLine(button.Label, 64)
-			if count++; count > 100 || len(telegram.Split(telegram.Plain(label), 0)) == 0 || button.Data == "" || len(button.Data) > telegram.MaxButtonData {
+			count++
+			if count > 100 || isBlank(label) || button.Data == "" || len(button.Data) > telegram.MaxButtonData {
 				return nil, false
 			}
 			buttons = append(buttons, telegram.Button{Label: label, Data: button.Data})

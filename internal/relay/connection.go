@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,7 +49,11 @@ func (r *Relay) accept(d *side, w http.ResponseWriter, request *http.Request) {
 	}
 	c.socket.SetReadLimit(link.MaxFrame)
 	// The reader is a new goroutine, so that all that HTTP needed is freed.
-	if !r.await(func() { r.connect(d, c); r.running.Go(func() { r.read(d, c) }) }) {
+	connected := r.await(func() {
+		r.connect(d, c)
+		r.running.Go(func() { r.read(d, c) })
+	})
+	if !connected {
 		c.socket.CloseNow()
 	}
 }
@@ -64,7 +69,8 @@ func (r *Relay) hearFrom(d *side, c *connection, bytes int) {
 
 func (r *Relay) read(d *side, c *connection) {
 	defer c.socket.CloseNow()
-	for r.hearFrom(d, c, 0); ; {
+	r.hearFrom(d, c, 0)
+	for {
 		_, encoded, err := c.socket.Read(context.Background())
 		if err != nil {
 			break
@@ -108,9 +114,10 @@ func (r *Relay) send(d *side, frame link.Down) {
 	r.later(func() {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
+		hasAudio := func(f link.Down) bool { return f.Audio != nil }
 		switch waiting := len(c.unwritten); {
-		case frame.Talk != nil && waiting >= maxUnwritten/2:
-		case waiting >= maxUnwritten, len(only(c.unwritten, func(f link.Down) bool { return f.Audio != nil })) > maxUnwrittenAudio:
+		case frame.Talk != nil && waiting >= maxUnwritten/2: // a group's own talk is the first to be left out
+		case waiting >= maxUnwritten, len(only(c.unwritten, hasAudio)) > maxUnwrittenAudio:
 			c.close()
 		default:
 			if c.unwritten = append(c.unwritten, frame); waiting == 0 {
@@ -144,4 +151,18 @@ func (c *connection) close() {
 	if c != nil {
 		go c.raw.Close()
 	}
+}
+
+// A slim connection trades the HTTP server's 8 KiB of buffers for ones that suit an idle link.
+type slim struct {
+	http.ResponseWriter
+	taken *net.Conn
+}
+
+func (s slim) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffers, err := http.NewResponseController(s.ResponseWriter).Hijack()
+	if *s.taken = conn; err != nil || buffers.Reader.Buffered() > 0 {
+		return conn, buffers, err
+	}
+	return conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, 512), bufio.NewWriterSize(conn, 512)), nil
 }

@@ -41,7 +41,9 @@ type drafting struct {
 // composeDraft keeps as much as one message shows, without the mark.
 func composeDraft(given link.Draft) (text telegram.Formatted) {
 	const gap = "\n\n"
-	if parts := telegram.Split(telegram.Markdown(given.Text[:min(len(given.Text), link.MaxDraft)]), headingRoom+2*maxWorking+len(gap)+1); len(parts) > 0 {
+	const room = headingRoom + len(gap) + 2*maxWorking + 1 // in UTF-16 units, with the ellipsis
+	soFar := telegram.Markdown(given.Text[:min(len(given.Text), link.MaxDraft)])
+	if parts := telegram.Split(soFar, room); len(parts) > 0 {
 		text = parts[0]
 	}
 	if working := oneLine(given.Working, maxWorking); working != "" {
@@ -129,7 +131,8 @@ func (r *Relay) finishDraft(c *chat, l *letter, wasEdited bool, err error) {
 	default:
 		wait = max(wait, failed.RetryAfter)
 	}
-	c.isDrafting, c.nextDraft, l.draft.withdraw = false, time.Now().Add(wait), nil
+	c.isDrafting, c.nextDraft = false, time.Now().Add(wait)
+	l.draft.withdraw = nil
 }
 
 // keepDraft saves the id of a draft's message, so that it is deleted even after a crash.

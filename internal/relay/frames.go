@@ -21,16 +21,26 @@ type frame struct {
 	parts []part
 }
 
+func (f frame) isOnlyWorkers() bool {
+	isAlert := f.Post != nil && f.Post.Alert != nil
+	return isAlert || f.Answer != nil || f.Draft != nil || f.Menu != nil || f.Quote != nil || f.Listen != 0
+}
+
+func (f frame) isOnlyWardens() bool {
+	post := f.Post
+	isCard := post != nil && (len(post.Buttons) > 0 || !post.Until.IsZero() || post.Secret || post.Confirm)
+	return isCard || f.Standing != nil || f.Toast != nil || f.Obeyed != 0 || f.Busy
+}
+
 func readFrame(encoded []byte, wardens bool) (f frame, err error) {
 	if json.Unmarshal(encoded, &f.Up) != nil {
 		return f, errors.New("it sent what is not a frame")
 	}
 	post, standing := f.Post, f.Standing
 	switch {
-	case wardens && (f.Answer != nil || f.Draft != nil || f.Menu != nil || f.Quote != nil || f.Listen != 0 || post != nil && post.Alert != nil):
+	case wardens && f.isOnlyWorkers():
 		return f, errors.New("the Warden's link sent a frame of the Worker's")
-	case !wardens && (standing != nil || f.Toast != nil || f.Obeyed != 0 || f.Busy ||
-		post != nil && (len(post.Buttons) > 0 || !post.Until.IsZero() || post.Secret || post.Confirm)):
+	case !wardens && f.isOnlyWardens():
 		return f, errors.New("the Worker's link sent a frame of the Warden's")
 	case post != nil && (post.ID == "" || len(post.ID) > maxID || len(post.Key) > maxID):
 		return f, fmt.Errorf("a post needs an id, and neither that nor its key may pass %d bytes", maxID)
@@ -86,77 +96,4 @@ func (r *Relay) take(d *side, f frame) error {
 		r.startTyping(s.chat)
 	}
 	return nil
-}
-
-func (r *Relay) connect(d *side, c *connection) {
-	if d.connection != nil {
-		r.disconnect(d, time.Now())
-	}
-	if r.servers[d.server.Number] == nil {
-		c.close() // it left during the handshake
-		return
-	}
-	r.stir()
-	d.connection = c
-	if d.isWardens() {
-		d.server.described = link.Chat{}
-		r.describe(d.server)
-		r.welcomeBack(d.server)
-	} else {
-		r.open(d)
-	}
-}
-
-// open starts to deliver on a link: the Worker's at once, and the Warden's after its Standing.
-func (r *Relay) open(d *side) {
-	d.isOpen, d.toldAbsent = true, false
-	d.absent.stop()
-	r.deliver(d)
-}
-
-func (r *Relay) disconnect(d *side, heard time.Time) {
-	d.connection.close()
-	d.connection, d.isOpen, d.unacknowledged = nil, false, ""
-	d.endFetch()
-	r.takeBack(d)
-	if d.isWardens() {
-		r.watch(d.server, heard)
-	}
-}
-
-func (r *Relay) stand(d *side, standing link.Standing) {
-	s := d.server
-	var approvers []int64
-	for _, person := range standing.Approvers {
-		approvers = append(approvers, person.ID)
-	}
-	if standing.Start != s.Start && s.chat != nil {
-		for _, b := range s.chat.boardsOf(d) {
-			if !slices.Contains(standing.Lasting, b.Key) {
-				r.void(b, "Aromba has restarted since, so these buttons no longer work. Ask again.")
-			}
-		}
-	}
-	if standing.Start != s.Start || !slices.Equal(approvers, s.Approvers) {
-		s.Start, s.Approvers = standing.Start, approvers
-		r.store.save(s)
-	}
-	if !d.isOpen {
-		r.open(d)
-		r.repeatTaps(s)
-	}
-}
-
-// describe tells the Warden how its chat stands, if that is news.
-func (r *Relay) describe(s *server) {
-	now := link.Chat{Owner: s.Owner, Server: s.Name, Trouble: r.trouble}
-	if s.chat != nil {
-		if now.Group = s.chat.Title; now.Trouble == "" && s.chat.Blocked {
-			now.Trouble = "the bot is blocked, removed or muted in its chat; unblock it or let it write there, and what waits will arrive"
-		}
-	}
-	if now != s.described {
-		s.described = now
-		r.send(&s.warden, link.Down{Chat: &now})
-	}
 }

@@ -16,7 +16,8 @@ import (
 func (r *Relay) hear(update telegram.Update) (sent <-chan struct{}) {
 	c := r.chats[update.Chat]
 	strange := c == nil || len(c.servers) == 0
-	if strange && (len(r.codes) == 0 && time.Since(r.codeExpired) > lateness || !bytes.Contains(update.Raw, []byte("/start"))) {
+	expectsCode := len(r.codes) > 0 || time.Since(r.codeExpired) <= lateness
+	if strange && !(expectsCode && bytes.Contains(update.Raw, []byte("/start"))) {
 		return nil
 	}
 	event, err := update.Read()
@@ -62,7 +63,8 @@ func (r *Relay) hearMessage(c *chat, event telegram.Event) {
 	case couldBePIN(said.text):
 		if len(heeding) > 0 && c.own.rows < maxOwn {
 			r.enqueue(c, row{Act: erase, Message: event.Message})
-			r.tell(c, event.Topic, "That could be a PIN, so it went no further. A PIN or code goes only on the keypad that a card shows. If you meant a number, add a word to it.")
+			r.tell(c, event.Topic, "That could be a PIN, so it went no further. "+
+				"A PIN or code goes only on the keypad that a card shows. If you meant a number, add a word to it.")
 		}
 	case event.Kind == telegram.Edited:
 		if event.Private && event.Media == "" {

@@ -103,7 +103,10 @@ func (r *Relay) deliver(d *side) {
 			r.send(d, link.Down{Order: &link.Order{Number: l.Number, Name: l.Order, By: l.By, About: l.About}})
 			continue
 		}
-		r.send(d, link.Down{Said: &link.Said{Number: l.Number, Text: l.Text, Media: l.Media, HasAudio: l.note.ID != "", Forwarded: l.Forwarded, Room: d.server.chat.room(l.Topic)}})
+		r.send(d, link.Down{Said: &link.Said{
+			Number: l.Number, Text: l.Text, Media: l.Media, HasAudio: l.note.ID != "",
+			Forwarded: l.Forwarded, Room: d.server.chat.room(l.Topic),
+		}})
 		r.startTyping(d.server.chat)
 	}
 }
@@ -132,8 +135,13 @@ func (r *Relay) answer(d *side, number int64, parts []part) error {
 		return nil
 	}
 	c := d.server.chat
-	r.reply(c, l, parts, map[bool]int{true: l.Message}[c.isGroup()])
-	if c.typing.stop(); len(c.busyTopics()) > 0 {
+	if c.isGroup() {
+		r.reply(c, l, parts, l.Message)
+	} else {
+		r.reply(c, l, parts, 0)
+	}
+	c.typing.stop()
+	if len(c.busyTopics()) > 0 {
 		r.startTyping(c)
 	}
 	r.deliver(d)
@@ -159,10 +167,7 @@ func (r *Relay) takeBack(d *side) {
 		if l.Tries++; l.Tries == 1 {
 			l.FirstTry = l.Fresh
 		} else if l.Tries >= maxTries && time.Since(l.FirstTry) >= giveUpAfter {
-			r.discard(d, l.Number)
-			if told := r.tell(d.server.chat, l.Topic, "%s broke off each time that it was given this message, so it is dropped.", d.server.Name); told != nil {
-				told.ReplyTo = l.Message
-			}
+			r.giveUp(d, l, "broke off each time that it was given this message, so it is dropped.")
 		}
 	}
 	r.noteAbsence(d)
@@ -193,4 +198,19 @@ func (r *Relay) expireLetters(d *side) {
 		r.tell(d.server.chat, old[0].Topic, "%s has not answered in a day, so what waited that long is dropped.", d.server.Name)
 		r.deliver(d)
 	}
+}
+
+// giveUp drops a letter, and says why in a reply to it. The reason follows the server's name.
+func (r *Relay) giveUp(d *side, l *letter, why string) {
+	r.discard(d, l.Number)
+	if told := r.tell(d.server.chat, l.Topic, "%s %s", d.server.Name, why); told != nil {
+		told.ReplyTo = l.Message
+	}
+}
+
+func (d *side) delivered(number int64) *letter {
+	if at := slices.IndexFunc(d.inbox, func(l *letter) bool { return l.Number == number && l.delivered }); at >= 0 {
+		return d.inbox[at]
+	}
+	return nil
 }

@@ -22,7 +22,8 @@ var (
 func cleanMenu(given []link.Command) []link.Command {
 	menu := make([]link.Command, 0, min(len(given), maxMenu))
 	for _, command := range given[:cap(menu)] {
-		if command.Summary = oneLine(command.Summary, 100); len(telegram.Split(telegram.Plain(command.Summary), 0)) == 0 {
+		command.Summary = oneLine(command.Summary, 100)
+		if isBlank(command.Summary) {
 			command.Summary = command.Name
 		}
 		if commandName.MatchString(command.Name) {
@@ -45,7 +46,8 @@ func (c *chat) menu() (menu []models.BotCommand) {
 	for _, s := range c.servers {
 		for _, command := range s.Menu {
 			if !taken[command.Name] && len(taken) < maxMenu {
-				taken[command.Name], commands = true, append(commands, command)
+				taken[command.Name] = true
+				commands = append(commands, command)
 			}
 		}
 	}

@@ -170,7 +170,8 @@ func (r *Relay) due(c *chat) *row {
 
 func (r *Relay) wake(c *chat) {
 	if w := r.due(c); w != nil && !c.listed[w.Rank] {
-		c.listed[w.Rank], r.ready[w.Rank] = true, append(r.ready[w.Rank], c)
+		c.listed[w.Rank] = true
+		r.ready[w.Rank] = append(r.ready[w.Rank], c)
 	}
 }
 
@@ -196,7 +197,8 @@ func (r *Relay) dispatch() {
 			return
 		}
 		c := r.ready[at][0]
-		c.listed[at], r.ready[at] = false, r.ready[at][1:]
+		r.ready[at] = r.ready[at][1:]
+		c.listed[at] = false
 		if w := r.due(c); w != nil && w.Rank <= at {
 			r.start(c, w)
 		} else {

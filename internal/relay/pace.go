@@ -55,7 +55,8 @@ func (p *pace) wait(of rank) (wait time.Duration) {
 // hasSpare reports whether the chat has all of its burst, and in a group half of its minute.
 func (p *pace) hasSpare() bool {
 	const most = groupMinute / 2
-	return (p.second == nil || waitFor(p.second, chatBurst) == 0) && (len(p.minute) < most || time.Since(p.minute[len(p.minute)-most]) > time.Minute)
+	hasBurst := p.second == nil || waitFor(p.second, chatBurst) == 0
+	return hasBurst && (len(p.minute) < most || time.Since(p.minute[len(p.minute)-most]) > time.Minute)
 }
 
 // count is called when a call has ended, as Telegram may have counted it that late.

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-telegram/bot/models"
-
 	"aromba/internal/link"
 	"aromba/internal/relay/telegram"
 )
@@ -32,7 +30,10 @@ func (r *Relay) enrol(name string) (link.Enrolled, *refusal) {
 	} else if len(r.codes) >= maxUnpaired || !r.enrolling.Allow() {
 		return link.Enrolled{}, &refusal{http.StatusTooManyRequests, "too many servers are pairing at once; try again in a few minutes"}
 	}
-	enrolled := link.Enrolled{WorkerToken: rand.Text(), WardenToken: rand.Text(), Code: rand.Text(), Expires: time.Now().Add(codeLife), Bot: r.bot.Username}
+	enrolled := link.Enrolled{
+		WorkerToken: rand.Text(), WardenToken: rand.Text(),
+		Code: rand.Text(), Expires: time.Now().Add(codeLife), Bot: r.bot.Username,
+	}
 	s := &server{
 		numbered: r.next(), Name: cleanName(name), Code: hashOf(enrolled.Code), Expires: enrolled.Expires,
 		Worker: credentials{Token: hashOf(enrolled.WorkerToken)}, Warden: credentials{Token: hashOf(enrolled.WardenToken)},
@@ -57,16 +58,6 @@ func cleanName(name string) string {
 	return strings.TrimRight(name[:min(len(name), maxName)], "-")
 }
 
-func personOf(user models.User) link.Person {
-	return link.Person{ID: user.ID, Name: oneLine(user.FirstName+" "+user.LastName, 64)}
-}
-
-// oneLine makes a stranger's words fit a name or a label.
-func oneLine(text string, most int) string {
-	line := []rune(strings.Join(strings.Fields(telegram.Unmarked(text[:min(len(text), 8*most)])), " "))
-	return strings.TrimSpace(string(line[:min(len(line), most)]))
-}
-
 // codeIn returns what follows /start, if the message is that.
 func (r *Relay) codeIn(event telegram.Event) string {
 	text, ours := telegram.Addressed(strings.TrimSpace(event.Text), r.bot.Username)
@@ -86,7 +77,8 @@ func (r *Relay) pair(event telegram.Event, code string) {
 	refused := ""
 	switch {
 	case s == nil || time.Now().After(s.Expires):
-		s, refused = nil, "That code is wrong, used or expired."
+		s = nil
+		refused = "That code is wrong, used or expired."
 		if c != nil && len(c.servers) > 0 && c.servers[len(c.servers)-1].Owner.ID == event.From.ID {
 			refused += fmt.Sprintf(" This chat is paired with %s already, so for that just send /help.", c.servers[len(c.servers)-1].Name)
 		}
@@ -110,13 +102,6 @@ func (r *Relay) pair(event telegram.Event, code string) {
 	}
 }
 
-func titleOf(event telegram.Event) string {
-	if title := oneLine(event.Title, 128); event.Private || title != "" {
-		return title
-	}
-	return "a group"
-}
-
 func (r *Relay) bind(s *server, event telegram.Event) {
 	if r.options.Local {
 		for _, other := range r.servers {
@@ -135,9 +120,11 @@ func (r *Relay) bind(s *server, event telegram.Event) {
 		s.Name = fmt.Sprint(name, "-", n)
 	}
 	delete(r.codes, s.Code)
-	s.Code, s.Expires, s.Owner = "", time.Time{}, personOf(event.From)
-	s.Chat, s.Joined, s.Home, s.Topic = c.Number, event.Message, event.Topic, event.Topic
-	s.chat, c.servers = c, append(c.servers, s)
+	s.Code, s.Expires = "", time.Time{}
+	s.Owner, s.Joined = personOf(event.From), event.Message
+	s.Home, s.Topic = event.Topic, event.Topic
+	s.chat, s.Chat = c, c.Number
+	c.servers = append(c.servers, s)
 	r.store.save(s)
 	r.setBlocked(c, false)
 	r.describe(s)

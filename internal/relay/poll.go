@@ -74,7 +74,8 @@ func (r *Relay) poll(ctx context.Context, b *bot, offset int64, heardAt time.Tim
 				return
 			}
 			if heard > 0 {
-				offset, heardAt, updates = updates[heard-1].ID+1, time.Now(), updates[heard:]
+				offset, heardAt = updates[heard-1].ID+1, time.Now()
+				updates = updates[heard:]
 			}
 			if sent != nil {
 				select {
@@ -83,13 +84,6 @@ func (r *Relay) poll(ctx context.Context, b *bot, offset int64, heardAt time.Tim
 				}
 			}
 		}
-	}
-}
-
-func sleep(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
 	}
 }
 

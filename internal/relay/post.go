@@ -33,7 +33,8 @@ func (r *Relay) isOverfull(d *side, parts []part) bool {
 	for _, p := range parts {
 		bytes += p.bytes()
 	}
-	return d.rows >= 3*backedUpRows || bytes > 8*backedUpBytes || r.bytes > crowdedBytes && !d.isWardens() && bytes > littleBytes
+	isCrowdedOut := r.bytes > crowdedBytes && !d.isWardens() && bytes > littleBytes
+	return d.rows >= 3*backedUpRows || bytes > 8*backedUpBytes || isCrowdedOut
 }
 
 func (r *Relay) post(d *side, post link.Post, parts []part) error {
@@ -106,10 +107,12 @@ func (r *Relay) show(d *side, post link.Post, parts []part) {
 		if len(parts) == 0 && b.Live {
 			r.enqueue(c, b.row(unbutton))
 		} else if len(parts) > 0 {
-			b.Secret, superseded = post.Secret, b.rows()
+			b.Secret = post.Secret
+			superseded = b.rows()
 		}
 		if b.Final = post.Final; post.Alert != nil {
-			b.Alert, post.Until = post.Alert.Number, time.Now().Add(longestLife)
+			b.Alert = post.Alert.Number
+			post.Until = time.Now().Add(longestLife)
 		}
 		r.keepBoard(b, live, post.Until)
 	}
@@ -119,7 +122,8 @@ func (r *Relay) show(d *side, post link.Post, parts []part) {
 	}
 	add := func(act act, index int, p part, more bool) {
 		w := like
-		w.Act, w.Index, w.part, w.More, w.secret = act, index, p, more, post.Secret && act == write
+		w.Act, w.Index, w.part, w.More = act, index, p, more
+		w.secret = post.Secret && act == write
 		if post.Confirm && act == write && !more {
 			w.Confirms = post.Key
 		}

@@ -11,10 +11,9 @@ import (
 	"aromba/internal/relay/telegram"
 )
 
-const (
-	questionLife = time.Hour
-	dropIt       = "drop"
-)
+const questionLife = time.Hour
+
+var dropButton = telegram.Button{Label: "Drop it", Data: "drop"}
 
 // A question holds a letter back until its sender says where it goes, if anywhere.
 type question struct {
@@ -32,7 +31,8 @@ func (r *Relay) askWhich(c *chat, l letter, servers []*server) {
 	buttons = append(buttons, telegram.Button{Label: "All", Data: everyone})
 	text := "Which server is that for?"
 	if time.Since(l.Fresh) > staleAfter {
-		text, buttons = "That was sent a while ago. Which server is it for, if it still stands?", append(buttons, telegram.Button{Label: "Drop it", Data: dropIt})
+		text = "That was sent a while ago. Which server is it for, if it still stands?"
+		buttons = append(buttons, dropButton)
 	}
 	r.ask(c, asked, text, slices.Collect(slices.Chunk(buttons, 3)))
 }
@@ -40,7 +40,7 @@ func (r *Relay) askWhich(c *chat, l letter, servers []*server) {
 func (r *Relay) askIfStill(s *server, l letter) {
 	text := fmt.Sprintf("%s could not be reached when you sent %q, %s ago. Does it still stand?",
 		s.Name, oneLine(cmp.Or(l.Text, "/"+l.Order), 100), lengthOf(time.Since(l.Fresh)))
-	r.ask(s.chat, &question{l, []int64{s.Number}}, text, [][]telegram.Button{{{Label: "Send it", Data: everyone}, {Label: "Drop it", Data: dropIt}}})
+	r.ask(s.chat, &question{l, []int64{s.Number}}, text, [][]telegram.Button{{{Label: "Send it", Data: everyone}, dropButton}})
 }
 
 func (r *Relay) ask(c *chat, asked *question, text string, buttons [][]telegram.Button) {

@@ -194,32 +194,6 @@ func (r *Relay) Probe() { r.await(func() {}) }
 // later runs an effect, which must not block, once all changes so far are saved.
 func (r *Relay) later(effect func()) { r.effects = append(r.effects, effect) }
 
-// An alarm is a timer that rings in the loop, and never after it is stopped.
-type alarm struct{ timer *time.Timer }
-
-func (a *alarm) isSet() bool { return a.timer != nil }
-
-func (a *alarm) stop() {
-	if a.isSet() {
-		a.timer.Stop()
-		a.timer = nil
-	}
-}
-
-func (r *Relay) set(a *alarm, after time.Duration, ring func()) {
-	a.stop()
-	var timer *time.Timer
-	timer = time.AfterFunc(after, func() {
-		r.do(func() {
-			if a.timer == timer {
-				a.timer = nil
-				ring()
-			}
-		})
-	})
-	a.timer = timer
-}
-
 // stir notes that there is work, after which the relay will tidy up.
 func (r *Relay) stir() {
 	if r.stirred = r.resting.isSet(); !r.stirred {

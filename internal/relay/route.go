@@ -12,7 +12,10 @@ const panicOrder = "panic"
 
 // route finds which servers a message is for, among those that heed its sender, or else asks.
 func (r *Relay) route(c *chat, event telegram.Event, said words, heeding []*server) {
-	l := letter{Media: event.Media, Forwarded: event.Forwarded, Topic: event.Topic, Message: event.Message, By: personOf(event.From), Fresh: event.Date}
+	l := letter{
+		Media: event.Media, Forwarded: event.Forwarded, IsCommand: said.command != "",
+		Topic: event.Topic, Message: event.Message, By: personOf(event.From), Fresh: event.Date,
+	}
 	if said.command == "" {
 		l.note.Attachment = event.Voice
 	}
@@ -31,7 +34,7 @@ func (r *Relay) route(c *chat, event telegram.Event, said words, heeding []*serv
 	if name, rest := c.nameIn(said.arguments); said.name == "" && name != "" && len(c.servers) > 1 && (l.Order != "" || len(meant) != 1) {
 		said.name, said.text = name, strings.TrimSpace("/"+said.command+" "+rest)
 	}
-	if l.IsCommand = said.command != ""; l.Order == "" {
+	if l.Order == "" {
 		l.Text = said.text
 	}
 	toAll := said.name == everyone || said.name == "" && l.Order == panicOrder

@@ -84,7 +84,8 @@ func (r *Relay) admit(s *server, c *chat) {
 	r.servers[s.Number] = s
 	s.worker.credentials, s.warden.credentials = &s.Worker, &s.Warden
 	for _, d := range []*side{&s.worker, &s.warden} {
-		d.server, d.rate, r.sides[d.Token] = s, rate.NewLimiter(frameRate, frameBurst), d
+		d.server, d.rate = s, rate.NewLimiter(frameRate, frameBurst)
+		r.sides[d.Token] = d
 	}
 	if s.chat = c; c == nil {
 		r.codes[s.Code] = s

@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"cmp"
 	"database/sql"
 	"embed"
 	"encoding/json"
@@ -123,50 +122,3 @@ func (s *store) write() error {
 
 // scrub empties the write-ahead log, which still holds the text of deleted rows.
 func (s *store) scrub() { s.db.Exec("PRAGMA wal_checkpoint(truncate); PRAGMA shrink_memory") }
-
-// load builds the relay's state. Each kind of record refers only to kinds before it.
-func (r *Relay) load() error {
-	r.progress = &progress{}
-	chats, boards := map[int64]*chat{}, map[int64]*board{}
-	return cmp.Or(
-		each(r, func(p *progress, _ numbered) { r.progress = p }),
-		each(r, func(c *chat, n numbered) { c.numbered, chats[n.Number], r.chats[c.ID] = n, c, c }),
-		each(r, func(s *server, n numbered) {
-			s.numbered = n
-			r.admit(s, chats[s.Chat])
-		}),
-		each(r, func(b *board, n numbered) {
-			b.numbered, boards[n.Number] = n, b
-			r.hang(b, chats[b.Chat])
-		}),
-		each(r, func(l *letter, n numbered) {
-			l.numbered = n
-			r.servers[l.Server].sideFor(l).receive(l)
-		}),
-		each(r, func(w *row, n numbered) {
-			w.numbered, w.board = n, boards[w.Board]
-			r.line(w, chats[w.Chat])
-		}))
-}
-
-func each[T any, Record interface {
-	*T
-	record
-}](r *Relay, restore func(Record, numbered)) error {
-	rows, err := r.store.db.Query("SELECT number, fields FROM records WHERE kind = ? ORDER BY number", Record(nil).kind())
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", r.options.Database, err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var n numbered
-		var fields []byte
-		loaded := Record(new(T))
-		if err := cmp.Or(rows.Scan(&n.Number, &fields), json.Unmarshal(fields, loaded)); err != nil {
-			return fmt.Errorf("record %d of %s is damaged (%w); remove the file and pair again", n.Number, r.options.Database, err)
-		}
-		restore(loaded, n)
-		r.progress.Last = max(r.progress.Last, n.Number)
-	}
-	return rows.Err()
-}

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"aromba/internal/link"
@@ -22,13 +21,6 @@ const (
 type note struct {
 	telegram.Attachment
 	listens int
-}
-
-func (d *side) delivered(number int64) *letter {
-	if at := slices.IndexFunc(d.inbox, func(l *letter) bool { return l.Number == number && l.delivered }); at >= 0 {
-		return d.inbox[at]
-	}
-	return nil
 }
 
 // listen passes the audio of a letter that the Worker has in hand from Telegram to its link.
@@ -105,9 +97,6 @@ func (l *letter) isUnheard() bool { return l.note.ID != "" && l.note.listens == 
 // returnNotes answers the notes that an absent Worker has not taken, rather than let them wait.
 func (r *Relay) returnNotes(d *side) {
 	for _, l := range only(d.inbox, (*letter).isUnheard) {
-		r.discard(d, l.Number)
-		if told := r.tell(d.server.chat, l.Topic, "%s is not connected, so that voice note was not passed on. Send it again later, or type it: a typed message waits.", d.server.Name); told != nil {
-			told.ReplyTo = l.Message
-		}
+		r.giveUp(d, l, "is not connected, so that voice note was not passed on. Send it again later, or type it: a typed message waits.")
 	}
 }

@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"fmt"
 	"strings"
 	"time"
 )
@@ -46,17 +45,6 @@ func (r *Relay) welcomeBack(s *server) {
 	}
 	s.Silent, s.report = time.Time{}, nil
 	r.store.save(s)
-}
-
-// lengthOf puts two minutes or more in words.
-func lengthOf(length time.Duration) string {
-	switch {
-	case length < 2*time.Hour:
-		return fmt.Sprintf("%.0f minutes", length.Minutes())
-	case length < 48*time.Hour:
-		return fmt.Sprintf("%.0f hours", length.Hours())
-	}
-	return fmt.Sprintf("%.0f days", length.Hours()/24)
 }
 
 func (r *Relay) listServers(c *chat, topic int, servers []*server) {

@@ -1,14 +1,12 @@
 package relay
 
 import (
-	"bufio"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -85,7 +83,11 @@ func (r *Relay) serveEnrol(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	var enrolled link.Enrolled
-	if r.decide(w, func() (refused *refusal) { enrolled, refused = r.enrol(enrolment.Name); return refused }) {
+	granted := r.decide(w, func() (refused *refusal) {
+		enrolled, refused = r.enrol(enrolment.Name)
+		return refused
+	})
+	if granted {
 		json.NewEncoder(w).Encode(enrolled)
 	}
 }
@@ -93,7 +95,7 @@ func (r *Relay) serveEnrol(w http.ResponseWriter, request *http.Request) {
 func (r *Relay) serveLeave(w http.ResponseWriter, request *http.Request) {
 	token := bearer(request)
 	var left *chat
-	if r.decide(w, func() *refusal {
+	granted := r.decide(w, func() *refusal {
 		d := r.sides[token]
 		if d == nil || !d.isWardens() {
 			return unknown
@@ -101,12 +103,14 @@ func (r *Relay) serveLeave(w http.ResponseWriter, request *http.Request) {
 		left = d.server.chat
 		r.remove(d.server, "was unpaired at its terminal, and no longer hears this chat")
 		return nil
-	}) {
-		if r.options.Local && left != nil {
-			r.awaitTidy(left)
-		}
-		io.WriteString(w, "{}")
+	})
+	if !granted {
+		return
 	}
+	if r.options.Local && left != nil {
+		r.awaitTidy(left)
+	}
+	io.WriteString(w, "{}")
 }
 
 // awaitTidy gives a chat time to lose its buttons, secrets and menu, since a local relay is stopped once
@@ -122,28 +126,15 @@ func (r *Relay) awaitTidy(c *chat) {
 func (r *Relay) serveLink(w http.ResponseWriter, request *http.Request) {
 	token := bearer(request)
 	var d *side
-	if r.decide(w, func() *refusal {
+	granted := r.decide(w, func() *refusal {
 		if d = r.sides[token]; d == nil {
 			return unknown
 		} else if !d.rate.AllowN(time.Now(), connectCost) {
 			return &refusal{http.StatusTooManyRequests, "this link connects too often; wait a moment"}
 		}
 		return nil
-	}) {
+	})
+	if granted {
 		r.accept(d, w, request)
 	}
-}
-
-// A slim connection trades the HTTP server's 8 KiB of buffers for ones that suit an idle link.
-type slim struct {
-	http.ResponseWriter
-	taken *net.Conn
-}
-
-func (s slim) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	conn, buffers, err := http.NewResponseController(s.ResponseWriter).Hijack()
-	if *s.taken = conn; err != nil || buffers.Reader.Buffered() > 0 {
-		return conn, buffers, err
-	}
-	return conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, 512), bufio.NewWriterSize(conn, 512)), nil
 }

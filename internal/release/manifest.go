@@ -95,14 +95,19 @@ func ParseManifest(text []byte) (Manifest, error) {
 	lines.line("serial", &m.Serial)
 	lines.line("expires", (*moment)(&m.Expires))
 	sound := m.Serial > 0
-	for release := (Release{}); lines.line("release", &release.Version, (*moment)(&release.Published)); release = (Release{}) {
+	for {
+		var release Release
+		if !lines.line("release", &release.Version, (*moment)(&release.Published)) {
+			break
+		}
 		for _, architecture := range Architectures {
 			tarball := Tarball{Version: release.Version, Architecture: architecture}
 			lines.line("tarball "+release.Version+" "+architecture, &tarball.Size, &tarball.SHA256)
 			sound = sound && tarball.Size > 0 && tarball.Size <= MaxTarball && hashPattern().MatchString(tarball.SHA256)
 			release.Tarballs = append(release.Tarballs, tarball)
 		}
-		sound = sound && IsVersion(release.Version) && (m.Releases == nil || Compare(release.Version, m.Releases[len(m.Releases)-1].Version) < 0)
+		isInOrder := m.Releases == nil || Compare(release.Version, m.Releases[len(m.Releases)-1].Version) < 0
+		sound = sound && IsVersion(release.Version) && isInOrder
 		m.Releases = append(m.Releases, release)
 	}
 	if !sound || len(m.Releases) > MaxReleases || !bytes.Equal(m.Text(), text) {
@@ -125,7 +130,8 @@ func (s Settings) ReadManifest(memory *Memory, text, signature []byte, now time.
 	case manifest.Serial < memory.Manifest:
 		return Manifest{}, refuse("the manifest is older (number %d) than one seen before (number %d)", manifest.Serial, memory.Manifest)
 	case !now.Before(manifest.Expires):
-		return Manifest{}, wire.Errorf(wire.Invalid, "the manifest expired at %s, and it is now %s; correct this server's clock, or tell the publisher", moment(manifest.Expires), moment(now))
+		return Manifest{}, wire.Errorf(wire.Invalid, "the manifest expired at %s, and it is now %s; correct this server's clock, or tell the publisher",
+			moment(manifest.Expires), moment(now))
 	}
 	memory.Manifest = manifest.Serial
 	return manifest, nil

@@ -64,9 +64,13 @@ func (n Notices) Text() []byte {
 	return bytes.Join([][]byte{n.Rotation.Text, n.Rotation.Signature, n.Freeze.Text, n.Freeze.Signature}, nil)
 }
 
-const signatureLines = `(untrusted comment: (?:.*\n){4})`
+const (
+	signatureLines = `(untrusted comment: (?:.*\n){4})`
+	signedRotation = `(` + rotationTitle + `(?:.*\n){3})` + signatureLines
+	signedFreeze   = `(` + freezeTitle + `(?:.*\n){2})` + signatureLines
+)
 
-var noticesPattern = regexp.MustCompile(`^(?:(` + rotationTitle + `(?:.*\n){3})` + signatureLines + `)?(?:(` + freezeTitle + `(?:.*\n){2})` + signatureLines + `)?$`)
+var noticesPattern = regexp.MustCompile(`^(?:` + signedRotation + `)?(?:` + signedFreeze + `)?$`)
 
 // SplitNotices takes the file apart without asking who signed it. A server calls [Settings.ReadNotices].
 func SplitNotices(text []byte) (Notices, error) {

@@ -34,7 +34,8 @@ var (
 
 // Encode returns the body to post. It refuses a report in which anything else could hide.
 func (r Report) Encode() ([]byte, error) {
-	if r.Step < wire.Calm || r.Step > wire.Disarm || !triggerPattern().MatchString(r.Trigger) || !IsVersion(r.Version) || !installPattern().MatchString(r.Install) {
+	if r.Step < wire.Calm || r.Step > wire.Disarm || !triggerPattern().MatchString(r.Trigger) ||
+		!IsVersion(r.Version) || !installPattern().MatchString(r.Install) {
 		return nil, errReport
 	}
 	return json.Marshal(r)

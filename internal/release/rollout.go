@@ -82,8 +82,8 @@ func ParseRollout(text []byte) (Rollout, error) {
 		var stage Stage
 		fmt.Sscanf(line, "%s %d%% %v %s", &version, &stage.Percent, (*moment)(&stage.Since), &stage.Pace)
 		_, twice := rollout[version]
-		if twice || !IsVersion(version) || !slices.Contains(Percents, stage.Percent) || !slices.Contains([]Pace{Timed, Watched, Halted}, stage.Pace) ||
-			string(Rollout{version: stage}.Text()) != line+"\n" {
+		isStage := slices.Contains(Percents, stage.Percent) && slices.Contains([]Pace{Timed, Watched, Halted}, stage.Pace)
+		if twice || !IsVersion(version) || !isStage || string(Rollout{version: stage}.Text()) != line+"\n" {
 			return nil, refuse("the rollout has a line that is not a release's one stage, %.60q", line)
 		}
 		rollout[version] = stage

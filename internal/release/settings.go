@@ -74,8 +74,14 @@ func (s Settings) LinkFlags(version string) string {
 	if s == (Settings{}) {
 		return flags
 	}
-	return flags + fmt.Sprintf(strings.ReplaceAll(" @host=%s @releaseKey=%s @freezeKey=%s @rotationKey=%s @rotations=%d @freezes=%d", "@", "-X aromba/internal/release."),
-		s.Host, s.ReleaseKey, s.FreezeKey, s.RotationKey, s.Rotations, s.Freezes)
+	set := func(name string, value any) { flags += fmt.Sprintf(" -X aromba/internal/release.%s=%v", name, value) }
+	set("host", s.Host)
+	set("releaseKey", s.ReleaseKey)
+	set("freezeKey", s.FreezeKey)
+	set("rotationKey", s.RotationKey)
+	set("rotations", s.Rotations)
+	set("freezes", s.Freezes)
+	return flags
 }
 
 // The host goes into linker flags and shell scripts, so it holds nothing that needs quoting.

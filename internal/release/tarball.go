@@ -36,6 +36,12 @@ func (t Tarball) Folder() string { return "aromba-" + t.Version + "-linux-" + t.
 // Name returns the tarball's name at the host.
 func (t Tarball) Name() string { return t.Folder() + ".tar.gz" }
 
+// Measured returns the tarball with the size and hash of its content.
+func (t Tarball) Measured(content []byte) Tarball {
+	t.Size, t.SHA256 = int64(len(content)), fmt.Sprintf("%x", sha256.Sum256(content))
+	return t
+}
+
 // Copy copies the tarball, and fails unless it is exactly what the manifest says. It reads at most
 // one byte too many. Copy to where nobody else can write, and unpack that copy.
 func (t Tarball) Copy(to io.Writer, from io.Reader) error {

@@ -27,15 +27,17 @@ type Asset struct {
 	Via    string `toml:"via,omitempty"`
 }
 
+func (a Asset) inManifest() manifests.Asset {
+	return manifests.Asset{URL: a.URL, SHA256: a.SHA256, Size: a.Size, Via: strings.Fields(a.Via)}
+}
+
 // AddTo returns the voice skill's manifest with the assets of one architecture.
 func (v Voice) AddTo(manifest []byte, architecture string) ([]byte, error) {
 	if v == (Voice{}) {
 		return manifest, nil
 	}
-	assets := map[string]manifests.Asset{}
-	for name, a := range map[string]Asset{"whisper": map[string]Asset{"amd64": v.AMD64, "arm64": v.ARM64}[architecture], "model": v.Model} {
-		assets[name] = manifests.Asset{URL: a.URL, SHA256: a.SHA256, Size: a.Size, Via: strings.Fields(a.Via)}
-	}
+	whispers := map[string]Asset{"amd64": v.AMD64, "arm64": v.ARM64}
+	assets := map[string]manifests.Asset{"whisper": whispers[architecture].inManifest(), "model": v.Model.inManifest()}
 	tables, _ := toml.Marshal(map[string]any{"assets": assets}) // strings and numbers always encode
 	manifest = slices.Concat(manifest, tables)
 	if _, err := manifests.ParseSkill(manifest); err != nil {

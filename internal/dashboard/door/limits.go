@@ -1,9 +1,13 @@
 package door
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
+
+	"aromba/internal/wire"
 )
 
 // A limit allows so many wrong tries at once, and then one every so often.
@@ -78,4 +82,25 @@ func (l *limits) giveBack(allowances ...allowance) {
 			l.whole[each] = whole.Add(-each.every)
 		}
 	}
+}
+
+// tooMany is how long until the next try.
+type tooMany time.Duration
+
+func (t tooMany) seconds() int { return int(time.Duration(t).Seconds()) + 1 }
+
+func (t tooMany) Error() string {
+	return fmt.Sprintf("there were too many wrong tries; try again in %d s", t.seconds())
+}
+
+// try makes an attempt if the allowances have room, and counts it unless it succeeds.
+func (d *Door) try(allowances []allowance, attempt func() error) error {
+	if wait := d.tries.take(allowances...); wait > 0 {
+		return tooMany(wait)
+	}
+	err := attempt()
+	if err == nil || errors.Is(err, wire.Invalid) {
+		d.tries.giveBack(allowances...)
+	}
+	return err
 }

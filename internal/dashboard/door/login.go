@@ -49,7 +49,9 @@ func (d *Door) logIn(w http.ResponseWriter, r *http.Request) {
 		}
 		login := d.loginOf(r, user)
 		answer := time.After(missTakes)
-		if err = wire.Errorf(wire.Refused, "no such user"); user.Name != "" {
+		if user.Name == "" {
+			err = wire.Errorf(wire.Refused, "no such user")
+		} else {
 			_, err = wire.LogIn.Send(r.Context(), d.Warden, login)
 			if err == nil || d.tries.take(allowance{missesNoted, name}) == 0 {
 				d.history.add(Change{Who: name, From: visit.origin.from, What: "log in"}, err)
@@ -101,26 +103,6 @@ func (d *Door) allowancesOf(r *http.Request, name string) []allowance {
 	return []allowance{{perAddress, origin.network}, {perAccount, name}, {allStrangers, ""}}
 }
 
-// tooMany is how long until the next try.
-type tooMany time.Duration
-
-func (t tooMany) seconds() int { return int(time.Duration(t).Seconds()) + 1 }
-func (t tooMany) Error() string {
-	return fmt.Sprintf("there were too many wrong tries; try again in %d s", t.seconds())
-}
-
-// try makes an attempt if the allowances have room, and counts it unless it succeeds.
-func (d *Door) try(allowances []allowance, attempt func() error) error {
-	if wait := d.tries.take(allowances...); wait > 0 {
-		return tooMany(wait)
-	}
-	err := attempt()
-	if err == nil || errors.Is(err, wire.Invalid) {
-		d.tries.giveBack(allowances...)
-	}
-	return err
-}
-
 var hashPassword = credential.HashPassword
 
 // loginOf hashes the form's password. That takes as long for a user who does not exist.
@@ -145,15 +127,18 @@ func Digits(r *http.Request, field string) string {
 
 // explain returns what to answer for a try that failed.
 func explain(w http.ResponseWriter, err error) (status int, fault string) {
-	if wait, ok := errors.AsType[tooMany](err); ok {
+	switch wait, mustWait := errors.AsType[tooMany](err); {
+	case mustWait:
 		w.Header().Set("Retry-After", strconv.Itoa(wait.seconds()))
-		return http.StatusTooManyRequests, wire.Sentence(err.Error())
-	} else if errors.Is(err, wire.Limit) {
-		return http.StatusTooManyRequests, wire.Sentence(err.Error())
-	} else if errors.Is(err, wire.Refused) || errors.Is(err, wire.Invalid) {
-		return http.StatusUnprocessableEntity, wire.Sentence(err.Error())
+		status = http.StatusTooManyRequests
+	case errors.Is(err, wire.Limit):
+		status = http.StatusTooManyRequests
+	case errors.Is(err, wire.Refused), errors.Is(err, wire.Invalid):
+		status = http.StatusUnprocessableEntity
+	default:
+		return http.StatusServiceUnavailable, `The Warden could not do that. "aromba log" on the server says why.`
 	}
-	return http.StatusServiceUnavailable, `The Warden could not do that. "aromba log" on the server says why.`
+	return status, wire.Sentence(err.Error())
 }
 
 func (d *Door) logOut(w http.ResponseWriter, r *http.Request) {

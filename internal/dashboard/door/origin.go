@@ -29,13 +29,16 @@ type origin struct {
 func originOf(r *http.Request, place wire.Dashboard) (_ origin, ours bool) {
 	host := hostName(r.Host)
 	// A proxy of another name may have put our address in the place of its own.
-	if page, err := url.Parse(r.Header.Get("Origin")); err == nil && page.Host != "" && hostName(page.Host) != host && r.Header.Get("Sec-Fetch-Site") == "same-origin" {
+	page, err := url.Parse(r.Header.Get("Origin"))
+	hasOtherName := err == nil && page.Host != "" && hostName(page.Host) != host
+	if hasOtherName && r.Header.Get("Sec-Fetch-Site") == "same-origin" {
 		return origin{}, false
 	}
 	switch proof := r.Header.Get(wire.ProxyHeader); {
 	case proof != "":
 		from, network := addressIn(r.Header.Get("X-Real-IP"))
-		return origin{from: from, network: network, published: true}, host == place.Domain && isSame(fmt.Sprintf("%x", sha256.Sum256([]byte(proof))), place.Nginx)
+		isProven := isSame(fmt.Sprintf("%x", sha256.Sum256([]byte(proof))), place.Nginx)
+		return origin{from: from, network: network, published: true}, host == place.Domain && isProven
 	case place.Tunnel != "" && isSame(host, place.Tunnel):
 		return origin{from: "the tunnel", private: true}, true
 	}

@@ -57,7 +57,9 @@ func (s *sessions) begin(user wire.User) (cookie string) {
 		s.all = map[[sha256.Size]byte]*session{}
 	}
 	cookie = rand.Text()
-	s.all[sha256.Sum256([]byte(cookie))] = &session{user.Name, user.Salt, rand.Text(), credential.NewCodeKey(), time.Now(), time.Now()}
+	s.all[sha256.Sum256([]byte(cookie))] = &session{
+		name: user.Name, salt: user.Salt, token: rand.Text(), codeKey: credential.NewCodeKey(), begun: time.Now(), used: time.Now(),
+	}
 	return cookie
 }
 

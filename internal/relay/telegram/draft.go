@@ -18,7 +18,8 @@ func (c *Client) SendMessageDraft(ctx context.Context, to Place, id int64, text 
 		if i == MaxEntities-1 {
 			word[1] = len(text)
 		}
-		pieces, from = append(pieces, Formatted{Text: text[from:word[0]]}, Formatted{Text: text[word[0]:word[1]]}.Code()), word[1]
+		pieces = append(pieces, Formatted{Text: text[from:word[0]]}, Formatted{Text: text[word[0]:word[1]]}.Code())
+		from = word[1]
 	}
 	request := to.fields().text(Join(append(pieces, Formatted{Text: text[from:]})...))
 	delete(request, "link_preview_options")

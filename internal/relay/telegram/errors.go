@@ -97,12 +97,14 @@ func (c *Client) judge(method string, status int, reply []byte) error {
 	failure := classify(verdict.Code, strings.ToLower(verdict.Description))
 	if err != nil || verdict.Code == 0 {
 		// A proxy's 403 says nothing about the chat, nor its 401 about the token.
-		failure, verdict.Description = Unknown, fmt.Sprintf("the reply, with status %d, is too long or not the Bot API's", status)
+		failure = Unknown
+		verdict.Description = fmt.Sprintf("the reply, with status %d, is too long or not the Bot API's", status)
 	}
 	failed := c.failed(method, failure, verdict.Description)
 	switch {
 	case status == http.StatusTooManyRequests || failure == TooFast:
-		failed.Failure, failed.RetryAfter = TooFast, time.Duration(min(max(verdict.Parameters.RetryAfter, 1), 24*60*60))*time.Second
+		seconds := min(max(verdict.Parameters.RetryAfter, 1), 24*60*60)
+		failed.Failure, failed.RetryAfter = TooFast, time.Duration(seconds)*time.Second
 	case verdict.Parameters.MigratedTo != 0:
 		failed.Failure, failed.MigratedTo = Migrated, verdict.Parameters.MigratedTo
 	}

@@ -135,7 +135,8 @@ func readMessage(kind Kind, raw json.RawMessage) (Event, error) {
 	}
 	switch {
 	case message.MigrateTo != 0 || message.MigrateFrom != 0:
-		event.Kind, event.OldChat, event.NewChat = Upgraded, cmp.Or(message.MigrateFrom, event.Chat), cmp.Or(message.MigrateTo, event.Chat)
+		event.Kind = Upgraded
+		event.OldChat, event.NewChat = cmp.Or(message.MigrateFrom, event.Chat), cmp.Or(message.MigrateTo, event.Chat)
 	case event.Text == "" && event.Media == "":
 		event.Kind = Ignored
 	}
@@ -154,7 +155,8 @@ func (m *incoming) event(kind Kind) Event {
 	}
 	// In a topic, a message that answers none is given as a reply to the topic's opening.
 	if m.ReplyTo != nil && m.ReplyTo.TopicCreated == nil {
-		event.ReplyTo, event.ReplyToUser, event.ReplyToText = m.ReplyTo.ID, m.ReplyTo.sender(), cmp.Or(m.ReplyTo.Text, m.ReplyTo.Caption)
+		event.ReplyTo, event.ReplyToUser = m.ReplyTo.ID, m.ReplyTo.sender()
+		event.ReplyToText = cmp.Or(m.ReplyTo.Text, m.ReplyTo.Caption)
 	}
 	if m.ForwardOrigin != nil {
 		event.Author = m.ForwardOrigin.User.ID

@@ -13,7 +13,6 @@ import (
 // Telegram's limits. Text is counted in UTF-16 units, as by Formatted.Length.
 const (
 	MaxText       = 4096
-	MaxCaption    = 1024
 	MaxEntities   = 100
 	MaxButtonData = 64 // bytes
 	maxTapAnswer  = 200

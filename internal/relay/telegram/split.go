@@ -15,7 +15,7 @@ const (
 )
 
 // Split cuts text into parts that each fit a message, with room UTF-16 units to spare for a
-// heading, and if room is not 0, ten entities too. A room of MaxText-MaxCaption gives captions.
+// heading, and if room is not 0, ten entities too.
 //
 // Code that fits a part stays whole, and a style that is cut goes on in the next part. Only blank
 // space is lost, so a blank text has no parts.
@@ -61,10 +61,12 @@ func (s *splitter) cut() int {
 	isCodeLine := func(at int) bool { return isLine(at) && s.inCode(at, len(s.units)) }
 	// A good border is worth at most half a part, or a short first line would travel alone.
 	half := (s.start + limit) / 2
-	for _, border := range []struct {
+	isAnywhere := func(int) bool { return true }
+	bestFirst := []struct {
 		is    func(int) bool
 		after int
-	}{{isParagraph, half}, {isLine, half}, {isCodeLine, s.start}, {isWord, half}, {func(int) bool { return true }, s.start}} {
+	}{{isParagraph, half}, {isLine, half}, {isCodeLine, s.start}, {isWord, half}, {isAnywhere, s.start}}
+	for _, border := range bestFirst {
 		for at := limit; at > border.after; at-- {
 			if border.is(at) && s.betweenCharacters(at) && !s.inCode(at, s.size) {
 				return at

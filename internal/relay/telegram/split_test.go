@@ -115,7 +115,7 @@ func TestTelegramAcceptsEveryPart(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		answer := strings.Join(rapid.SliceOfN(run, 1, 10).Draw(t, "answer"), "")
-		heading := Plain(rapid.SampledFrom([]string{"", "web-1\n", strings.Repeat("a", MaxText-MaxCaption)}).Draw(t, "heading")).Bold()
+		heading := Plain(rapid.SampledFrom([]string{"", "web-1\n", strings.Repeat("a", MaxText*3/4)}).Draw(t, "heading")).Bold()
 		parts, err := checkParts(Markdown(answer), heading.Length())
 		for i := 0; err == nil && i < len(parts); i++ {
 			_, err = s.SendMessage(ctx, Place{Chat: s.chat.ID}, Message{Formatted: Join(heading, parts[i])})

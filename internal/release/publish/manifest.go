@@ -2,7 +2,6 @@ package publish
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -46,8 +45,8 @@ func (p *Publisher) Publish(key minisign.PrivateKey, folder, version string, now
 		if err != nil {
 			return err
 		}
-		tarball.Size, tarball.SHA256 = int64(len(content)), fmt.Sprintf("%x", sha256.Sum256(content))
-		added.Tarballs, contents[tarball.Name()] = append(added.Tarballs, tarball), content
+		added.Tarballs = append(added.Tarballs, tarball.Measured(content))
+		contents[tarball.Name()] = content
 	}
 	return p.resign(key, expires, contents, func(manifest *release.Manifest) error {
 		listed, found := manifest.Find(version)
@@ -149,7 +148,8 @@ func Inspect(folder, version string) error {
 	defer os.RemoveAll(scratch)
 	machines := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
 	for _, architecture := range release.Architectures {
-		tarball, unpacked := release.Tarball{Version: version, Architecture: architecture}, filepath.Join(scratch, architecture)
+		tarball := release.Tarball{Version: version, Architecture: architecture}
+		unpacked := filepath.Join(scratch, architecture)
 		content, err := readTarball(filepath.Join(folder, tarball.Name()))
 		if err == nil {
 			err = tarball.Unpack(bytes.NewReader(content), unpacked)

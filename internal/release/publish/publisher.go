@@ -81,7 +81,8 @@ func (p *Publisher) path(name string) string { return filepath.Join(p.Folder, na
 
 // CheckKey refuses a key that servers would.
 func (p *Publisher) CheckKey(purpose string, key minisign.PrivateKey) error {
-	if Public(key) != map[string]string{ReleaseKey: p.ReleaseKey, FreezeKey: p.FreezeKey, RotationKey: p.RotationKey}[purpose] {
+	inForce := map[string]string{ReleaseKey: p.ReleaseKey, FreezeKey: p.FreezeKey, RotationKey: p.RotationKey}
+	if Public(key) != inForce[purpose] {
 		return fmt.Errorf("key %016X is not the %s key that %s names; name that one with --key", key.ID(), purpose, p.path(SettingsFile))
 	}
 	return nil
@@ -109,12 +110,16 @@ func (p *Publisher) Freeze(key minisign.PrivateKey, now time.Time) error {
 func (p *Publisher) Rotate(key minisign.PrivateKey, purpose string, replacement minisign.PrivateKey, now time.Time) error {
 	next := p.Settings
 	next.Rotations++
-	replaced := map[string]*string{ReleaseKey: &next.ReleaseKey, FreezeKey: &next.FreezeKey}[purpose]
-	if replaced == nil {
+	switch purpose {
+	case ReleaseKey:
+		next.ReleaseKey = Public(replacement)
+	case FreezeKey:
+		next.FreezeKey = Public(replacement)
+	default:
 		return fmt.Errorf("a rotation cannot replace the %.20q key; name release or freeze", purpose)
 	}
-	*replaced = Public(replacement)
-	signed, err := p.sign(RotationKey, key, release.Rotation{Number: next.Rotations, ReleaseKey: next.ReleaseKey, FreezeKey: next.FreezeKey}.Text())
+	rotation := release.Rotation{Number: next.Rotations, ReleaseKey: next.ReleaseKey, FreezeKey: next.FreezeKey}
+	signed, err := p.sign(RotationKey, key, rotation.Text())
 	if err != nil {
 		return err
 	}

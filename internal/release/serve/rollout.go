@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -17,7 +18,7 @@ func tooMany(expected float64) int { return int(2*expected+3*math.Sqrt(expected)
 // moveRollout takes the time of a move from the clock alone, so no report can bring one forward.
 func (h *Host) moveRollout(now time.Time) error {
 	watching := map[string]bool{}
-	var moves []func()
+	var moves []string
 	err := h.site.Move(now, func(offered release.Release, stage release.Stage) release.Stage {
 		version, next := offered.Version, stage.Next(now)
 		if stage.Pace == release.Halted || next == stage && now.Sub(stage.Since) >= lastWatch {
@@ -28,14 +29,13 @@ func (h *Host) moveRollout(now time.Time) error {
 		switch {
 		case reporting >= tooMany(expected):
 			stage.Pace = release.Halted
-			moves = append(moves, func() {
-				h.log.Printf(`halted %s at %d%%: %d servers reported, where an ordinary day has %.1f; see the totals, and then "withdraw" or "rollout resume"`, version, stage.Percent, reporting, expected)
-			})
+			moves = append(moves, fmt.Sprintf(`halted %s at %d%%: %d servers reported, where an ordinary day has %.1f; `+
+				`see the totals, and then "withdraw" or "rollout resume"`, version, stage.Percent, reporting, expected))
 			return stage
 		// A start forgets who has reported, so a stage is watched for a whole day after one.
 		case next != stage && min(now.Sub(stage.Since), now.Sub(h.started)) >= release.StageLength:
 			stage = next
-			moves = append(moves, func() { h.log.Printf("%s now reaches %d%% of servers", version, next.Percent) })
+			moves = append(moves, fmt.Sprintf("%s now reaches %d%% of servers", version, next.Percent))
 		}
 		stage.Pace = release.Watched
 		return stage
@@ -44,8 +44,8 @@ func (h *Host) moveRollout(now time.Time) error {
 		return err
 	}
 	h.watching = watching
-	for _, tell := range moves {
-		tell()
+	for _, move := range moves {
+		h.log.Print(move)
 	}
 	return nil
 }

@@ -1,5 +1,4 @@
-// Package paste takes from a terminal what was pasted beyond the line that a prompt has read.
-package paste
+package prompt
 
 import (
 	"golang.org/x/sys/unix"
@@ -12,9 +11,10 @@ const (
 	most = 8 << 10
 )
 
-// Rest returns the start of that, and drops all else. The shell would otherwise run each line, and keep
-// it in its history. It returns nothing if the descriptor is no terminal.
-func Rest(terminal int) string {
+// RestOfPaste returns the start of what was pasted beyond the line that a prompt has read, and drops all
+// else. The shell would otherwise run each line, and keep it in its history. It returns nothing if the
+// descriptor is no terminal.
+func RestOfPaste(terminal int) string {
 	// A last line that has no ending can be read only in raw mode.
 	cooked, err := term.MakeRaw(terminal)
 	if err != nil {
