@@ -35,8 +35,8 @@ func TestAModuleIsCompiledOnce(t *testing.T) {
 	module, fetches := counted(saying(t, "cached", "hello"))
 	for range 2 {
 		h := newHost(t, folder, time.Hour)
-		if err := h.Compile(t.Context(), module); err != nil || len(h.Loaded()) > 0 {
-			t.Fatalf("loaded %q, %v", h.Loaded(), err)
+		if err := h.Compile(t.Context(), module); err != nil || len(h.loaded()) > 0 {
+			t.Fatalf("loaded %q, %v", h.loaded(), err)
 		}
 		wantAnswer(t, h, module, "hello")
 	}
@@ -99,7 +99,7 @@ func TestTheCacheHoldsWhatIsKept(t *testing.T) {
 	if err := h.Keep(t.Context(), []Module{kept}); err != nil || len(filesIn(folder)) != each || !h.Compiled(kept) || h.Compiled(gone) {
 		t.Errorf("one skill left %q, %v", filesIn(folder), err)
 	}
-	if loaded := h.Loaded(); !slices.Equal(loaded, []string{"kept"}) {
+	if loaded := h.loaded(); !slices.Equal(loaded, []string{"kept"}) {
 		t.Errorf("%q are still loaded", loaded)
 	}
 }

@@ -55,7 +55,8 @@ func (h *Host) callDraft(ctx context.Context, module Module, limits Limits, mess
 		arguments, reply []byte
 	}
 	var earlier []exchange
-	size, resume := 0, pauseCollector()
+	size := 0
+	resume := pauseCollector()
 	reply, err := h.call(ctx, module, limits, message, func(ctx context.Context, request string, arguments []byte) ([]byte, error) {
 		reply, err := forward(ctx, request, arguments)
 		if size += len(arguments) + len(reply); size <= maxRemembered {

@@ -13,7 +13,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -108,20 +107,6 @@ func (h *Host) call(ctx context.Context, module Module, limits Limits, message [
 // Load makes a module ready ahead of a call.
 func (h *Host) Load(ctx context.Context, module Module, limits Limits) error {
 	return h.withProgram(ctx, module, limits.orDefaults(), func(context.Context, *program) error { return nil })
-}
-
-// Loaded returns the names of the modules that are in memory, in order.
-func (h *Host) Loaded() []string {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	var names []string
-	for name, s := range h.slots {
-		if s.program != nil {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 // whileOpen runs work with a context that also ends when the host is closed.

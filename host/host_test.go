@@ -47,8 +47,8 @@ func TestEvictionUnmapsAModule(t *testing.T) {
 	for range 2 {
 		_, err := h.Call(t.Context(), module, Limits{}, toolCall("work", "{}"), func(ctx context.Context, request string, arguments []byte) ([]byte, error) {
 			time.Sleep(3 * h.idle)
-			if code, snapshots := mapped(t); code < codeBefore+slack || snapshots == 0 || !slices.Equal(h.Loaded(), []string{"gopher"}) {
-				t.Errorf("during a call there are %d bytes of code and %d snapshots, and %q is loaded", code, snapshots, h.Loaded())
+			if code, snapshots := mapped(t); code < codeBefore+slack || snapshots == 0 || !slices.Equal(h.loaded(), []string{"gopher"}) {
+				t.Errorf("during a call there are %d bytes of code and %d snapshots, and %q is loaded", code, snapshots, h.loaded())
 			}
 			return echo(ctx, request, arguments)
 		})
@@ -57,7 +57,7 @@ func TestEvictionUnmapsAModule(t *testing.T) {
 		}
 		eventually(t, "the module is unmapped", func() bool {
 			code, snapshots := mapped(t)
-			return len(h.Loaded()) == 0 && code < codeBefore+slack && snapshots <= snapshotsBefore
+			return len(h.loaded()) == 0 && code < codeBefore+slack && snapshots <= snapshotsBefore
 		})
 	}
 }
@@ -91,12 +91,12 @@ func TestACallOutlivesItsVersion(t *testing.T) {
 
 func TestAClosedHostRefuses(t *testing.T) {
 	h, module := newHost(t, t.TempDir(), time.Hour), saying(t, "late", "")
-	if err := h.Load(t.Context(), module, Limits{}); err != nil || len(h.Loaded()) != 1 {
-		t.Fatalf("loaded %q, %v", h.Loaded(), err)
+	if err := h.Load(t.Context(), module, Limits{}); err != nil || len(h.loaded()) != 1 {
+		t.Fatalf("loaded %q, %v", h.loaded(), err)
 	}
 	h.Close()
-	if err := h.Load(t.Context(), module, Limits{}); !errors.Is(err, errClosed) || len(h.Loaded()) != 0 {
-		t.Errorf("loaded %q, %v", h.Loaded(), err)
+	if err := h.Load(t.Context(), module, Limits{}); !errors.Is(err, errClosed) || len(h.loaded()) != 0 {
+		t.Errorf("loaded %q, %v", h.loaded(), err)
 	}
 }
 
@@ -105,7 +105,21 @@ func TestOnlySoManyModulesStayLoaded(t *testing.T) {
 	for _, module.Name = range strings.Split("abcdefghaij", "") {
 		wantAnswer(t, h, module, "")
 	}
-	if loaded := strings.Join(h.Loaded(), ""); loaded != "adefghij" {
+	if loaded := strings.Join(h.loaded(), ""); loaded != "adefghij" {
 		t.Errorf("%s are loaded", loaded)
 	}
+}
+
+// loaded returns the names of the modules that are in memory, in order.
+func (h *Host) loaded() []string {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	var names []string
+	for name, s := range h.slots {
+		if s.program != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }

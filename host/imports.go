@@ -77,7 +77,8 @@ func provideImports(ctx context.Context, runtime wazero.Runtime, wanted []rewrit
 	for module, functions := range imports {
 		builder := runtime.NewHostModuleBuilder(module)
 		for name, function := range functions {
-			if module != rewrite.HostModule && !slices.ContainsFunc(wanted, func(i rewrite.Import) bool { return i.Module == module && i.Name == name }) {
+			isWanted := slices.ContainsFunc(wanted, func(i rewrite.Import) bool { return i.Module == module && i.Name == name })
+			if !isWanted && module != rewrite.HostModule {
 				continue
 			}
 			parameters := valueTypes(function.parameters)

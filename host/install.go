@@ -50,7 +50,8 @@ func (h *Host) Keep(ctx context.Context, modules []Module) error {
 	return h.whileOpen(ctx, func(ctx context.Context) error {
 		h.mutex.Lock()
 		for name, s := range h.slots {
-			if s.program != nil && !slices.ContainsFunc(modules, func(kept Module) bool { return kept.Name == name && kept.Digest == s.program.digest }) {
+			isLoaded := func(kept Module) bool { return kept.Name == name && kept.Digest == s.program.digest }
+			if s.program != nil && !slices.ContainsFunc(modules, isLoaded) {
 				h.evict(s)
 			}
 		}

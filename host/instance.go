@@ -37,7 +37,8 @@ func (p *program) instantiate(limits Limits) (*instance, error) {
 		return nil, err
 	}
 	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return memory })
-	module, err := p.runtime.InstantiateModule(experimental.WithMemoryAllocator(context.Background(), allocator), p.compiled, instanceConfig)
+	ctx := experimental.WithMemoryAllocator(context.Background(), allocator)
+	module, err := p.runtime.InstantiateModule(ctx, p.compiled, instanceConfig)
 	if err != nil {
 		memory.Free()
 		return nil, fmt.Errorf("cannot make an instance of a skill: %w", err)

@@ -77,7 +77,8 @@ func (p *program) snapshot(ctx context.Context, module Module, limits Limits) er
 	if err != nil {
 		return err
 	}
-	p.image, p.memoryBytes, p.Data = image, int64(first.memory.used), nil
+	p.image, p.memoryBytes = image, int64(first.memory.used)
+	p.Data = nil // the image has it
 	for _, global := range first.globals {
 		p.globals = append(p.globals, global.Get())
 	}

@@ -175,7 +175,8 @@ func (r *run) poll(arguments []uint64) uint32 {
 			wait -= min(wait, current)
 		}
 		if wait < shortest {
-			shortest, event[8], event[10] = wait, errno, kind
+			shortest = wait
+			event[8], event[10] = errno, kind
 			copy(event[:8], subscription)
 		}
 	}

@@ -54,10 +54,6 @@ func needs(table, line string, value any) error {
 	return fmt.Errorf("it goes beyond its skill, whose skill.toml would need %s under [%s]", fmt.Sprintf(line, value), table)
 }
 
-func withinAny(name string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return Within(name, folder) })
-}
-
 func beginsAny(permissions []string, program string, arguments []string) bool {
 	command := program + " " + strings.Join(arguments, " ")
 	return slices.ContainsFunc(permissions, func(permission string) bool { return CoversCommand(permission, command) })

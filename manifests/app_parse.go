@@ -122,7 +122,8 @@ func (a *App) checkProcesses() error {
 		if err != nil {
 			return a.FaultAt(err, a.ProcessPlace(name, key)...)
 		}
-		a.Processes[name], holders[process.Port] = process, name
+		a.Processes[name] = process
+		holders[process.Port] = name
 	}
 	return nil
 }

@@ -72,11 +72,3 @@ func (a *Asset) check() (key string, err error) {
 	}
 	return "", nil
 }
-
-// errNoAddress does not repeat the address, which may hold a password.
-var errNoAddress = errors.New("it is not an address like https://example.com/path, with no password in it")
-
-func webAddress(text string) (*url.URL, bool) {
-	address, err := url.Parse(text)
-	return address, err == nil && len(text) <= maxAddress && IsLine(text) && address.User == nil && EndpointOf(address) != ""
-}

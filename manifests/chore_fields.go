@@ -27,8 +27,12 @@ var choreFields = []choreField{
 	}},
 	{name: "summary", example: "Deletes old reports", required: true, read: func(c *Chore, value string) error { return readPhrase(&c.Summary, value) }},
 	{name: "safety", example: "red", required: true, read: (*Chore).readSafety},
-	{name: "touches", example: "/srv/reports", required: true, repeats: true, read: func(c *Chore, value string) error { return readPaths(&c.Touches, value, pastHomes) }},
-	{name: "reads", example: "/var/log/nginx", repeats: true, read: func(c *Chore, value string) error { return readPaths(&c.Reads, value, path.Clean) }},
+	{name: "touches", example: "/srv/reports", required: true, repeats: true, read: func(c *Chore, value string) error {
+		return readPaths(&c.Touches, value, pastHomes)
+	}},
+	{name: "reads", example: "/var/log/nginx", repeats: true, read: func(c *Chore, value string) error {
+		return readPaths(&c.Reads, value, path.Clean)
+	}},
 	{name: "risk", example: "A report could be gone", read: func(c *Chore, value string) error { return readPhrase(&c.Risk, value) }},
 	{name: "author", example: "mine", read: func(c *Chore, value string) error { return readPhrase(&c.Author, value) }},
 	{name: "takes", example: "a few seconds", read: func(c *Chore, value string) error { return readPhrase(&c.Takes, value) }},

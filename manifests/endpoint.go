@@ -2,6 +2,7 @@ package manifests
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -43,7 +44,8 @@ func EndpointOf(address *url.URL) string {
 func NamesLocal(endpoint string) bool {
 	place, _ := netip.ParseAddrPort(endpoint)
 	address := place.Addr()
-	return namesLoopback(endpoint) || address.IsUnspecified() || address.IsPrivate() || address.IsLinkLocalUnicast() || sharedRange.Contains(address)
+	isNearby := address.IsPrivate() || address.IsLinkLocalUnicast() || sharedRange.Contains(address)
+	return namesLoopback(endpoint) || address.IsUnspecified() || isNearby
 }
 
 func namesLoopback(endpoint string) bool {
@@ -82,4 +84,12 @@ func splitHost(host string) (name, port string, err error) {
 		return "", "", fmt.Errorf("%s is not a port; use one from 1 to 65535", parts[2])
 	}
 	return name, strconv.FormatUint(number, 10), nil
+}
+
+// errNoAddress does not repeat the address, which may hold a password.
+var errNoAddress = errors.New("it is not an address like https://example.com/path, with no password in it")
+
+func webAddress(text string) (*url.URL, bool) {
+	address, err := url.Parse(text)
+	return address, err == nil && len(text) <= maxAddress && IsLine(text) && address.User == nil && EndpointOf(address) != ""
 }

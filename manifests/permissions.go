@@ -2,8 +2,6 @@ package manifests
 
 import (
 	"fmt"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,16 +39,18 @@ func (p *Permissions) check() (place []string, err error) {
 			return []string{list.key}, tooMany(maxPermissions)
 		}
 		for i, value := range list.values {
-			var err error
-			list.values[i], err = list.clean(strings.TrimSpace(value))
+			clean, err := list.clean(strings.TrimSpace(value))
+			list.values[i] = clean
 			if list.key == "writes" {
-				value = pastHomes(list.values[i])
+				value = pastHomes(clean)
 			}
-			if err == nil && strings.ContainsAny(value, "*?") {
-				err = fmt.Errorf("%q has a wildcard; name the folder, which covers all that is in it", list.values[i])
-			} else if err == nil && !IsLine(list.values[i]) {
+			switch {
+			case err != nil:
+			case strings.ContainsAny(value, "*?"):
+				err = fmt.Errorf("%q has a wildcard; name the folder, which covers all that is in it", clean)
+			case !IsLine(clean):
 				err = fmt.Errorf("%q has a control character, which could hide it from the owner; remove that", value)
-			} else if err == nil && len(list.values[i]) > maxPermission {
+			case len(clean) > maxPermission:
 				err = fmt.Errorf("%.40q… is over %d bytes; name a shorter one", value, maxPermission)
 			}
 			if err != nil {
@@ -59,25 +59,6 @@ func (p *Permissions) check() (place []string, err error) {
 		}
 	}
 	return nil, nil
-}
-
-// CleanPath returns the one spelling of a path, which must be absolute and have no "..".
-func CleanPath(name string) (string, error) {
-	switch {
-	case len(name) >= 4096:
-		return "", fmt.Errorf("%.60q… is longer than any path can be", name)
-	case !path.IsAbs(name) || strings.ContainsRune(name, 0):
-		return "", fmt.Errorf("%q is not a full path; write it from the top, like /var/log", name)
-	case slices.Contains(strings.Split(name, "/"), ".."):
-		return "", fmt.Errorf(`%q has ".." in it; write the path that it leads to`, name)
-	}
-	return path.Clean(name), nil
-}
-
-// Within reports whether the clean path name is folder or lies under it.
-func Within(name, folder string) bool {
-	rest, ok := strings.CutPrefix(name, folder)
-	return ok && (rest == "" || rest[0] == '/' || folder == "/")
 }
 
 // CoversCommand reports whether the permission's words begin the command's name.

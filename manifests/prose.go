@@ -3,7 +3,6 @@ package manifests
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -33,11 +32,6 @@ func WithoutCommands(text string) (kept string, removed int) {
 		text = kept
 	}
 	return codeMark, s.removed + 1
-}
-
-// LazyPattern spares every program's start the compiling of patterns that few will use.
-func LazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // A sieve counts the pieces that it leaves out.
@@ -121,7 +115,8 @@ func splitLines(text string) (lines []line) {
 	width := func(text string) int { return len(text) + (codeIndent-1)*strings.Count(text, "\t") }
 	for whole := range strings.SplitSeq(text, "\n") {
 		start := lineStart().FindStringSubmatch(whole)
-		l := line{whole: whole, start: start[0], text: strings.TrimSpace(whole[len(start[0]):]), indent: width(start[2]), textIndent: width(start[2] + start[3])}
+		l := line{whole: whole, start: start[0], text: strings.TrimSpace(whole[len(start[0]):])}
+		l.indent, l.textIndent = width(start[2]), width(start[2]+start[3])
 		if fence := fenceLine().FindStringSubmatch(l.text); fence != nil {
 			l.fence = fence[1] + fence[2]
 		} else if title := strings.TrimLeft(l.text, "#"); strings.HasPrefix(title, " ") {
@@ -167,7 +162,8 @@ func (s *sieve) blocks(text string) string {
 			}
 			kept = append(kept, first.start+s.paragraph(strings.Join(paragraph, "\n")))
 		}
-		lines, titled = lines[length:], titled || first.level > 0
+		titled = titled || first.level > 0
+		lines = lines[length:]
 	}
 	return strings.Join(kept, "\n")
 }
@@ -178,7 +174,8 @@ func (l line) isPlain() bool {
 }
 
 func (l line) opensSetUp() bool {
-	return (l.level > 0 || !l.isItem() && label().MatchString(l.text)) && !strings.Contains(l.text, setUpMark) && setUpTitle().MatchString(l.text)
+	isHeading := l.level > 0 || !l.isItem() && label().MatchString(l.text)
+	return isHeading && !strings.Contains(l.text, setUpMark) && setUpTitle().MatchString(l.text)
 }
 
 // lengthWhile counts the first line, and those after it that go on from it.

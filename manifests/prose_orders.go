@@ -122,3 +122,11 @@ func isForeignVerb(word string) bool {
 		return strings.HasPrefix(word, verb) || verb[0] > unicode.MaxASCII && strings.Contains(word, verb)
 	})
 }
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}

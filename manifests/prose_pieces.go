@@ -93,7 +93,10 @@ func isEncoded(word string) bool {
 				changes++
 			}
 		}
-		if len(run) >= minBlob && (changes*5 >= len(run) || len(run) >= 2*minBlob && !strings.Contains(run, "/") || strings.Trim(run, "0123456789abcdefABCDEF") == "") {
+		isMixed := changes*5 >= len(run)
+		isUnbroken := len(run) >= 2*minBlob && !strings.Contains(run, "/")
+		isHex := strings.Trim(run, "0123456789abcdefABCDEF") == ""
+		if len(run) >= minBlob && (isMixed || isUnbroken || isHex) {
 			return true
 		}
 	}
@@ -123,12 +126,4 @@ func isAddress(word string) bool {
 		}
 	}
 	return addressPattern().MatchString(word)
-}
-
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
 }

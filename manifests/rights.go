@@ -135,7 +135,8 @@ func (s *Skill) rights(caged bool, lands func(string) string) (all []right) {
 	var size int64
 	var sources []string
 	for _, name := range slices.Sorted(maps.Keys(s.Assets)) {
-		size, sources = size+s.Assets[name].Size, append(sources, s.Assets[name].Hosts()...)
+		size += s.Assets[name].Size
+		sources = append(sources, s.Assets[name].Hosts()...)
 	}
 	for _, endpoint := range sources {
 		add(downloadRight, endpoint, size, "Installing it downloads files, %s in all, from %s.", humanize.Bytes(uint64(size)), hostInWords(endpoint))

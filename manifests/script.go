@@ -74,7 +74,8 @@ func (c *Chore) Schema() json.RawMessage {
 			described.Description = "A full path"
 		}
 		if param.Required {
-			described.Default, schema.Required = nil, append(schema.Required, param.Name)
+			described.Default = nil
+			schema.Required = append(schema.Required, param.Name)
 		}
 		schema.Properties[param.Name] = described
 	}

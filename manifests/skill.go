@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
@@ -150,11 +149,4 @@ func checkSummary(summary string) error {
 		return errors.New("say what it does in one line of up to 200 characters")
 	}
 	return nil
-}
-
-// IsLine reports whether text can be shown to the owner without moving or hiding other text.
-func IsLine(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-	})
 }

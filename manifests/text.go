@@ -3,7 +3,11 @@ package manifests
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -36,3 +40,23 @@ func Tidy[Saved string | []byte](text Saved) Saved {
 
 // CurlyQuotes are what word processors and phones make of an opening quote. No shell takes them for one.
 const CurlyQuotes = "“”„‘’«"
+
+// IsLine reports whether text can be shown to the owner without moving or hiding other text.
+func IsLine(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	})
+}
+
+// printable escapes text from a manifest that could move or hide other text.
+func printable(text string) string {
+	if IsLine(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+// LazyPattern spares every program's start the compiling of patterns that few will use.
+func LazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}

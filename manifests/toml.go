@@ -61,7 +61,8 @@ func (l *literal) UnmarshalText(text []byte) error {
 func faultAt(content []byte, place []string, err error) error {
 	nearest, depth := entry{place: place}, 0
 	for _, entry := range entriesOf(content) {
-		if shared := min(len(entry.place), len(place)); shared > depth && slices.EqualFunc(entry.place[:shared], place[:shared], strings.EqualFold) {
+		shared := min(len(entry.place), len(place))
+		if shared > depth && slices.EqualFunc(entry.place[:shared], place[:shared], strings.EqualFold) {
 			nearest.line, depth = entry.line, shared
 		}
 	}
@@ -201,12 +202,4 @@ func (e entry) fault(err error) error {
 		return fmt.Errorf("%s is missing: %w", strings.Join(keys, "."), err)
 	}
 	return fmt.Errorf("line %d: %.100s: %w", e.line, printable(strings.Join(keys, ".")), err)
-}
-
-// printable escapes text from a manifest that could move or hide other text.
-func printable(text string) string {
-	if IsLine(text) {
-		return text
-	}
-	return strconv.Quote(text)
 }

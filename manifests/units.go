@@ -57,7 +57,8 @@ func LengthOfTime(text string) (length time.Duration, ok bool) {
 		if unit == 0 || err != nil {
 			return 0, false
 		}
-		length, text = length+time.Duration(min(count*float64(unit)+0.5, float64(longestTime-length))), text[len(part[0]):]
+		length += time.Duration(min(count*float64(unit)+0.5, float64(longestTime-length)))
+		text = text[len(part[0]):]
 	}
 	return length, length > 0
 }
@@ -73,7 +74,9 @@ func (s *Size) UnmarshalText(text []byte) error {
 	}
 	bytes, err := humanize.ParseBytes(written)
 	// A bare number could mean bytes or megabytes, and a comma thousands or a fraction.
-	if s.Bytes = int64(bytes); err != nil || s.Bytes <= 0 || !strings.ContainsFunc(written, unicode.IsLetter) || strings.Contains(written, ",") {
+	isUnclear := !strings.ContainsFunc(written, unicode.IsLetter) || strings.Contains(written, ",")
+	s.Bytes = int64(bytes)
+	if err != nil || s.Bytes <= 0 || isUnclear {
 		return fmt.Errorf(`%q is not a size; write it like "128MiB"`, text)
 	}
 	return nil

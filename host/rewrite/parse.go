@@ -291,7 +291,8 @@ func (s *source) readCode(r *reader) {
 			locals = body.within(locals+int(body.unsigned()), maxLocals, "locals in one function")
 			body.valueType()
 		}
-		f.locals, f.code, f.weight = body.since(content), body.rest, weigh(len(content), locals)
+		f.locals, f.code = body.since(content), body.rest
+		f.weight = weigh(len(content), locals)
 		code = body.instructions(code)
 		variables := locals + s.mutableGlobals + s.widestType
 		complexity += body.within(variables*s.survey(code), maxFunctionComplexity, "variables times branches in one function")

@@ -69,7 +69,7 @@ func diagnose(server *sdk.Server, in oneApp) (string, error) {
 	add(len(app.Changes) > 0, "\nLast changes:\n%s", strings.Join(app.Changes, "\n"))
 	add(found.Text != "", "\nLast lines:")
 	for line := range strings.Lines(found.Text) {
-		add(true, "%s", phrase.Cut(phrase.Visible(strings.TrimSpace(line)), 200))
+		add(true, "%s", phrase.Short(strings.TrimSpace(line), 200))
 	}
 	return strings.Join(lines, "\n"), nil
 }

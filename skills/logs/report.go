@@ -89,7 +89,9 @@ func (r *report) count(server *sdk.Server, s scope, logs kind, scan sdk.Scan) (t
 	scan.Filter.Since, scan.Filter.Until = times.Since, times.Until
 	scan.Rotated, scan.Unfinished = s.Rotated || starred || s.Since != "" || s.Until != "", true
 	tally, err = server.Scan(scan)
-	r.Path, r.Rotated, r.Total, r.Groups, r.condition = scan.Path, scan.Rotated, tally.Lines, []group{}, r.condition+times.String()
+	r.Path, r.Rotated = scan.Path, scan.Rotated
+	r.condition += times.String()
+	r.Total, r.Groups = tally.Lines, []group{}
 	r.More, r.Rough, r.Missed, r.Partial, r.Undated = tally.More, tally.Rough, tally.Missed, tally.Partial, tally.Undated
 	for _, found := range tally.Groups {
 		r.Groups = append(r.Groups, group{strings.Join(found.Key, ""), found.Count, found.Example})

@@ -47,7 +47,7 @@ func (k *knownFaults) haveUnit(unit string) bool {
 
 func (k *knownFaults) haveSite(address string) bool {
 	return k.have(func(app sdk.App) bool {
-		return slices.ContainsFunc(app.Addresses, func(own string) bool { return strings.TrimSuffix(own, "/") == strings.TrimSuffix(address, "/") })
+		return slices.ContainsFunc(app.Addresses, func(own string) bool { return isSameSite(own, address) })
 	})
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -52,12 +51,6 @@ func (b budget) fitNewest(lines []string, focus string) []string {
 	return reversed(b.fit(reversed(lines), focus))
 }
 
-func reversed(lines []string) []string {
-	lines = slices.Clone(lines)
-	slices.Reverse(lines)
-	return lines
-}
-
 // shorten makes a line fit to quote, and cuts a very long one. If that would lose the text searched
 // for, it cuts the middle.
 func shorten(line, focus string) string {
@@ -74,16 +67,4 @@ func shorten(line, focus string) string {
 		at--
 	}
 	return phrase.Cut(line, opening) + phrase.Cut(line[at:], longestLine-opening)
-}
-
-func splitLines(text string) (lines []string) {
-	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimRight(line, "\r\n"))
-	}
-	return lines
-}
-
-// first is never nil, so that an empty list is [] in JSON.
-func first[Item any](items []Item, most int) []Item {
-	return append([]Item{}, items[:min(len(items), most)]...)
 }

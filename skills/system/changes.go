@@ -75,7 +75,7 @@ func changes(server *sdk.Server, input changesInput) (changeReport, error) {
 		{"Aromba's runs", (*changeReport).deeds},
 	} {
 		if err := source.gather(&report, server); err != nil {
-			report.unseen("%s (%s)", source.name, strings.TrimSuffix(phrase.Cut(phrase.Visible(err.Error()), 120), "."))
+			report.unseen("%s (%s)", source.name, strings.TrimSuffix(phrase.Short(err.Error(), 120), "."))
 		}
 	}
 	report.fold(now.Location())
@@ -84,7 +84,7 @@ func changes(server *sdk.Server, input changesInput) (changeReport, error) {
 
 func (r *changeReport) add(at time.Time, kind, format string, values ...any) {
 	if within(r.times, at) {
-		r.Changes = append(r.Changes, change{at, kind, phrase.Cut(phrase.Visible(fmt.Sprintf(format, values...)), 200), 1})
+		r.Changes = append(r.Changes, change{at, kind, phrase.Short(fmt.Sprintf(format, values...), 200), 1})
 	}
 }
 
@@ -166,7 +166,11 @@ func (r *changeReport) ports(server *sdk.Server) error {
 	}
 	r.unseenBefore("ports", state.Since, server)
 	for _, event := range state.Events {
-		r.add(event.Time, "port", "Port %s %s", event.Port, map[bool]string{true: "opened", false: "closed"}[event.Opened])
+		verb := "closed"
+		if event.Opened {
+			verb = "opened"
+		}
+		r.add(event.Time, "port", "Port %s %s", event.Port, verb)
 	}
 	return nil
 }

@@ -33,16 +33,16 @@ func (r *changeReport) packages(server *sdk.Server) error {
 		sessions = r.aptSessions(server)
 	}
 	for _, line := range found.all {
-		verb, name, from, to, by := line.groups[1], line.groups[2], line.groups[3], line.groups[4], ""
-		if at := slices.IndexFunc(sessions, func(s aptSession) bool { return !line.time.Before(s.start) && !line.time.After(s.end) }); at >= 0 {
-			by = sessions[at].by
-		}
+		verb, name, from, to := line.groups[1], line.groups[2], line.groups[3], line.groups[4]
+		by := whoAsked(sessions, line.time)
 		at := slices.IndexFunc(batches, func(b *batch) bool { return b.verb == verb && b.by == by && line.time.Sub(b.last) <= sessionPause })
 		if at < 0 {
 			at, batches = len(batches), append(batches, &batch{verb: verb, by: by, first: line.time})
 		}
 		current := batches[at]
-		current.names, current.last, current.versions = appendNew(current.names, name), line.time, ""
+		current.names = appendNew(current.names, name)
+		current.last = line.time
+		current.versions = ""
 		if len(current.names) == 1 {
 			current.versions = map[string]string{"install": " " + to, "upgrade": " from " + from + " to " + to}[verb]
 		}
@@ -56,6 +56,15 @@ func (r *changeReport) packages(server *sdk.Server) error {
 type aptSession struct {
 	start, end time.Time
 	by         string
+}
+
+func whoAsked(sessions []aptSession, at time.Time) string {
+	for _, session := range sessions {
+		if !at.Before(session.start) && !at.After(session.end) {
+			return session.by
+		}
+	}
+	return ""
 }
 
 // aptSessions does its best, since the packages are known without it.

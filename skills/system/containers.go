@@ -124,3 +124,48 @@ func (f fleet) String() string {
 	f.Unread.tell(&p)
 	return p.String()
 }
+
+func (c container) isRestarting() bool { return strings.HasPrefix(c.Status, "Restarting") }
+
+func (c container) hasStopped() bool {
+	return strings.HasPrefix(c.Status, "Exited") || c.Status == "Dead"
+}
+
+// inspect returns what Docker knows of containers, by name. One that has just gone is left out.
+func inspect(server *sdk.Server, names []string) (map[string]map[string]string, error) {
+	details := map[string]map[string]string{}
+	if len(names) == 0 {
+		return details, nil
+	}
+	all, err := wholeTable(server, parseProperties, append([]string{"docker", "inspect"}, names...)...)
+	for _, detail := range all {
+		details[strings.TrimPrefix(detail["Name"], "/")] = detail
+	}
+	if err != nil && strings.Contains(err.Error(), "No such container") {
+		err = nil
+	}
+	return details, err
+}
+
+// awakeContainers lists all containers, but leaves a stopped Docker alone.
+func awakeContainers(server *sdk.Server) ([]container, error) {
+	if err := dockerAsleep(server); err != nil {
+		return nil, err
+	}
+	return wholeTable(server, parseContainers, "docker", "ps", "-a")
+}
+
+// dockerAsleep returns dockerIsDown if a question to Docker's socket would have systemd start it.
+func dockerAsleep(server *sdk.Server) error {
+	exists := func(path string) bool {
+		_, err := server.Measure(sdk.Measure{Path: path})
+		return err == nil
+	}
+	if exists("/run/docker.pid") || !exists("/run/docker.sock") {
+		return nil
+	}
+	if socket, _ := showUnits(server, "SubState", "docker.socket"); len(socket) == 1 && socket[0]["SubState"] == "listening" {
+		return dockerIsDown
+	}
+	return nil
+}

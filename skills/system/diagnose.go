@@ -56,7 +56,7 @@ func diagnose(server *sdk.Server, _ struct{}) (diagnosis, error) {
 		switch parts = append(parts, found); {
 		case slices.Contains([]error{noSystemd, noDocker, noSites}, err):
 		case err != nil:
-			d.Unseen = append(d.Unseen, one.part+": "+phrase.Cut(phrase.Visible(err.Error()), 120))
+			d.Unseen = append(d.Unseen, one.part+": "+phrase.Short(err.Error(), 120))
 		case len(found) == 0:
 			d.Fine = append(d.Fine, one.part)
 		}
@@ -81,7 +81,8 @@ func (d *diagnosis) fit(parts [][]finding) {
 			if size := len(one.String()) + len("\n\n"); size > room {
 				d.More++
 			} else {
-				room, kept[i] = room-size, append(kept[i], one)
+				kept[i] = append(kept[i], one)
+				room -= size
 			}
 		}
 	}

@@ -82,7 +82,7 @@ func (t task) String() string {
 	if service := restartable(t.unit); service != "" {
 		who += " of the service " + shortName(service)
 	}
-	return fmt.Sprintf("%q (%s)", phrase.Cut(phrase.Visible(withoutFolder(t.command)), 80), who)
+	return fmt.Sprintf("%q (%s)", phrase.Short(withoutFolder(t.command), 80), who)
 }
 
 // examineProcessors looks twice, since ps averages over a process's life, which hides an old one
@@ -102,8 +102,9 @@ func examineProcessors(server *sdk.Server) (found []finding, err error) {
 				Text: fmt.Sprintf("The program %v keeps a processor busy: %.0f%% CPU on average since it started.", one, one.percent)})
 		}
 	}
-	load, cores := make([]float64, 3), 0
-	if scan(server, []string{"cat", "/proc/loadavg"}, &load[0], &load[1], &load[2]) == nil && scan(server, []string{"nproc"}, &cores) == nil && load[0] > overload*float64(cores) {
+	var cores int
+	load, _ := readLoad(server)
+	if load != nil && scan(server, []string{"nproc"}, &cores) == nil && load[0] > overload*float64(cores) {
 		found = append(found, finding{Text: fmt.Sprintf("Load is %.1f on %s: %s.", load[0], phrase.Count(cores, "core"), strain(load, cores))})
 	}
 	return found, err

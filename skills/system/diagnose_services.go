@@ -41,7 +41,8 @@ func examineServices(server *sdk.Server) (found []finding, err error) {
 	var names []string
 	for _, line := range slices.Backward(fallen.all) {
 		if name := line.groups[1]; !passingUnit.MatchString(name) {
-			names, falls[name] = appendNew(names, name), append(falls[name], line)
+			names = appendNew(names, name)
+			falls[name] = append(falls[name], line)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(down)) {
@@ -102,7 +103,7 @@ func tellingLines(log string) []string {
 		if line == "" || line[0] == ' ' || line[0] == '\t' || strings.HasPrefix(line, "Traceback (") {
 			continue
 		}
-		quote := phrase.Cut(phrase.Visible(line), longestQuote)
+		quote := phrase.Short(line, longestQuote)
 		if all = appendNew(all, quote); troubleWords.MatchString(line) || portTaken.MatchString(line) {
 			complaints = appendNew(complaints, quote)
 		}

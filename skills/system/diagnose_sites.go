@@ -38,7 +38,7 @@ func examineSites(server *sdk.Server) (found []finding, err error) {
 	if len(sites) == 0 && err == nil {
 		return nil, noSites
 	}
-	unwell := slices.DeleteFunc(slices.Clone(sites), func(one site) bool { return !one.isUnwell() })
+	unwell := only(sites, site.isUnwell)
 	sites = append(unwell, slices.DeleteFunc(sites, site.isUnwell)...)
 	started, logs := server.Now(), logsWithFaults(server)
 	for i, one := range sites {
@@ -107,7 +107,7 @@ func (s site) lastError(server *sdk.Server, logs []string) (last finding) {
 				continue
 			}
 			upstream, _, _ := strings.Cut(parts[4], "?")
-			last.Evidence = []string{strings.TrimSpace(phrase.Cut(phrase.Visible(parts[1]+" "+parts[2]), longestQuote) + " " + shortName(upstream))}
+			last.Evidence = []string{strings.TrimSpace(phrase.Short(parts[1]+" "+parts[2], longestQuote) + " " + shortName(upstream))}
 			if local := localUpstream.FindStringSubmatch(upstream); local != nil {
 				last.Text, last.Fix = explainUpstream(server, local[1])
 			}

@@ -96,7 +96,8 @@ func mountedDisks(server *sdk.Server) (all []filesystem, err error) {
 		first := &all[at]
 		first.ids, first.places = append(first.ids, f.ids...), append(first.places, f.places...)
 		if f.Type == "zfs" {
-			first.Bytes = usageOf(sdk.Usage{Total: first.Bytes.Total + f.Bytes.Used, Used: first.Bytes.Used + f.Bytes.Used, Free: first.Bytes.Free})
+			pool := first.Bytes
+			first.Bytes = usageOf(sdk.Usage{Total: pool.Total + f.Bytes.Used, Used: pool.Used + f.Bytes.Used, Free: pool.Free})
 		}
 	}
 	return all, err
@@ -155,6 +156,3 @@ func (d disks) String() string {
 	}
 	return p.String()
 }
-
-// shownPath makes one short line of any path.
-func shownPath(path string) string { return phrase.Cut(phrase.Visible(path), longestLine) }

@@ -59,7 +59,8 @@ func fileEntries(server *sdk.Server, times when.Range, pattern *regexp.Regexp, l
 	files, err := volumesOf(server, log, times)
 	for _, file := range files {
 		lines, unreadable := server.Read(file, sdk.Filter{Since: times.Since, Until: times.Until, Pattern: pattern.String(), Tail: mostLogEntries})
-		found.more, err = found.more || lines.More || lines.Partial, errors.Join(err, unreadable)
+		err = errors.Join(err, unreadable)
+		found.more = found.more || lines.More || lines.Partial
 		found.take(lines.Text, pattern, times, func(text string) time.Time { return parseStamp(text, server.MachineNow()) })
 	}
 	return found, err

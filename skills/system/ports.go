@@ -135,10 +135,3 @@ func (l listeners) tell(p *phrase.Page, heading string, local bool) {
 		p.Line("%s: %s", program, strings.Join(labels[program], ", "))
 	}
 }
-
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
-}

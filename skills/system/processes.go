@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,7 +50,7 @@ func processes(server *sdk.Server, input processesInput) (ranking, error) {
 	// The extra lines are the header, ps itself, and one to show that there are more.
 	filter := sdk.Filter{Head: mostProcesses + 3}
 	if input.Name != "" {
-		filter.Pattern = `^ *PID |(?i)` + literal(input.Name)
+		filter.Pattern = `^ *PID |(?i)` + regexp.QuoteMeta(input.Name)
 	}
 	const columns = "pid,user:32,pcpu,rss,args"
 	output, err := run(server, filter, "ps", "axo", columns, order)
@@ -63,11 +64,6 @@ func processes(server *sdk.Server, input processesInput) (ranking, error) {
 		found[i].Command = shorten(found[i].Command, input.Name)
 	}
 	return ranking{by, input.Name, first(found, mostProcesses), len(found) > mostProcesses, skipped}, nil
-}
-
-// literal is regexp.QuoteMeta, without that package's weight in the module.
-func literal(text string) string {
-	return `\Q` + strings.ReplaceAll(text, `\E`, `\E\\E\Q`) + `\E`
 }
 
 func parseProcesses(text string) ([]process, unread) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aromba/sdk"
+	"aromba/skills/internal/phrase"
 )
 
 // unavailable says why a part of the machine cannot be asked. That is an answer, not a fault:
@@ -91,4 +92,29 @@ func printed(server *sdk.Server, command ...string) (string, error) {
 func isName(text string) bool {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	return text != "" && len(text) <= 255 && strings.Contains(letters, text[:1]) && strings.Trim(text, letters+`_.:@\-`) == ""
+}
+
+// scan reads the first words that a command prints.
+func scan(server *sdk.Server, command []string, into ...any) error {
+	text, err := printed(server, command...)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Sscan(text, into...); err != nil {
+		return fmt.Errorf("%s printed %q", strings.Join(command, " "), phrase.Cut(text, 80))
+	}
+	return nil
+}
+
+// unlessAbsent drops the error for a part that this machine lacks, or that is closed to its user.
+func unlessAbsent(err error) error {
+	if _, absent := errors.AsType[unavailable](err); absent {
+		return nil
+	}
+	return err
+}
+
+// closedToUser reports whether a file is missing, or shut to the ordinary user who started Aromba.
+func closedToUser(err error) bool {
+	return errors.Is(err, sdk.ErrMissing) || errors.Is(err, sdk.ErrRefused) && strings.Contains(err.Error(), "your user may not read")
 }

@@ -37,11 +37,9 @@ func status(server *sdk.Server, _ struct{}) (glance, error) {
 	note("uptime", scan(server, []string{"cat", "/proc/uptime"}, &g.UptimeSeconds))
 	note("number of cores", scan(server, []string{"nproc"}, &g.Cores))
 
-	load := make([]float64, 3)
-	err := scan(server, []string{"cat", "/proc/loadavg"}, &load[0], &load[1], &load[2])
-	if note("load", err); err == nil {
-		g.Load = load
-	}
+	load, err := readLoad(server)
+	note("load", err)
+	g.Load = load
 
 	release, err := printed(server, "cat", "/etc/os-release")
 	note("system's name", err)
@@ -64,18 +62,6 @@ func status(server *sdk.Server, _ struct{}) (glance, error) {
 		g.FailedUnits = unitNames(list.Failed)
 	}
 	return g, nil
-}
-
-// scan reads the first words that a command prints.
-func scan(server *sdk.Server, command []string, into ...any) error {
-	text, err := printed(server, command...)
-	if err != nil {
-		return err
-	}
-	if _, err := fmt.Sscan(text, into...); err != nil {
-		return fmt.Errorf("%s printed %q", strings.Join(command, " "), phrase.Cut(text, 80))
-	}
-	return nil
 }
 
 func (g glance) String() string {
@@ -109,6 +95,15 @@ func (g glance) String() string {
 		p.Paragraph("%s", phrase.Cut(problem, longestLine))
 	}
 	return p.String()
+}
+
+// readLoad returns the load over 1, 5 and 15 minutes.
+func readLoad(server *sdk.Server) ([]float64, error) {
+	load := make([]float64, 3)
+	if err := scan(server, []string{"cat", "/proc/loadavg"}, &load[0], &load[1], &load[2]); err != nil {
+		return nil, err
+	}
+	return load, nil
 }
 
 // overload is the load on each core from which tasks wait noticeably.

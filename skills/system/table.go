@@ -1,10 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
+	"aromba/sdk"
 	"aromba/skills/internal/phrase"
 )
 
@@ -68,4 +70,50 @@ func cell(header, fields []string, heading string) string {
 		return fields[i]
 	}
 	return ""
+}
+
+func splitLines(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
+}
+
+// wholeTable runs a command and parses its rows. What is missing from them would pass for being
+// fine, so an answer that was cut or not understood is an error.
+func wholeTable[Row any](server *sdk.Server, parse func(string) ([]Row, unread), command ...string) ([]Row, error) {
+	output, err := run(server, sdk.Filter{}, command...)
+	rows, skipped := parse(output.Text)
+	switch {
+	case err != nil:
+		return nil, err
+	case output.Partial || output.More:
+		return nil, fmt.Errorf("%s did not finish its answer; see whether it hangs when run over SSH", command[0])
+	case skipped.Lines > 0:
+		return nil, fmt.Errorf("%s printed %q, which is not understood; please report this", command[0], skipped.First)
+	}
+	return rows, nil
+}
+
+// byLine makes a parser of a table from that of a row.
+func byLine[Row any](parse func(string) (Row, bool)) func(string) ([]Row, unread) {
+	return func(text string) ([]Row, unread) { return parseLines(text, parse) }
+}
+
+// parseProperties reads the Key=value lines of several units or containers. A key that repeats
+// begins the next one.
+func parseProperties(text string) (all []map[string]string, _ unread) {
+	for _, line := range splitLines(text) {
+		key, value, ok := strings.Cut(line, "=")
+		if !ok {
+			continue
+		}
+		if len(all) == 0 {
+			all = append(all, map[string]string{})
+		} else if _, repeats := all[len(all)-1][key]; repeats {
+			all = append(all, map[string]string{})
+		}
+		all[len(all)-1][key] = value
+	}
+	return all, unread{}
 }

@@ -115,3 +115,31 @@ func (s unitStatus) String() string {
 	}
 	return p.String()
 }
+
+func showUnits(server *sdk.Server, properties string, names ...string) ([]map[string]string, error) {
+	if names = slices.DeleteFunc(first(names, mostWatched), func(name string) bool { return !isName(name) }); len(names) == 0 {
+		return nil, nil
+	}
+	return wholeTable(server, parseProperties, append([]string{"systemctl", "show", "--property=" + properties}, names...)...)
+}
+
+func howItEnded(result, status string) string {
+	switch result {
+	case "exit-code":
+		if status == "0" {
+			return ": one of its steps ended with an error"
+		}
+		return ": it ended with error code " + shortName(status)
+	case "signal", "core-dump":
+		return ": it was killed by signal " + shortName(status)
+	case "oom-kill":
+		return ": it ran out of memory"
+	case "timeout", "watchdog":
+		return ": it did not answer in time"
+	case "start-limit-hit":
+		return ": it was started too often, so systemd gave up"
+	case "resources":
+		return ": a file or something else that it needs is missing"
+	}
+	return ""
+}

@@ -50,7 +50,10 @@ func watchBans(server *sdk.Server, state bansState) (bansState, error) {
 	passed, bans := max(now.Sub(state.Looked), 0), float64(tally.Lines)
 	fade := math.Exp(-float64(passed) / float64(banMemory))
 	// After a pause, only an hour's share of what has piled up is recent.
-	state = bansState{tally.Next, now, state.Recent*math.Exp(-passed.Hours()) + bans/max(passed.Hours(), 1), state.Bans*fade + bans, state.Hours*fade + passed.Hours()}
+	state.Recent = state.Recent*math.Exp(-passed.Hours()) + bans/max(passed.Hours(), 1)
+	state.Bans = state.Bans*fade + bans
+	state.Hours = state.Hours*fade + passed.Hours()
+	state.From, state.Looked = tally.Next, now
 	server.Metric(sdk.Metric{Name: "bans", Subject: "fail2ban", Value: math.Round(state.Recent), Unit: "an hour"})
 
 	if usual := state.Bans / state.Hours; state.Hours >= banLearning {

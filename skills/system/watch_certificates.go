@@ -22,7 +22,8 @@ type servedCertificate struct {
 }
 
 func (c *servedCertificate) update(shown sdk.Certificate) {
-	c.Begins, c.Expires, c.Fault, c.WasGood = shown.Begins, shown.Expires, shown.Fault, c.WasGood || shown.Fault == ""
+	c.Begins, c.Expires, c.Fault = shown.Begins, shown.Expires, shown.Fault
+	c.WasGood = c.WasGood || shown.Fault == ""
 }
 
 func checkCertificates(server *sdk.Server, sites []site) {
@@ -34,7 +35,8 @@ func checkCertificates(server *sdk.Server, sites []site) {
 		case !alert.Once:
 			troubles = append(troubles, trouble{name, alert})
 		case !certificate.Told:
-			misnamed, certificate.Told = append(misnamed, trouble{name, alert}), true
+			misnamed = append(misnamed, trouble{name, alert})
+			certificate.Told = true
 		}
 	}
 	badCertificates.raise(server, troubles)

@@ -60,7 +60,9 @@ func watchCPU(server *sdk.Server, record cpuRecord) (cpuRecord, error) {
 	if len(record.Samples) > 0 {
 		// The time of the boot is worked out from the clock, and wavers by a second.
 		last := record.Samples[len(record.Samples)-1]
-		if max(boot-record.Boot, record.Boot-boot) > 5 || now.Time < last.Time || now.Busy < last.Busy || now.Stolen < last.Stolen || now.All < last.All {
+		hasRebooted := max(boot-record.Boot, record.Boot-boot) > 5
+		hasGoneBack := now.Time < last.Time || now.Busy < last.Busy || now.Stolen < last.Stolen || now.All < last.All
+		if hasRebooted || hasGoneBack {
 			record = cpuRecord{}
 		} else if now.All > last.All {
 			busy, stolen := now.since(last)

@@ -41,7 +41,8 @@ type containerWatch struct {
 
 func watchDocker(server *sdk.Server, last dockerState) (dockerState, error) {
 	listed, err := awakeContainers(server)
-	if errors.Is(err, dockerIsDown) && slices.ContainsFunc(last.Containers, func(c containerWatch) bool { return c.Served && !c.Stopped || c.Death != "" }) {
+	isMeantToRun := func(c containerWatch) bool { return c.Served && !c.Stopped || c.Death != "" }
+	if errors.Is(err, dockerIsDown) && slices.ContainsFunc(last.Containers, isMeantToRun) {
 		return last, errors.New("the docker service is not running, so its containers are probably down too; start it with /run restart-unit unit=docker")
 	} else if err != nil {
 		return dockerState{Looked: server.Now()}, unlessAbsent(err)
@@ -81,7 +82,8 @@ func watchDocker(server *sdk.Server, last dockerState) (dockerState, error) {
 			alert.Text = "The container " + shortName(one.Name) + " " + alert.Text + cmp.Or(watch.Reason, ".")
 			// What never ran for long may be a job, or someone's experiment.
 			if alert.Once = watch.Death != "" && !watch.Served; alert.Once {
-				accidents, watch.Death = append(accidents, trouble{one.Name, alert}), ""
+				accidents = append(accidents, trouble{one.Name, alert})
+				watch.Death = ""
 			} else {
 				troubles = append(troubles, trouble{one.Name, alert})
 			}
@@ -107,7 +109,9 @@ func (w *containerWatch) update(listed container, detail map[string]string, look
 			w.Crashes.First = looked
 		}
 	}
-	w.Restarts, w.Stopped, w.Death = restarts, listed.hasStopped(), ""
+	w.Restarts = restarts
+	w.Stopped = listed.hasStopped()
+	w.Death = ""
 	if finished := parseStamp(detail["FinishedAt"], now); w.Stopped && !looked.IsZero() && finished.After(looked.Add(-time.Minute)) {
 		w.Death = deathOf(detail)
 	}
@@ -146,54 +150,9 @@ func (w containerWatch) alert(server *sdk.Server, listed container) sdk.Alert {
 	return alert
 }
 
-func (c container) isRestarting() bool { return strings.HasPrefix(c.Status, "Restarting") }
-
-func (c container) hasStopped() bool {
-	return strings.HasPrefix(c.Status, "Exited") || c.Status == "Dead"
-}
-
 // isYoung reports whether it may have been restarted since the last look.
 func (c container) isYoung() bool {
 	age := strings.TrimPrefix(c.Status, "Up ")
 	return c.isRestarting() || c.isUp() && (strings.Contains(age, "second") ||
 		slices.ContainsFunc([]string{"About a minute", "2 minutes", "3 minutes"}, func(short string) bool { return strings.HasPrefix(age, short) }))
-}
-
-// inspect returns what Docker knows of containers, by name. One that has just gone is left out.
-func inspect(server *sdk.Server, names []string) (map[string]map[string]string, error) {
-	details := map[string]map[string]string{}
-	if len(names) == 0 {
-		return details, nil
-	}
-	all, err := wholeTable(server, parseProperties, append([]string{"docker", "inspect"}, names...)...)
-	for _, detail := range all {
-		details[strings.TrimPrefix(detail["Name"], "/")] = detail
-	}
-	if err != nil && strings.Contains(err.Error(), "No such container") {
-		err = nil
-	}
-	return details, err
-}
-
-// awakeContainers lists all containers, but leaves a stopped Docker alone.
-func awakeContainers(server *sdk.Server) ([]container, error) {
-	if err := dockerAsleep(server); err != nil {
-		return nil, err
-	}
-	return wholeTable(server, parseContainers, "docker", "ps", "-a")
-}
-
-// dockerAsleep returns dockerIsDown if a question to Docker's socket would have systemd start it.
-func dockerAsleep(server *sdk.Server) error {
-	exists := func(path string) bool {
-		_, err := server.Measure(sdk.Measure{Path: path})
-		return err == nil
-	}
-	if exists("/run/docker.pid") || !exists("/run/docker.sock") {
-		return nil
-	}
-	if socket, _ := showUnits(server, "SubState", "docker.socket"); len(socket) == 1 && socket[0]["SubState"] == "listening" {
-		return dockerIsDown
-	}
-	return nil
 }

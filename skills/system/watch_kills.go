@@ -80,7 +80,7 @@ func parseKillings(text string) (killings []killing) {
 		} else if cause, rest, found := strings.Cut(line, "Killed process "); found {
 			process, rest, _ := strings.Cut(rest, " (")
 			program, _, _ := strings.Cut(rest, ") total-vm")
-			killings = append(killings, killing{phrase.Cut(phrase.Visible(program), 60), groups[process], strings.Contains(cause, "cgroup")})
+			killings = append(killings, killing{phrase.Short(program, 60), groups[process], strings.Contains(cause, "cgroup")})
 		}
 	}
 	return killings

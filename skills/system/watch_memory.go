@@ -29,7 +29,8 @@ func watchMemory(server *sdk.Server, record memoryRecord) (memoryRecord, error) 
 	}
 	if hour := server.Now().Unix() / 3600; record.ZFS || record.Hour != hour {
 		arc, err := run(server, sdk.Filter{Pattern: `^(size|c_min) `}, "cat", arcFile)
-		output.Text, record.ZFS, record.Hour = output.Text+arc.Text, err == nil, hour
+		output.Text += arc.Text
+		record.ZFS, record.Hour = err == nil, hour
 	}
 	figures := kernelFigures(output.Text)
 	m, err := memoryIn(figures)
@@ -68,12 +69,13 @@ func (m memory) usedPercent() float64 {
 func (m memory) shortage(server *sdk.Server) string {
 	text := fmt.Sprintf("Memory is %.0f%% full, and if it runs out Linux will kill a program.", m.usedPercent())
 	if users, _ := processes(server, processesInput{By: "memory"}); len(users.Processes) > 0 {
-		text += fmt.Sprintf(" The biggest is %s, with %s of the %s.", programOf(users.Processes[0].Command), phrase.Amount(users.Processes[0].MemoryBytes), phrase.Amount(m.Total))
+		top := users.Processes[0]
+		text += fmt.Sprintf(" The biggest is %s, with %s of the %s.", programOf(top.Command), phrase.Amount(top.MemoryBytes), phrase.Amount(m.Total))
 	}
 	return text
 }
 
 // programOf keeps enough of a command line to tell one script from another.
 func programOf(command string) string {
-	return `"` + phrase.Cut(phrase.Visible(withoutFolder(command)), 40) + `"`
+	return `"` + phrase.Short(withoutFolder(command), 40) + `"`
 }

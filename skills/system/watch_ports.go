@@ -69,7 +69,10 @@ func (p openPort) String() string {
 func watchPorts(server *sdk.Server, state portsState) (portsState, error) {
 	found, err := publicPorts(server, "-tulnH")
 	// To name the programs, ss reads through every process.
-	if slices.ContainsFunc(found, func(port openPort) bool { return !slices.ContainsFunc(state.Ports, port.is) }) && len(state.Ports) < mostPorts {
+	isToBeAdded := func(port openPort) bool {
+		return !slices.ContainsFunc(state.Ports, port.is) && len(state.Ports) < mostPorts
+	}
+	if slices.ContainsFunc(found, isToBeAdded) {
 		found, err = publicPorts(server, "-tulpnH")
 	}
 	if err != nil {
@@ -80,7 +83,7 @@ func watchPorts(server *sdk.Server, state portsState) (portsState, error) {
 		state.Since = now
 	}
 	for _, port := range found {
-		if !slices.ContainsFunc(state.Ports, port.is) && len(state.Ports) < mostPorts {
+		if isToBeAdded(port) {
 			port.Open, port.Known = learning, learning
 			state.Ports = append(state.Ports, port)
 		}
@@ -99,7 +102,9 @@ func watchPorts(server *sdk.Server, state portsState) (portsState, error) {
 		port.Known = true
 	}
 	state.Ports = slices.DeleteFunc(state.Ports, func(port openPort) bool {
-		return !port.Open && port.Runs == 0 && (!port.Known || now.Sub(port.Changed) > portMemory || port.Port >= firstEphemeral && now.Sub(port.Changed) > time.Hour)
+		closedFor := now.Sub(port.Changed)
+		isLongGone := closedFor > portMemory || port.Port >= firstEphemeral && closedFor > time.Hour
+		return !port.Open && port.Runs == 0 && (!port.Known || isLongGone)
 	})
 	if extra := len(state.Events) - mostPortEvents; extra > 0 {
 		state.Since, state.Events = state.Events[extra].Time, state.Events[extra:]

@@ -106,10 +106,11 @@ func takePicture(server *sdk.Server, fresh bool) (p picture, err error) {
 
 // lostFrom leaves out the services that are only started when something needs them.
 func (p picture) lostFrom(server *sdk.Server, now picture) (picture, error) {
-	without := func(names, others []string) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+	lost := picture{
+		Services:   without(p.Services, now.Services),
+		Containers: without(p.Containers, now.Containers),
+		Ports:      without(p.Ports, now.Ports),
 	}
-	lost := picture{Services: without(p.Services, now.Services), Containers: without(p.Containers, now.Containers), Ports: without(p.Ports, now.Ports)}
 	var names, waiting []string
 	for _, name := range lost.Services {
 		names = append(names, name+".service")
@@ -146,7 +147,7 @@ func rebootAlert(server *sdk.Server, boot string, before, now, lost picture) sdk
 		{"container", before.Containers, now.Containers, lost.Containers},
 		{"port", before.Ports, now.Ports, lost.Ports},
 	} {
-		if both := slices.DeleteFunc(slices.Clone(kind.now), func(name string) bool { return !slices.Contains(kind.before, name) }); len(both) > 0 {
+		if both := only(kind.now, func(name string) bool { return slices.Contains(kind.before, name) }); len(both) > 0 {
 			back = append(back, phrase.Count(len(both), kind.noun))
 		}
 		if len(kind.lost) > 0 {

@@ -99,7 +99,8 @@ func watchServices(server *sdk.Server, state servicesState) (servicesState, erro
 			continue
 		}
 		if unit.Reason == "" && reasons < mostReasons {
-			reasons, unit.Reason = reasons+1, reasonOfUnit(server, name)
+			unit.Reason = reasonOfUnit(server, name)
+			reasons++
 		}
 		alert.Text = cmp.Or(app, unitCalled(name)) + " " + alert.Text + cmp.Or(unit.Reason, ".")
 		if app != "" {
@@ -149,13 +150,6 @@ func isInService(server *sdk.Server, name string) bool {
 	return err != nil || len(shown) == 1 && strings.HasPrefix(shown[0]["ActiveState"], "activ")
 }
 
-func showUnits(server *sdk.Server, properties string, names ...string) ([]map[string]string, error) {
-	if names = slices.DeleteFunc(first(names, mostWatched), func(name string) bool { return !isName(name) }); len(names) == 0 {
-		return nil, nil
-	}
-	return wholeTable(server, parseProperties, append([]string{"systemctl", "show", "--property=" + properties}, names...)...)
-}
-
 func (s servicesState) watch(name string) *unitWatch {
 	if s.Units[name] == nil {
 		unit := new(unitWatch)
@@ -202,25 +196,4 @@ func reasonOfUnit(server *sdk.Server, name string) string {
 		how = howItEnded(shown[0]["Result"], shown[0]["ExecMainStatus"])
 	}
 	return how + "." + lastWords(unitLog(server, name, 5))
-}
-
-func howItEnded(result, status string) string {
-	switch result {
-	case "exit-code":
-		if status == "0" {
-			return ": one of its steps ended with an error"
-		}
-		return ": it ended with error code " + shortName(status)
-	case "signal", "core-dump":
-		return ": it was killed by signal " + shortName(status)
-	case "oom-kill":
-		return ": it ran out of memory"
-	case "timeout", "watchdog":
-		return ": it did not answer in time"
-	case "start-limit-hit":
-		return ": it was started too often, so systemd gave up"
-	case "resources":
-		return ": a file or something else that it needs is missing"
-	}
-	return ""
 }

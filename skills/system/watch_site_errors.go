@@ -6,7 +6,6 @@ import (
 	"math"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"aromba/sdk"
@@ -51,8 +50,9 @@ func watchSiteErrors(server *sdk.Server, last []traffic) (next []traffic, err er
 	}
 	var troubles []trouble
 	known := &knownFaults{server: server}
-	logs := slices.DeleteFunc(served.AccessLogs, func(log string) bool {
-		return !slices.ContainsFunc(append([]string{logFolder}, server.Setting("folders")...), func(folder string) bool { return strings.HasPrefix(log+"/", folder+"/") })
+	readable := append([]string{logFolder}, server.Setting("folders")...)
+	logs := only(served.AccessLogs, func(log string) bool {
+		return slices.ContainsFunc(readable, func(folder string) bool { return isUnder(log, folder) })
 	})
 	for _, log := range first(logs, mostAccessLogs) {
 		counted := traffic{Log: log, From: sdk.FromEnd, Began: server.Now()}

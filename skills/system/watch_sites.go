@@ -105,8 +105,9 @@ func findSites(server *sdk.Server, last []site) (sites []site, err error) {
 	served, err := server.Sites()
 	for _, address := range slices.Concat(server.Setting("sites"), served.URLs) {
 		name, plain := strings.CutPrefix(address, "http://")
-		is := func(one site) bool { return strings.TrimSuffix(one.URL, "/") == strings.TrimSuffix(address, "/") }
-		if len(sites) == mostSites || slices.ContainsFunc(sites, is) || plain && slices.Contains(served.URLs, address) && slices.Contains(served.URLs, "https://"+name) {
+		is := func(one site) bool { return isSameSite(one.URL, address) }
+		hasHTTPS := plain && slices.Contains(served.URLs, address) && slices.Contains(served.URLs, "https://"+name)
+		if len(sites) == mostSites || slices.ContainsFunc(sites, is) || hasHTTPS {
 			continue
 		}
 		one := site{}
@@ -124,6 +125,8 @@ func findSites(server *sdk.Server, last []site) (sites []site, err error) {
 	}
 	return sites, err
 }
+
+func isSameSite(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
 
 func (s site) isUnwell() bool {
 	return s.Slow || s.Failures > 0 && (s.WasUp || s.Failures < failuresToTell)

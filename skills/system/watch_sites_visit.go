@@ -55,7 +55,7 @@ func whyDown(response sdk.Response, err error) string {
 		return notListening
 	case err != nil:
 		cause, _, _ := strings.Cut(err.Error(), "; ")
-		return phrase.Cut(phrase.Visible(cause), 200)
+		return phrase.Short(cause, 200)
 	case response.Status < 500:
 		return ""
 	}

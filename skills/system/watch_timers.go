@@ -71,8 +71,6 @@ func watchTimers(server *sdk.Server, last []timer) (next []timer, err error) {
 	return next, err
 }
 
-const dayAndTime = "2 Jan at 15:04"
-
 // parseTimers reads lines such as
 //
 //	Sat 2027-01-02 00:00:00 UTC 4h 35min left n/a n/a logrotate.timer logrotate.service

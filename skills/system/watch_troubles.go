@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -55,28 +54,14 @@ func (c crowd) raise(server *sdk.Server, troubles []trouble) {
 	all := sdk.Alert{Subject: c.subject, Recovery: c.recovery, Fix: c.fix, Once: rest[0].Once, After: rest[0].After}
 	var names []string
 	for _, one := range rest {
-		names, all.Critical = append(names, one.name), all.Critical || one.Critical
+		names = append(names, one.name)
+		all.Critical = all.Critical || one.Critical
 	}
 	if all.Text = fmt.Sprintf(c.text, len(names), someOf(names)); len(rest) == 1 {
 		all.Text, all.Fix = rest[0].Text, rest[0].Fix
 	}
 	server.Alert(all)
 }
-
-// someOf names the first few, as in "a, b, c, d, e and 12 more".
-func someOf(names []string) string {
-	const most = 5
-	var shown []string
-	for _, name := range first(names, most) {
-		shown = append(shown, shortName(name))
-	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
-	}
-	return strings.Join(shown, ", ")
-}
-
-func shortName(name string) string { return phrase.Cut(phrase.Visible(name), 60) }
 
 var troubleWords = regexp.MustCompile(phrase.Trouble)
 
@@ -91,67 +76,7 @@ func lastWords(log string) string {
 	if at := slices.IndexFunc(lines, troubleWords.MatchString); at >= 0 {
 		telling = lines[at]
 	}
-	return " Its log says: " + strconv.Quote(phrase.Cut(phrase.Visible(strings.TrimSpace(telling)), 160))
-}
-
-// unlessAbsent drops the error for a part that this machine lacks, or that is closed to its user.
-func unlessAbsent(err error) error {
-	if _, absent := errors.AsType[unavailable](err); absent {
-		return nil
-	}
-	return err
-}
-
-// closedToUser reports whether a file is missing, or shut to the ordinary user who started Aromba.
-func closedToUser(err error) bool {
-	return errors.Is(err, sdk.ErrMissing) || errors.Is(err, sdk.ErrRefused) && strings.Contains(err.Error(), "your user may not read")
-}
-
-// wholeTable runs a command and parses its rows. What is missing from them would pass for being
-// fine, so an answer that was cut or not understood is an error.
-func wholeTable[Row any](server *sdk.Server, parse func(string) ([]Row, unread), command ...string) ([]Row, error) {
-	output, err := run(server, sdk.Filter{}, command...)
-	rows, skipped := parse(output.Text)
-	switch {
-	case err != nil:
-		return nil, err
-	case output.Partial || output.More:
-		return nil, fmt.Errorf("%s did not finish its answer; see whether it hangs when run over SSH", command[0])
-	case skipped.Lines > 0:
-		return nil, fmt.Errorf("%s printed %q, which is not understood; please report this", command[0], skipped.First)
-	}
-	return rows, nil
-}
-
-// byLine makes a parser of a table from that of a row.
-func byLine[Row any](parse func(string) (Row, bool)) func(string) ([]Row, unread) {
-	return func(text string) ([]Row, unread) { return parseLines(text, parse) }
-}
-
-// parseProperties reads the Key=value lines of several units or containers. A key that repeats
-// begins the next one.
-func parseProperties(text string) (all []map[string]string, _ unread) {
-	for _, line := range splitLines(text) {
-		key, value, ok := strings.Cut(line, "=")
-		if !ok {
-			continue
-		}
-		if len(all) == 0 {
-			all = append(all, map[string]string{})
-		} else if _, repeats := all[len(all)-1][key]; repeats {
-			all = append(all, map[string]string{})
-		}
-		all[len(all)-1][key] = value
-	}
-	return all, unread{}
-}
-
-// roughly keeps the first digit of a number, so that a text changes seldom as it grows.
-func roughly(number int64) int64 {
-	if number < 10 {
-		return number
-	}
-	return roughly(number/10) * 10
+	return " Its log says: " + strconv.Quote(phrase.Short(strings.TrimSpace(telling), 160))
 }
 
 func fix(chore string, pair ...string) *sdk.Proposal {

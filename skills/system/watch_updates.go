@@ -39,7 +39,8 @@ func watchUpdates(server *sdk.Server, state updatesState) (updatesState, error) 
 	var longest time.Duration
 	for _, update := range state.Waiting {
 		if waited := server.Now().Sub(update.Since); waited >= patience {
-			names, longest = appendNew(names, update.Package), max(longest, waited)
+			names = appendNew(names, update.Package)
+			longest = max(longest, waited)
 		}
 	}
 	if names != nil {

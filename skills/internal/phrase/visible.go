@@ -35,3 +35,6 @@ func Visible(line string) string {
 	}
 	return shown.String()
 }
+
+// Short makes one line of a stranger's text, of about most bytes.
+func Short(text string, most int) string { return Cut(Visible(text), most) }
