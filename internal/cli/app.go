@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/urfave/cli/v3"
 
@@ -50,7 +48,7 @@ func appRemoveCommand() *cli.Command {
 		Usage:       "stop serving an app, and forget its manifest and secrets; its own files stay",
 		ArgsUsage:   "NAME",
 		Description: example("aromba app remove shop"),
-		Flags:       []cli.Flag{&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask first"}},
+		Flags:       []cli.Flag{yesFlag("do not ask first")},
 		Action: withApp(1, func(ctx context.Context, command *cli.Command, instance *instance, app wire.AppName) error {
 			if _, err := wire.ShowApp.Send(ctx, instance.warden, app); err != nil {
 				return err
@@ -61,12 +59,6 @@ func appRemoveCommand() *cli.Command {
 			return changeApp(ctx, instance, wire.RemoveApp, app)
 		}),
 	}
-}
-
-// agrees is false where there is neither --yes nor anyone to ask.
-func agrees(command *cli.Command, question string, usual bool) bool {
-	screen := openScreen()
-	return command.Bool("yes") || screen.interactive() && screen.confirm(question, usual)
 }
 
 // withApp makes an action whose first argument, of up to most, is an app's name.
@@ -99,13 +91,9 @@ func withAppHere(action func(context.Context, *cli.Command, *instance, wire.AppN
 	}
 }
 
-// untilInterrupted lets a command tidy up after Ctrl-C, a kill or a lost SSH session.
-func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-}
-
 // changeApp shows a change's progress, and then how it went.
-func changeApp[Arguments any](ctx context.Context, instance *instance, request wire.Request[Arguments, wire.AppStep], arguments Arguments) error {
+func changeApp[Arguments any](ctx context.Context, instance *instance,
+	request wire.Request[Arguments, wire.AppStep], arguments Arguments) error {
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	screen, last := openScreen(), wire.AppStep{}

@@ -25,7 +25,7 @@ func appAdoptCommand() *cli.Command {
 			&cli.BoolFlag{Name: "site-only", Usage: "adopt no unit"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "only show the manifest, and what would happen"},
 			&cli.BoolFlag{Name: "undo", Usage: "swap the original unit and site back"},
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask first"},
+			yesFlag("do not ask first"),
 		},
 		Action: withApp(1, func(ctx context.Context, command *cli.Command, instance *instance, app wire.AppName) error {
 			wish := wire.AdoptionWish{Name: app.Name, Unit: command.String("unit"), Site: command.String("site"), SiteOnly: command.Bool("site-only")}
@@ -49,10 +49,13 @@ func adopt(ctx context.Context, command *cli.Command, instance *instance, wish w
 	if err != nil {
 		return err
 	}
-	lacking := [][2]string{{instance.home.LegacyAllow(), plan.LegacyAllow}, {instance.home.RootAllow(), plan.RootAllow}}
+	lacking := []struct{ path, line string }{
+		{instance.home.LegacyAllow(), plan.LegacyAllow},
+		{instance.home.RootAllow(), plan.RootAllow},
+	}
 	for _, list := range lacking {
-		if list[1] != "" {
-			plan.Effects = append(plan.Effects, fmt.Sprintf("The line %q is added to %s.", list[1], list[0]))
+		if list.line != "" {
+			plan.Effects = append(plan.Effects, fmt.Sprintf("The line %q is added to %s.", list.line, list.path))
 		}
 	}
 	fmt.Println(plain(plan.Manifest + "\n" + strings.Join(plan.Effects, "\n")))
@@ -62,7 +65,7 @@ func adopt(ctx context.Context, command *cli.Command, instance *instance, wish w
 		return errors.New("nothing was adopted; add --yes to agree")
 	}
 	for _, list := range lacking {
-		if err := addLine(list[0], list[1]); err != nil {
+		if err := addLine(list.path, list.line); err != nil {
 			return err
 		}
 	}

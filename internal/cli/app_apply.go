@@ -24,7 +24,7 @@ func appCheckCommand() *cli.Command {
 		ArgsUsage:   manifestArgument,
 		Description: example("aromba app check /srv/shop/app.toml"),
 		Action: func(_ context.Context, command *cli.Command) error {
-			instance, err := findInstance(command, true)
+			instance, err := findInstance(command)
 			if err != nil {
 				return err
 			}
@@ -36,7 +36,7 @@ func appCheckCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return show(command, nil, fmt.Sprintf("The manifest of %s is good.%s", manifest.app.Name, notes))
+			return say(fmt.Sprintf("The manifest of %s is good.%s", manifest.app.Name, notes))
 		},
 	}
 }
@@ -121,7 +121,8 @@ func appDeployCommand() *cli.Command {
 	}
 }
 
-func (m appManifest) apply(ctx context.Context, command *cli.Command, instance *instance, request wire.Request[wire.AppChange, wire.AppStep], ref string) error {
+func (m appManifest) apply(ctx context.Context, command *cli.Command, instance *instance,
+	request wire.Request[wire.AppChange, wire.AppStep], ref string) error {
 	if err := cmp.Or(m.checkAuthor(instance.home), m.checkInPlace(ctx, instance)); err != nil {
 		return err
 	}
@@ -140,9 +141,10 @@ func (m appManifest) apply(ctx context.Context, command *cli.Command, instance *
 			return err
 		}
 	}
-	if err := m.share(ctx, instance, true, func(ctx context.Context) error {
+	err := m.share(ctx, instance, true, func(ctx context.Context) error {
 		return changeApp(ctx, instance, request, wire.AppChange{Name: m.app.Name, Digest: m.digest(), Ref: ref})
-	}); err != nil || command.Bool("no-cert") {
+	})
+	if err != nil || command.Bool("no-cert") {
 		return err
 	}
 	name := wire.AppName{Name: m.app.Name}
@@ -152,7 +154,8 @@ func (m appManifest) apply(ctx context.Context, command *cli.Command, instance *
 		err = certifyApp(ctx, command, instance, name)
 	}
 	if err != nil {
-		fmt.Printf("There is no certificate yet. %s\nOnce that is seen to, \"aromba app cert %s\" turns HTTPS on.\n", plain(wire.Sentence(err.Error())), name.Name)
+		fmt.Printf("There is no certificate yet. %s\nOnce that is seen to, \"aromba app cert %s\" turns HTTPS on.\n",
+			plain(wire.Sentence(err.Error())), name.Name)
 	}
 	return nil
 }

@@ -24,8 +24,8 @@ func appDNSCommand() *cli.Command {
 		Name:      "dns",
 		Usage:     "have ddclient keep a domain pointing at a server whose address changes; the token is asked for; with no DOMAIN, list them",
 		ArgsUsage: "[DOMAIN]",
-		Description: example("aromba app dns shop.duckdns.org\n" +
-			"         aromba app dns shop.example.com --provider dyndns2 --server dynupdate.no-ip.com --login me"),
+		Description: example("aromba app dns shop.duckdns.org",
+			"aromba app dns shop.example.com --provider dyndns2 --server dynupdate.no-ip.com --login me"),
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "provider", Usage: "the provider's `NAME`: duckdns, cloudflare or dyndns2"},
 			&cli.StringFlag{Name: "server", Usage: "the provider's `HOST`, which dyndns2 needs"},
@@ -40,7 +40,7 @@ func appDNSCommand() *cli.Command {
 }
 
 func dynamicDNS(ctx context.Context, command *cli.Command) error {
-	instance, err := findInstance(command, true)
+	instance, err := findInstance(command)
 	switch {
 	case err != nil:
 		return err
@@ -78,7 +78,8 @@ func dynamicDNS(ctx context.Context, command *cli.Command) error {
 	if err := errors.Join(err, journalDNS(ctx, "dns.on", subject, err)); err != nil {
 		return err
 	}
-	return show(command, nil, fmt.Sprintf("%s points to %s, and follows when that changes. Have your router pass ports 80 and 443 on to this server.", entry.Domain, address))
+	return show(command, nil, fmt.Sprintf("%s points to %s, and follows when that changes. "+
+		"Have your router pass ports 80 and 443 on to this server.", entry.Domain, address))
 }
 
 func listDynamicDNS(command *cli.Command) error {
@@ -91,7 +92,7 @@ func listDynamicDNS(command *cli.Command) error {
 		if status.Address == "" {
 			text += fmt.Sprintf("%s could not be updated; \"journalctl -u %s\" says why\n", status.Domain, status.Unit)
 		} else {
-			text += fmt.Sprintf("%s points to %s, since %s\n", status.Domain, status.Address, localMinute(status.Set))
+			text += fmt.Sprintf("%s points to %s, since %s\n", status.Domain, status.Address, dateAndMinute(status.Set))
 		}
 	}
 	if text == "" {

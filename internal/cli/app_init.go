@@ -39,7 +39,7 @@ func initApp(_ context.Context, command *cli.Command) error {
 	if err := needArguments(command, 0, 1); err != nil {
 		return err
 	}
-	instance, err := findInstance(command, true)
+	instance, err := findInstance(command)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func initApp(_ context.Context, command *cli.Command) error {
 		app.Notes = append(app.Notes, "It has no domain, so nginx will not serve it until you add one, or a router leads to it.")
 	}
 	lines := slices.Concat([]string{fmt.Sprintf("Wrote %s:\n", path)}, []string{app.Manifest()}, app.Notes, []string{"Next, in " + app.Folder + ":"})
-	return show(command, nil, strings.Join(lines, "\n")+"\n  "+strings.Join(append(app.First, apply), "\n  "))
+	return say(strings.Join(lines, "\n") + "\n  " + strings.Join(append(app.First, apply), "\n  "))
 }
 
 func guessApp(command *cli.Command) (app guess.App, err error) {
@@ -114,7 +114,8 @@ func fitGuess(app *guess.App, home layout.Home) error {
 	}
 	app.EnvFile = envFile
 	if err := checkGuess(*app); err != nil {
-		app.EnvFile, app.Notes = "", append(app.Notes, fmt.Sprintf("%s is left out. %s", envFile, wire.Sentence(err.Error())))
+		app.EnvFile = ""
+		app.Notes = append(app.Notes, fmt.Sprintf("%s is left out. %s", envFile, wire.Sentence(err.Error())))
 	}
 	app.Runtimes = runtimes
 	if err := checkGuess(*app); err != nil {
@@ -156,11 +157,15 @@ func domainsFor(command *cli.Command) ([]string, error) {
 }
 
 func cleanDomains(domains []string) (_ []string, err error) {
-	for i := 0; i < len(domains) && err == nil; i++ {
+	for i, domain := range domains {
 		// As copied from a browser.
-		domains[i], err = manifests.CleanDomain(strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(domains[i], "https://"), "http://"), "/"))
+		domain = strings.TrimPrefix(strings.TrimPrefix(domain, "https://"), "http://")
+		domains[i], err = manifests.CleanDomain(strings.TrimSuffix(domain, "/"))
+		if err != nil {
+			return nil, err
+		}
 	}
-	return domains, err
+	return domains, nil
 }
 
 // writeNew leaves the file to whoever ran sudo, if the folder is theirs.

@@ -43,7 +43,7 @@ func showAppLogs(ctx context.Context, command *cli.Command, instance *instance, 
 				encoded, _ := json.Marshal(line)
 				fmt.Println(plain(string(encoded)))
 			} else {
-				fmt.Printf("%s %s: %s\n", line.Time.Local().Format(time.DateTime), oneLine(line.From), oneLine(line.Text))
+				fmt.Printf("%s %s: %s\n", dateAndSecond(line.Time), oneLine(line.From), oneLine(line.Text))
 			}
 		}
 		if !command.Bool("follow") {

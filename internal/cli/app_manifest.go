@@ -111,10 +111,15 @@ func anchorWorkdir(content []byte, folder string) []byte {
 	var parser unstable.Parser
 	for parser.Reset(content); parser.NextExpression() && parser.Expression().Kind == unstable.KeyValue; {
 		key, value := parser.Expression().Key(), parser.Expression().Value()
-		if path := string(value.Data); key.Next() && strings.EqualFold(string(key.Node().Data), "workdir") && value.Kind == unstable.String &&
-			path != "" && !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") && !bytes.ContainsRune(parser.Raw(value.Raw), '\n') {
+		if !key.Next() || !strings.EqualFold(string(key.Node().Data), "workdir") || value.Kind != unstable.String {
+			continue
+		}
+		path := string(value.Data)
+		isRelative := path != "" && !filepath.IsAbs(path) && !strings.HasPrefix(path, "~")
+		if isRelative && !bytes.ContainsRune(parser.Raw(value.Raw), '\n') {
 			// What Go escapes and TOML does not is refused in a path anyway.
-			return slices.Concat(content[:value.Raw.Offset], strconv.AppendQuote(nil, filepath.Join(folder, path)), content[value.Raw.Offset+value.Raw.Length:])
+			anchored := strconv.AppendQuote(nil, filepath.Join(folder, path))
+			return slices.Concat(content[:value.Raw.Offset], anchored, content[value.Raw.Offset+value.Raw.Length:])
 		}
 	}
 	return content
@@ -134,5 +139,6 @@ func (m appManifest) checkAuthor(home layout.Home) error {
 	if before, err := sharedManifest(home, m.app.Name); writer == "" || err == nil && before.app.Text == m.app.Text {
 		return nil
 	}
-	return fmt.Errorf("%s can be written by %s, so an app may have changed it; read it, then run \"chown root:root %[1]s; chmod 644 %[1]s\" and try again", m.path, writer)
+	return fmt.Errorf("%s can be written by %s, so an app may have changed it; "+
+		"read it, then run \"chown root:root %[1]s; chmod 644 %[1]s\" and try again", m.path, writer)
 }

@@ -26,7 +26,7 @@ var packageFiles = map[string][]string{
 }
 
 func addPackagesFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "install the packages that it needs without asking"}
+	return yesFlag("install the packages that it needs without asking")
 }
 
 // lackedBy returns those of some packages that are missing. A private instance needs none.
@@ -48,10 +48,5 @@ func offerPackages(ctx context.Context, command *cli.Command, instance *instance
 	if !agrees(command, wire.Sentence(lack)+" Install now?", true) {
 		return errors.New(lack + `; add --yes, or run "apt-get install ` + strings.Join(missing, " ") + `"`)
 	}
-	installer, err := wardenProgram(ctx, layout.Installed, append([]string{"add-packages"}, missing...)...)
-	if err != nil {
-		return err
-	}
-	installer.Stdout = os.Stdout
-	return runWarden(installer)
+	return runInstaller(ctx, append([]string{"add-packages"}, missing...)...)
 }

@@ -20,8 +20,8 @@ func appSecretCommand() *cli.Command {
 		Name:      "secret",
 		Usage:     "set a secret variable of an app, from a prompt or all of standard input; with no KEY, list their names",
 		ArgsUsage: "NAME [KEY]",
-		Description: example("aromba app secret shop DATABASE_URL\n" +
-			"         aromba app secret shop SIGNING_KEY < signing.pem"),
+		Description: example("aromba app secret shop DATABASE_URL",
+			"aromba app secret shop SIGNING_KEY < signing.pem"),
 		Flags:  []cli.Flag{&cli.BoolFlag{Name: "remove", Usage: "remove it instead"}, jsonFlag()},
 		Action: withApp(2, appSecret),
 	}
@@ -68,8 +68,11 @@ func readValue() (string, error) {
 	}
 	screen := openScreen()
 	value, err := screen.readPassword("The value (it is not shown): ")
-	for line := value; err == nil && strings.HasPrefix(value, "-----BEGIN ") && !strings.Contains(line, "-----END "); value += "\n" + line {
+	isPEM := strings.HasPrefix(value, "-----BEGIN ")
+	for err == nil && isPEM && !strings.Contains(value, "-----END ") {
+		var line string
 		line, err = screen.readPassword("")
+		value += "\n" + line
 	}
 	return value, err
 }

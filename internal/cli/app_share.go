@@ -47,7 +47,8 @@ func (m appManifest) share(ctx context.Context, instance *instance, keep bool, u
 		return fmt.Errorf("the manifest cannot be put in %s: %w", instance.home.AppManifests(), err)
 	}
 	err = use(ctx)
-	if isUnanswered := errors.Is(err, errInterrupted) || errors.Is(err, wire.ErrDown); keep && (err == nil || isUnanswered && m.wasApplied(instance)) {
+	isUnanswered := errors.Is(err, errInterrupted) || errors.Is(err, wire.ErrDown)
+	if keep && (err == nil || isUnanswered && m.wasApplied(instance)) {
 		return err
 	}
 	return errors.Join(err, putBack())
@@ -78,7 +79,8 @@ func (m appManifest) checkInPlace(ctx context.Context, instance *instance) error
 	if err != nil || m.app.HasOwnUser() && !app.AtTerminal || app.Digest == m.digest() {
 		return err
 	}
-	return fmt.Errorf("%s was moved into place after it was written, as the dashboard could do with an old one; read it, then run \"touch %[1]s\" and try again", m.path)
+	return fmt.Errorf("%s was moved into place after it was written, as the dashboard could do with an old one; "+
+		"read it, then run \"touch %[1]s\" and try again", m.path)
 }
 
 // replaceManifest only renames in the shared folder, so it opens nothing that the dashboard left there.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -57,20 +56,6 @@ func describeVersion(number int, commit string) string {
 	return fmt.Sprintf("%d (%.7s)", number, commit)
 }
 
-// columns lines up rows whose fields may be foreign text.
-func columns(rows [][]string) string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = oneLine(row[i])
-		}
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
-	}
-	table.Flush()
-	return text.String()
-}
-
 func appStatusCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "status",
@@ -99,7 +84,7 @@ func describeApp(app wire.AppDetail) string {
 	add("address", strings.Join(app.Addresses, " "))
 	add("leads to", strings.Join(app.Routed, ", "))
 	if app.Version != 0 {
-		add("version", describeVersion(app.Version, app.Commit)+", of "+localMinute(app.Applied))
+		add("version", describeVersion(app.Version, app.Commit)+", of "+dateAndMinute(app.Applied))
 	}
 	add("source", app.Source)
 	if len(app.Processes) > 0 {
@@ -132,7 +117,7 @@ func describeApp(app wire.AppDetail) string {
 func describeAppProcess(process wire.AppProcess) string {
 	facts := []string{process.Name + " is " + process.State}
 	if !process.Since.IsZero() {
-		facts[0] += " since " + localMinute(process.Since)
+		facts[0] += " since " + dateAndMinute(process.Since)
 	}
 	if process.Port != 0 {
 		facts = append(facts, "port "+strconv.Itoa(process.Port))
@@ -148,8 +133,6 @@ func describeAppProcess(process wire.AppProcess) string {
 	}
 	return strings.Join(facts, ", ")
 }
-
-func localMinute(when time.Time) string { return when.Local().Format("2006-01-02 15:04") }
 
 func appHistoryCommand() *cli.Command {
 	return &cli.Command{
@@ -167,7 +150,8 @@ func appHistoryCommand() *cli.Command {
 			}
 			rows := [][]string{{"TIME", "BY", "CHANGE", "VERSION", "RESULT"}}
 			for _, event := range app.History {
-				rows = append(rows, []string{localMinute(event.Time), event.By, event.What, describeVersion(event.Version, event.Commit), cmp.Or(event.Fault, "done")})
+				version := describeVersion(event.Version, event.Commit)
+				rows = append(rows, []string{dateAndMinute(event.Time), event.By, event.What, version, cmp.Or(event.Fault, "done")})
 			}
 			return show(command, app.History, columns(rows))
 		}),

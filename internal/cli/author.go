@@ -3,18 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/urfave/cli/v3"
-	"mvdan.cc/sh/v3/syntax"
 
 	"aromba/internal/author"
 	"aromba/internal/layout"
@@ -54,7 +50,7 @@ func authorCommands() []*cli.Command {
 			if err := source.RenewSDK(); err != nil {
 				return err
 			}
-			return show(command, nil, fmt.Sprintf("%s now holds the SDK of Aromba %s.", filepath.Join(source.Folder, author.SDKFolder), wire.Version))
+			return say(fmt.Sprintf("%s now holds the SDK of Aromba %s.", filepath.Join(source.Folder, author.SDKFolder), wire.Version))
 		}),
 	}, keygenCommand(), packCommand(), {
 		Name:        "bundle",
@@ -91,21 +87,6 @@ func withSource(action func(context.Context, *cli.Command, author.Source) error)
 	}
 }
 
-var errInterrupted = errors.New("interrupted")
-
-// interruptible lets work clear up after itself when the command is told to stop.
-func interruptible(ctx context.Context, work func(context.Context) error) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	// Writing to a pipe whose reader has gone would end the process on the spot.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := work(ctx)
-	if err != nil && ctx.Err() != nil {
-		return errInterrupted
-	}
-	return err
-}
-
 func newSkill(_ context.Context, command *cli.Command) error {
 	if err := needArguments(command, 1, 1); err != nil {
 		return err
@@ -121,7 +102,7 @@ func newSkill(_ context.Context, command *cli.Command) error {
 	if err := author.New(folder, language, release); err != nil {
 		return err
 	}
-	return show(command, nil, fmt.Sprintf(`Made a skill in %s. Try it:
+	return say(fmt.Sprintf(`Made a skill in %s. Try it:
 
   cd %[1]s
   aromba skill test
@@ -132,13 +113,7 @@ func newSkill(_ context.Context, command *cli.Command) error {
 To share it, run "aromba skill keygen" once, and then "aromba skill pack".`, shellWord(folder)))
 }
 
-// shellWord quotes a path in a command that is printed to be pasted.
-func shellWord(path string) string {
-	quoted, _ := syntax.Quote(path, syntax.LangBash)
-	return quoted
-}
-
-func buildSkill(ctx context.Context, command *cli.Command, source author.Source) error {
+func buildSkill(ctx context.Context, _ *cli.Command, source author.Source) error {
 	built, err := build(ctx, source)
 	if err != nil {
 		return err
@@ -147,7 +122,7 @@ func buildSkill(ctx context.Context, command *cli.Command, source author.Source)
 	if rights := built.Manifest.Rights(built.Caged()); len(rights) > 0 {
 		text = offerOf(built) + "\nIt may:\n  " + strings.Join(rights, "\n  ")
 	}
-	return show(command, nil, "Built "+text)
+	return say("Built " + text)
 }
 
 func build(ctx context.Context, source author.Source) (built *author.Built, err error) {
@@ -174,7 +149,8 @@ func noteLosses(source author.Source, built *author.Built) {
 		shortened = append(shortened, fmt.Sprintf(`its instructions ("aromba skill call DIR/ %s" shows what remains)`, wire.InstructionsTool))
 	}
 	if len(shortened) > 0 {
-		note("Installing leaves out code, addresses and sentences that say to run something. Reword these, or they lose text:\n  %s", strings.Join(shortened, "\n  "))
+		note("Installing leaves out code, addresses and sentences that say to run something. Reword these, or they lose text:\n  %s",
+			strings.Join(shortened, "\n  "))
 	}
 }
 
@@ -185,14 +161,12 @@ func offerOf(built *author.Built) string {
 	for _, name := range slices.Sorted(maps.Keys(built.Scripts)) {
 		skill.Scripts = append(skill.Scripts, wire.Tool{Name: name})
 	}
-	text, label := skill.String(), "\nChat commands: /"
+	var commands []string
 	for _, command := range built.Offer.Commands {
-		text, label = text+label+command.Name, ", /"
+		commands = append(commands, "/"+command.Name)
 	}
-	return text
-}
-
-// note prints beside a command's answer.
-func note(format string, values ...any) {
-	fmt.Fprintln(os.Stderr, plain(fmt.Sprintf(format, values...)))
+	if len(commands) == 0 {
+		return skill.String()
+	}
+	return skill.String() + "\nChat commands: " + strings.Join(commands, ", ")
 }

@@ -102,12 +102,10 @@ func proposalWords(proposal wire.Proposal) string {
 
 // showCards shows what the Warden has to tell the owner, once it has rehearsed what was proposed.
 // It answers no card, and says after each what becomes of it.
-func (i *instance) showCards(ctx context.Context, fate string) (err error) {
+func (i *instance) showCards(ctx context.Context, fate string) error {
 	o := owner{i, &screen{Writer: os.Stderr}}
-	for step := (wire.Step{}); !step.Done; o.screen.progress(oneLine(step.Progress)) {
-		if step, err = wire.Rehearsals.Send(ctx, i.warden, wire.Stop{}); err != nil {
-			return err
-		}
+	if err := o.awaitRehearsals(ctx); err != nil {
+		return err
 	}
 	cards, err := wire.Cards.Send(ctx, i.warden, wire.Fetch{})
 	for _, card := range cards {

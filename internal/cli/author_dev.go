@@ -72,7 +72,7 @@ func develop(ctx context.Context, command *cli.Command) error {
 		}
 		defer studio.close()
 		note("Watching %s. Type TOOL [JSON] for a call, or /run CHORE for a dry run. Ctrl-C leaves.", source.Folder)
-		s := &sitting{studio, command, source, ctx, &author.Built{}, strings.Join(words, " ")}
+		s := &sitting{studio: studio, command: command, source: source, life: ctx, built: &author.Built{}, line: strings.Join(words, " ")}
 		return s.serve(saves, typedLines())
 	})
 }
@@ -127,7 +127,8 @@ func (s *sitting) serve(saves <-chan struct{}, lines <-chan string) error {
 			if !open || line == "/quit" || line == "/exit" {
 				return nil
 			}
-			s.line, work = cmp.Or(line, s.line), s.repeat
+			s.line = cmp.Or(line, s.line)
+			work = s.repeat
 		}
 	}
 }

@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 
 	"github.com/urfave/cli/v3"
 
@@ -45,17 +43,13 @@ func makeKey(_ context.Context, command *cli.Command) error {
 		if err != nil || password == "" {
 			return "", err
 		}
-		if guard = "Its password cannot be recovered."; isTerminal(os.Stdin) {
-			if again, err := screen.readPassword("Again: "); err != nil || again != password {
-				return "", errors.Join(err, errors.New("the two differ, so no key was made; try again"))
-			}
-		}
-		return password, nil
+		guard = "Its password cannot be recovered."
+		return password, repeats(screen.readPassword, "Again: ", password, "the two differ, so no key was made; try again")
 	})
 	if err != nil {
 		return err
 	}
-	return show(command, nil, fmt.Sprintf(`The secret key is in %s. %s
+	return say(fmt.Sprintf(`The secret key is in %s. %s
 Back it up: owners take upgrades only from the key that they first installed from.
 The public key is in %s. Publish it:
 %s`, file, guard, author.PublicKeyFile(file), public))
@@ -92,7 +86,7 @@ func packSkill(ctx context.Context, command *cli.Command, source author.Source) 
 	if !packed.Signed {
 		signature = "Sign it:   minisign -Sm " + path
 	}
-	return show(command, nil, fmt.Sprintf(`Package:   %s
+	return say(fmt.Sprintf(`Package:   %s
 %s
 Key:       %s
 

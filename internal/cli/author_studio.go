@@ -70,8 +70,7 @@ func (s *studio) start(ctx context.Context, parent string) error {
 		return err
 	}
 	home := layout.Home(folder)
-	s.owner = owner{&instance{home: home, warden: wire.NewClient(home.WardenForRoot()), worker: wire.NewClient(home.WorkerForRoot()), named: true},
-		&screen{Writer: os.Stderr}}
+	s.owner = owner{instanceAt(home, true), &screen{Writer: os.Stderr}}
 	// Under root the Worker has a user of its own, who must pass through.
 	if err = errors.Join(os.Chmod(folder, 0o711), home.Settle()); err == nil {
 		s.release, err = s.hold(context.WithoutCancel(ctx))
@@ -85,12 +84,13 @@ func (s *studio) start(ctx context.Context, parent string) error {
 // furnish sets the PIN, and turns the bundled skills off before the Worker spends a core on compiling them.
 func (s *studio) furnish(ctx context.Context) error {
 	bundled, err := wire.Skills.Send(ctx, s.warden, wire.None{})
+	if err != nil {
+		return err
+	}
 	for _, skill := range bundled {
-		_, err = wire.SwitchSkill.Send(ctx, s.warden, wire.SkillSwitch{Skill: skill.Name})
+		wire.SwitchSkill.Send(ctx, s.warden, wire.SkillSwitch{Skill: skill.Name}) // one that stays on only costs time
 	}
-	if err == nil {
-		_, err = wire.SetPIN.Send(ctx, s.warden, wire.NewPIN{PIN: s.pin})
-	}
+	_, err = wire.SetPIN.Send(ctx, s.warden, wire.NewPIN{PIN: s.pin})
 	return err
 }
 

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"filippo.io/age"
@@ -37,7 +35,7 @@ func backUp(ctx context.Context, command *cli.Command) error {
 	if err := needArguments(command, 1, 1); err != nil {
 		return err
 	}
-	instance, err := findInstance(command, true)
+	instance, err := findInstance(command)
 	if err != nil {
 		return err
 	}
@@ -52,7 +50,7 @@ func backUp(ctx context.Context, command *cli.Command) error {
 			return err
 		}
 	}
-	ctx, stop := uninterrupted(ctx)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, os.ErrExist) {
@@ -69,13 +67,9 @@ func backUp(ctx context.Context, command *cli.Command) error {
 	if recipient == nil {
 		care = "It is not encrypted: whoever reads it has your keys and your chat."
 	}
-	return show(command, nil, fmt.Sprintf("Saved %s, with %s.\n%s\nThe journal and the files saved for undo stay here. On the new server, install Aromba and run \"aromba restore %s\".",
+	return say(fmt.Sprintf("Saved %s, with %s.\n%s\nThe journal and the files saved for undo stay here. "+
+		"On the new server, install Aromba and run \"aromba restore %s\".",
 		path, describeBackup(described), care, filepath.Base(path)))
-}
-
-// uninterrupted lets a command tidy up after Ctrl-C.
-func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
 func newPassphrase(screen *screen) (age.Recipient, error) {
@@ -85,10 +79,9 @@ func newPassphrase(screen *screen) (age.Recipient, error) {
 	} else if length := utf8.RuneCountInString(passphrase); length < leastPassphrase || length > mostPassphrase {
 		return nil, fmt.Errorf("a passphrase has %d to %d characters; give one, or use --plain for none", leastPassphrase, mostPassphrase)
 	}
-	if isTerminal(os.Stdin) {
-		if again, err := screen.readPassword("Once more: "); err != nil || again != passphrase {
-			return nil, cmp.Or(err, errors.New("the two passphrases differ, so no backup was made; try again"))
-		}
+	const differ = "the two passphrases differ, so no backup was made; try again"
+	if err := repeats(screen.readPassword, "Once more: ", passphrase, differ); err != nil {
+		return nil, err
 	}
 	return age.NewScryptRecipient(passphrase)
 }
@@ -135,17 +128,17 @@ func withBackup(ctx context.Context, home layout.Home, use func(io.Reader) error
 
 func describeBackup(backup wire.Backup) string {
 	parts := []string{"the settings, notes and history", fmt.Sprintf("fences (%d)", backup.Fences), fmt.Sprintf("your chores (%d)", backup.Chores)}
-	for _, part := range []struct {
-		held bool
-		name string
-	}{
-		{len(backup.Skills) > 0, "installed skills (" + strings.Join(backup.Skills, ", ") + ")"}, {backup.PIN, "the PIN"}, {backup.Code, "the authenticator code"},
-		{len(backup.Apps) > 0, "the manifests and secrets of apps (" + strings.Join(backup.Apps, ", ") + ")"},
-		{backup.Model, "the model"}, {backup.Paired, "the Telegram pairing"}, {backup.Heartbeat, "the heartbeat"},
-	} {
-		if part.held {
-			parts = append(parts, part.name)
+	add := func(isHeld bool, part string) {
+		if isHeld {
+			parts = append(parts, part)
 		}
 	}
+	add(len(backup.Skills) > 0, "installed skills ("+strings.Join(backup.Skills, ", ")+")")
+	add(backup.PIN, "the PIN")
+	add(backup.Code, "the authenticator code")
+	add(len(backup.Apps) > 0, "the manifests and secrets of apps ("+strings.Join(backup.Apps, ", ")+")")
+	add(backup.Model, "the model")
+	add(backup.Paired, "the Telegram pairing")
+	add(backup.Heartbeat, "the heartbeat")
 	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
 }

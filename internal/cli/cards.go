@@ -39,11 +39,26 @@ func follow[Arguments any](ctx context.Context, o owner, request wire.Request[Ar
 	return card, err
 }
 
+// awaitRehearsals returns once the Warden has rehearsed all that was proposed.
+func (o owner) awaitRehearsals(ctx context.Context) error {
+	for {
+		step, err := wire.Rehearsals.Send(ctx, o.warden, wire.Stop{})
+		o.screen.progress(oneLine(step.Progress))
+		if err != nil || step.Done {
+			return err
+		}
+	}
+}
+
 // show prints a card with its choices, which Telegram would show as buttons.
 func (o owner) show(card wire.Card) {
 	var buttons []string
 	for i, choice := range card.Choices {
-		buttons = append(buttons, fmt.Sprintf("[%d] %s%s", i+1, choice.Label, map[bool]string{true: " (PIN)"}[choice.NeedsPIN]))
+		button := fmt.Sprintf("[%d] %s", i+1, choice.Label)
+		if choice.NeedsPIN {
+			button += " (PIN)"
+		}
+		buttons = append(buttons, button)
 	}
 	if len(buttons) > 0 && !card.SetsUpCode {
 		card.Text += "\n\n" + strings.Join(buttons, "   ")
@@ -129,19 +144,12 @@ func (o owner) setUpCode(ctx context.Context, card wire.Card) (saved wire.Card, 
 	return saved, err
 }
 
-func yesFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "answer the card with yes; a PIN is still asked for"}
-}
-
-// errShown ends a command whose card has said what went wrong.
-var errShown = errors.New("")
+func yesToCardFlag() cli.Flag { return yesFlag("answer the card with yes; a PIN is still asked for") }
 
 // settle takes a command's card to its end. If answer is not empty, it is the owner's already.
-func settle[Arguments any](ctx context.Context, command *cli.Command, instance *instance, request wire.Request[Arguments, wire.Step], arguments Arguments, answer string) error {
-	o := owner{instance, openScreen()}
-	if command.Bool("json") {
-		o.screen.Writer = os.Stderr
-	}
+func settle[Arguments any](ctx context.Context, command *cli.Command, instance *instance,
+	request wire.Request[Arguments, wire.Step], arguments Arguments, answer string) error {
+	o := owner{instance, screenFor(command)}
 	if answer == "" && command.Bool("yes") {
 		answer = "yes"
 	}

@@ -21,10 +21,11 @@ func chatCommand() *cli.Command {
 		Name:         "chat",
 		Usage:        "talk to Aromba, or send it one message; without a terminal, a message a line until input ends",
 		ArgsUsage:    "[MESSAGE]",
-		Description:  example("aromba chat\n         aromba chat /disk /var"),
+		Description:  example("aromba chat", "aromba chat /disk /var"),
 		StopOnNthArg: new(1),
-		Flags:        []cli.Flag{&cli.StringFlag{Name: "voice", TakesFile: true, Usage: "begin with the voice note in `FILE`, which is Ogg Opus; needs the voice skill"}},
-		Action:       withInstance(chat),
+		Flags: []cli.Flag{&cli.StringFlag{Name: "voice", TakesFile: true,
+			Usage: "begin with the voice note in `FILE`, which is Ogg Opus; needs the voice skill"}},
+		Action: withInstance(chat),
 	}
 }
 
@@ -122,7 +123,8 @@ func (s *session) handle(ctx context.Context, line string) error {
 		return nil
 	}
 	// Whatever else is said, a later "yes" is not about this card.
-	switch s.current = (wire.Card{}); strings.ToLower(line) {
+	s.current = wire.Card{}
+	switch strings.ToLower(line) {
 	case "":
 		return nil
 	case "/approvers":
@@ -152,17 +154,6 @@ func (s *session) handle(ctx context.Context, line string) error {
 	return err
 }
 
-func (s *session) watchWarden(ctx context.Context) {
-	for {
-		if _, err := wire.Cards.Send(ctx, s.warden, wire.Fetch{Wait: true}); err != nil {
-			return
-		}
-		s.mutex.Lock()
-		s.fetchCards(ctx, wire.Fetch{})
-		s.mutex.Unlock()
-	}
-}
-
 // fetchCards shows what the Warden has to say, but only one card with choices at a time.
 func (s *session) fetchCards(ctx context.Context, fetch wire.Fetch) error {
 	cards, err := wire.Cards.Send(ctx, s.warden, fetch)
@@ -182,5 +173,12 @@ func (s *session) fetchCards(ctx context.Context, fetch wire.Fetch) error {
 	if s.next, s.waiting = nil, later; len(later) > 0 && len(cards) > 0 {
 		s.screen.fromWarden("Another card is waiting. Answer the one above, or press Enter to pass it by.")
 	}
+	return err
+}
+
+// panic goes to the Warden, since the Worker may be the reason for it. The Warden's notice is the answer.
+func (s *session) panic(ctx context.Context) error {
+	s.next, s.waiting = nil, nil
+	_, err := wire.Panic.Send(ctx, s.warden, wire.None{})
 	return err
 }

@@ -3,9 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -24,13 +22,13 @@ func choreCommand() *cli.Command {
 			Usage:       "list the chores, with their colours",
 			Description: example("aromba chore list --json"),
 			Flags:       []cli.Flag{jsonFlag()},
-			Action:      withInstance(listChores),
+			Action:      answerTo(wire.Chores, listChores),
 		}, {
 			Name:        "add",
 			Usage:       "keep a copy of your script as a chore, in place of any of yours with its name",
 			ArgsUsage:   "FILE",
 			Description: example("aromba chore add old-reports.sh"),
-			Flags:       []cli.Flag{yesFlag()},
+			Flags:       []cli.Flag{yesToCardFlag()},
 			Action:      withInstance(addChore),
 		}, {
 			Name:        "remove",
@@ -50,7 +48,7 @@ func choreCommand() *cli.Command {
 			Usage:       "let a green or yellow chore run without asking, and save its values",
 			ArgsUsage:   "NAME [name=value...]",
 			Description: example("aromba chore on old-reports days=90 --colour yellow"),
-			Flags: []cli.Flag{yesFlag(),
+			Flags: []cli.Flag{yesToCardFlag(),
 				&cli.StringFlag{Name: "colour", Aliases: []string{"color"}, Usage: "make it green, yellow or red; a lower `COLOUR` needs the PIN"}},
 			Action: withInstance(switchChore),
 		}, {
@@ -58,14 +56,14 @@ func choreCommand() *cli.Command {
 			Usage:       "make a chore ask before every run",
 			ArgsUsage:   "NAME",
 			Description: example("aromba chore off rotated-logs"),
-			Flags:       []cli.Flag{yesFlag()},
+			Flags:       []cli.Flag{yesToCardFlag()},
 			Action:      withInstance(switchChore),
 		}},
 	}
 }
 
 func runFlags() []cli.Flag {
-	return []cli.Flag{yesFlag(), jsonFlag(),
+	return []cli.Flag{yesToCardFlag(), jsonFlag(),
 		&cli.BoolFlag{Name: "dry-run", Usage: "only rehearse it"},
 		&cli.BoolFlag{Name: "free", Usage: "with --yes: on a crowded disk, free the space at once, with the PIN and no Undo"}}
 }
@@ -78,11 +76,7 @@ func runAnswer(command *cli.Command) string {
 	return ""
 }
 
-func listChores(ctx context.Context, command *cli.Command, instance *instance) error {
-	chores, err := wire.Chores.Send(ctx, instance.warden, wire.None{})
-	if err != nil {
-		return err
-	}
+func listChores(command *cli.Command, chores []wire.Chore) error {
 	var text strings.Builder
 	for _, chore := range chores {
 		fmt.Fprintln(&text, chore)
@@ -97,12 +91,7 @@ func addChore(ctx context.Context, command *cli.Command, instance *instance) err
 	if err := needArguments(command, 1, 1); err != nil {
 		return err
 	}
-	file, err := os.Open(command.Args().First())
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	script, err := io.ReadAll(io.LimitReader(file, manifests.MaxSize+1))
+	script, err := readPast(command.Args().First(), manifests.MaxSize)
 	if err != nil {
 		return err
 	}
@@ -110,7 +99,7 @@ func addChore(ctx context.Context, command *cli.Command, instance *instance) err
 	if err != nil {
 		return err
 	}
-	return show(command, nil, fmt.Sprintf("Added %s\nRehearse it with \"aromba chore run %s --dry-run\".", added, added.Name))
+	return say(fmt.Sprintf("Added %s\nRehearse it with \"aromba chore run %s --dry-run\".", added, added.Name))
 }
 
 func removeChore(ctx context.Context, command *cli.Command, instance *instance) error {
@@ -120,7 +109,7 @@ func removeChore(ctx context.Context, command *cli.Command, instance *instance) 
 	if _, err := wire.RemoveChore.Send(ctx, instance.warden, wire.ChoreName{Name: command.Args().First()}); err != nil {
 		return err
 	}
-	return show(command, nil, fmt.Sprintf("Removed %s.", command.Args().First()))
+	return say(fmt.Sprintf("Removed %s.", command.Args().First()))
 }
 
 func nameAndValues(command *cli.Command) (name string, values map[string]string, err error) {
@@ -138,7 +127,8 @@ func runChore(ctx context.Context, command *cli.Command, instance *instance) err
 	if err != nil {
 		return err
 	}
-	return settle(ctx, command, instance, wire.ProposeChore, wire.ChoreRun{Name: name, Values: values, DryRun: command.Bool("dry-run")}, runAnswer(command))
+	run := wire.ChoreRun{Name: name, Values: values, DryRun: command.Bool("dry-run")}
+	return settle(ctx, command, instance, wire.ProposeChore, run, runAnswer(command))
 }
 
 func switchChore(ctx context.Context, command *cli.Command, instance *instance) error {
@@ -146,5 +136,6 @@ func switchChore(ctx context.Context, command *cli.Command, instance *instance) 
 	if err != nil {
 		return err
 	}
-	return settle(ctx, command, instance, wire.ProposeSwitch, wire.ChoreSwitch{Name: name, On: command.Name == "on", Values: values, Colour: command.String("colour")}, "")
+	change := wire.ChoreSwitch{Name: name, On: command.Name == "on", Values: values, Colour: command.String("colour")}
+	return settle(ctx, command, instance, wire.ProposeSwitch, change, "")
 }

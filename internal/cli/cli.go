@@ -1,4 +1,7 @@
-// Package cli is the aromba command, with a file for each of its subcommands.
+// Package cli is the aromba command, with a file for each of its subcommands. They are listed in this one.
+//
+// A command finds its Warden and Worker in instance.go, asks its questions in ask.go, has a card
+// answered in cards.go, and prints by output.go, which keeps foreign text from steering the terminal.
 package cli
 
 import (
@@ -48,11 +51,14 @@ func commands() *cli.Command {
 		Commands: slices.Concat(
 			group("Begin", tryCommand(), installCommand(), pinCommand(), pairCommand(), keyCommand(), chatCommand(), statusCommand()),
 			group("Change the server", appCommand(), choreCommand(), runCommand(), undoCommand(), trustCommand()),
-			group("Extend it", skillCommand(), dashboardCommand(), userCommand(), calendarCommand(), agendaCommand(), webCommand(), intakeCommand(), mcpCommand()),
-			group("Follow what happens", alertsCommand(), receiptCommand(), logCommand(), costCommand(), notesCommand(), heartbeatCommand(), timezoneCommand()),
-			group("Keep it safe", fenceCommand(), scanCommand(), probationCommand(), prodCommand(), totpCommand(), panicCommand(), resumeCommand(),
-				integrityCommand(), networkCommand(), policyCommand(), redactCommand()),
-			group("Maintain it", doctorCommand(), updateCommand(), reportsCommand(), backupCommand(), restoreCommand(), upCommand(), uninstallCommand(), manualCommand())),
+			group("Extend it", skillCommand(), dashboardCommand(), userCommand(),
+				calendarCommand(), agendaCommand(), webCommand(), intakeCommand(), mcpCommand()),
+			group("Follow what happens", alertsCommand(), receiptCommand(), logCommand(),
+				costCommand(), notesCommand(), heartbeatCommand(), timezoneCommand()),
+			group("Keep it safe", fenceCommand(), scanCommand(), probationCommand(), prodCommand(), totpCommand(),
+				panicCommand(), resumeCommand(), integrityCommand(), networkCommand(), policyCommand(), redactCommand()),
+			group("Maintain it", doctorCommand(), updateCommand(), reportsCommand(),
+				backupCommand(), restoreCommand(), upCommand(), uninstallCommand(), manualCommand())),
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
 }
@@ -109,7 +115,8 @@ func prepare(command *cli.Command) {
 
 func unknownCommand(parent *cli.Command, typed string) error {
 	advice := ""
-	switch nearest, isSlip := manifests.Nearest(typed, parent.VisibleCommands(), func(command *cli.Command) string { return command.Name }); {
+	nearest, isSlip := manifests.Nearest(typed, parent.VisibleCommands(), func(command *cli.Command) string { return command.Name })
+	switch {
 	case isSlip && !strings.HasPrefix(typed, "/"):
 		advice = fmt.Sprintf("; the nearest is %q", nearest.Name)
 	case parent != parent.Root():
@@ -129,4 +136,7 @@ func needArguments(command *cli.Command, least, most int) error {
 	return nil
 }
 
-func example(lines string) string { return "Example: " + lines }
+func example(lines ...string) string {
+	const label = "Example: "
+	return label + strings.Join(lines, "\n"+strings.Repeat(" ", len(label)))
+}

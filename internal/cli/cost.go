@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -63,7 +62,7 @@ func showTurns(ctx context.Context, command *cli.Command, instance *instance) er
 		if turn.Product != "" {
 			turn.End += ", for " + turn.Product
 		}
-		fmt.Fprintf(&text, "%s  %s  steps: %d  %s  (%s)\n", turn.Time.Local().Format(time.DateTime),
+		fmt.Fprintf(&text, "%s  %s  steps: %d  %s  (%s)\n", dateAndSecond(turn.Time),
 			oneLine(strings.Join(turn.Models, ", ")), turn.Steps, price, oneLine(turn.End))
 		for _, tool := range turn.Tools {
 			line := tool.Name + " " + cmp.Or(string(tool.Arguments), "(arguments not logged)")

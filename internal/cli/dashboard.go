@@ -24,13 +24,14 @@ func dashboardCommand() *cli.Command {
 			Name:        "on",
 			Usage:       "turn it on; until it is given a domain, it is reached by an SSH tunnel only",
 			Description: example("aromba dashboard on --domain admin.example.com"),
-			Flags:       []cli.Flag{addPackagesFlag(), &cli.StringFlag{Name: "domain", Usage: "publish it through nginx with HTTPS, at `DOMAIN`, which it has to itself"}},
-			Action:      withInstance(switchDashboard),
+			Flags: []cli.Flag{addPackagesFlag(),
+				&cli.StringFlag{Name: "domain", Usage: "publish it through nginx with HTTPS, at `DOMAIN`, which it has to itself"}},
+			Action: withInstance(switchDashboard),
 		}, {
 			Name:        "off",
 			Usage:       "turn it off, and give up its domain; its users are kept",
 			Description: example("aromba dashboard off"),
-			Flags:       []cli.Flag{yesFlag()},
+			Flags:       []cli.Flag{yesToCardFlag()},
 			Action:      withInstance(switchDashboard),
 		}, {
 			Name:        "status",
@@ -83,7 +84,8 @@ func showDashboard(ctx context.Context, command *cli.Command, instance *instance
 		text.WriteString("Only this server can reach it. \"aromba dashboard on --domain NAME\" publishes it with HTTPS.\n")
 	}
 	fmt.Fprintf(&text, "\nTo reach it by an SSH tunnel, run this on your own computer:\n  ssh -N -L %d:127.0.0.1:%[1]d %s\nand open\n  http://%s:%[1]d/\n"+
-		"A browser sends a cookie to every port of a name. This name keeps your login from whatever else you open on localhost.\n", place.Port, sshTarget(), place.Tunnel)
+		"A browser sends a cookie to every port of a name. This name keeps your login from whatever else you open on localhost.\n",
+		place.Port, sshTarget(), place.Tunnel)
 	if len(users) == 0 {
 		text.WriteString("\nNobody can log in yet. \"aromba user add NAME\" makes the first user.\n")
 	}

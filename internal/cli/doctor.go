@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,8 +21,9 @@ func doctorCommand() *cli.Command {
 		Name:        "doctor",
 		Usage:       "check that all is well, and say how to fix what is not; the output is safe to paste into a bug report",
 		Description: example("sudo aromba doctor"),
-		Flags:       []cli.Flag{jsonFlag(), &cli.DurationFlag{Name: "wait", Value: 15 * time.Second, Usage: "for how `LONG` a process or the model may not answer"}},
-		Action:      doctor,
+		Flags: []cli.Flag{jsonFlag(),
+			&cli.DurationFlag{Name: "wait", Value: 15 * time.Second, Usage: "for how `LONG` a process or the model may not answer"}},
+		Action: doctor,
 	}
 }
 
@@ -38,33 +40,33 @@ func doctor(ctx context.Context, command *cli.Command) error {
 	case <-time.After(3*wait + 5*time.Second):
 		checkup = onlyFinding("home", "It cannot be looked into. Its disk or mount may hang.", "dmesg | tail")
 	}
-	lines, faults := []string{strings.Join([]string{"Aromba " + checkup.Version, checkup.System, checkup.Home}, "; ")}, 0
-	lines[0] = strings.TrimRight(lines[0], "; ") + "\n"
+	title := strings.Join([]string{"Aromba " + checkup.Version, checkup.System, checkup.Home}, "; ")
+	lines := []string{strings.TrimRight(title, "; ") + "\n"}
+	isWell := true
 	for _, found := range checkup.Findings {
 		level := string(found.Level)
 		if found.Level == wire.Wrong {
-			level, faults = strings.ToUpper(level), faults+1
+			level = strings.ToUpper(level)
+			isWell = false
 		}
 		lines = append(lines, fmt.Sprintf("%-7s %-9s %s", level, found.Check, found.Text))
 		for _, fix := range found.Fix {
 			lines = append(lines, fmt.Sprintf("%17s $ %s", "", fix))
 		}
 	}
-	if faults == 0 {
+	if isWell {
 		return show(command, checkup, strings.Join(append(lines, "\nNothing is wrong."), "\n"))
 	}
-	if lines = append(lines, "\nMake the first fix, and then run this again."); command.String("home") != "" {
-		lines[len(lines)-1] += " The fixes need AROMBA_HOME exported."
+	next := "\nMake the first fix, and then run this again."
+	if command.String("home") != "" {
+		next += " The fixes need AROMBA_HOME exported."
 	}
-	if err := show(command, checkup, strings.Join(lines, "\n")); err != nil {
-		return err
-	}
-	return errShown
+	return cmp.Or(show(command, checkup, strings.Join(append(lines, next), "\n")), errShown)
 }
 
 // examine drops the words of every error, since they could name a path.
 func examine(ctx context.Context, command *cli.Command, wait time.Duration) (checkup wire.Checkup) {
-	instance, err := findInstance(command, true)
+	instance, err := findInstance(command)
 	if err != nil {
 		return onlyFinding("home", "There is none, since HOME is not set.", "aromba doctor --home DIR")
 	}
@@ -75,8 +77,11 @@ func examine(ctx context.Context, command *cli.Command, wait time.Duration) (che
 		output, _ = program.Output()
 	}
 	if json.Unmarshal(output, &checkup) != nil {
-		return onlyFinding("programs", "aromba-warden is missing from beside this program, or cannot be run.",
-			map[bool]string{true: "./aromba install --yes # in a fresh copy of the release", false: "make build"}[instance.home == layout.Installed])
+		fix := "make build"
+		if instance.home == layout.Installed {
+			fix = "./aromba install --yes # in a fresh copy of the release"
+		}
+		return onlyFinding("programs", "aromba-warden is missing from beside this program, or cannot be run.", fix)
 	}
 	return checkup
 }

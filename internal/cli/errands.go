@@ -32,9 +32,23 @@ func runWarden(program *exec.Cmd) error {
 	}
 	err := program.Wait()
 	if err != nil && said.Len() > 0 {
-		return errors.New(strings.TrimSpace(strings.TrimPrefix(said.String(), "aromba: ")))
+		return lastWords(said.String())
 	}
 	return err
+}
+
+func lastWords(said string) error {
+	return errors.New(strings.TrimSpace(strings.TrimPrefix(said, "aromba: ")))
+}
+
+// runInstaller has the Warden's program change the machine, and lets it print how far it is.
+func runInstaller(ctx context.Context, words ...string) error {
+	installer, err := wardenProgram(ctx, layout.Installed, words...)
+	if err != nil {
+		return err
+	}
+	installer.Stdout = os.Stdout
+	return runWarden(installer)
 }
 
 // asOwner is wardenProgram with the rights of the user whose home it is, so that root follows none of that user's links.

@@ -43,7 +43,7 @@ func heartbeat(ctx context.Context, command *cli.Command, instance *instance) (e
 	if err != nil {
 		return err
 	}
-	return show(command, nil, describeHeartbeat(status))
+	return say(describeHeartbeat(status))
 }
 
 func describeHeartbeat(status wire.WardenStatus) string {

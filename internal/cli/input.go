@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 )
 
 // An input is standard input, given out a line at a time so that what has been sent ahead can be looked at.
@@ -78,4 +81,32 @@ func (s *screen) awaitStop(answered <-chan struct{}) bool {
 			}
 		}
 	}
+}
+
+// maxLine is more than any reader of a line accepts, so a line that was cut to it is still refused.
+const maxLine = 100 << 10
+
+// readLine returns the next line without its ending, or a mark of byte order.
+func readLine(reader *bufio.Reader) (string, error) {
+	var line []byte
+	for {
+		part, more, err := reader.ReadLine()
+		if err != nil && len(line) == 0 {
+			return "", err
+		}
+		line = append(line, part[:min(len(part), maxLine-len(line))]...)
+		if !more {
+			return string(manifests.Tidy(line)), nil
+		}
+	}
+}
+
+// readPast reads a file to one byte past a limit, so that one which is too large can be told and refused.
+func readPast(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit+1))
 }

@@ -5,17 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
-	"aromba/manifests"
-	"aromba/warden/apps"
 )
 
 var skippable = []string{"packages", "try", "scan", "resume", "pin", "telegram", "model"}
@@ -24,10 +20,10 @@ func installCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "install",
 		Usage: "install Aromba as a service, or repair it, and set it up; secrets are asked for, or read a line each from standard input",
-		Description: example("sudo aromba install\n" +
-			"         printf '%s\\n' \"$PIN\" \"$TOKEN\" \"$KEY\" | sudo aromba install --yes --pin --telegram --provider anthropic"),
+		Description: example("sudo aromba install",
+			"printf '%s\\n' \"$PIN\" \"$TOKEN\" \"$KEY\" | sudo aromba install --yes --pin --telegram --provider anthropic"),
 		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "ask nothing, and set up only what other flags name"},
+			yesFlag("ask nothing, and set up only what other flags name"),
 			&cli.StringSliceFlag{Name: "skip", Usage: "leave out `STEPS`: " + strings.Join(skippable, ", ")},
 			&cli.BoolFlag{Name: "from-try", Usage: `take over what was set up in "aromba try"`},
 			&cli.BoolFlag{Name: "resume", Usage: `end a Cut, as after "aromba panic"`},
@@ -82,7 +78,8 @@ func (g guide) checkIntegrity(ctx context.Context) error {
 		g.screen.fromWarden(finding.String())
 	}
 	if len(result.Findings) > 0 {
-		return errors.New(`some of Aromba's files differ, so it stands at Cut; a damaged release cannot repair itself, so run "aromba install" from a fresh copy`)
+		return errors.New(`some of Aromba's files differ, so it stands at Cut; a damaged release cannot repair itself, ` +
+			`so run "aromba install" from a fresh copy`)
 	}
 	return g.instance.explain(err)
 }
@@ -92,67 +89,5 @@ func asInstaller(ctx context.Context, command *cli.Command, words ...string) err
 	if command.String("home") != "" {
 		return misusef(command, "it is about the whole machine, and so takes no --home or AROMBA_HOME")
 	}
-	installer, err := wardenProgram(ctx, layout.Installed, words...)
-	if err != nil {
-		return err
-	}
-	installer.Stdout = os.Stdout
-	return runWarden(installer)
-}
-
-func uninstallCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "uninstall",
-		Usage:       "remove Aromba's service, users, programs and decoys; its data is kept, and hosted apps go on serving",
-		Description: example("sudo aromba uninstall --purge"),
-		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask first"},
-			&cli.BoolFlag{Name: "purge", Usage: "remove its data too: settings, keys, journal, your chores, and the files saved for undo"},
-		},
-		Action: uninstall,
-	}
-}
-
-func uninstall(ctx context.Context, command *cli.Command) error {
-	home := layout.Installed
-	words, question := []string{"uninstall"}, "Remove Aromba from this server, and keep its data?"
-	outcome := fmt.Sprintf("Aromba is removed. Its data, with any keys and the bot's token, is kept for root alone in %s and %s, where a later install finds it.", home.Config(), home.Data())
-	if command.Bool("purge") {
-		words, question = append(words, "purge"), "Remove Aromba and all its data, so that no run can be undone?"
-		outcome = "Aromba and its data are removed."
-	}
-	// Anyone but root is refused without being asked first.
-	if screen := openScreen(); os.Geteuid() == 0 && !command.Bool("yes") && !(screen.interactive() && screen.confirm(question, false)) {
-		return errors.New("nothing was removed; add --yes to agree")
-	}
-	if err := asInstaller(ctx, command, words...); err != nil {
-		return err
-	}
-	return show(command, nil, outcome+stillServed())
-}
-
-// stillServed tells of the apps, which need nothing of Aromba's to run.
-func stillServed() string {
-	applied, _ := apps.ReadApplied()
-	if delete(applied, manifests.Dashboard); len(applied) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("\nThese apps stay as they are, served by systemd and nginx: %s. Their secrets stay in %s, and a later install takes them up again.",
-		strings.Join(slices.Sorted(maps.Keys(applied)), ", "), layout.Installed.AppRecords())
-}
-
-// confirm asks until it gets a yes or a no. Enter alone gives the usual answer, and the end of input is no.
-func (s *screen) confirm(question string, usual bool) bool {
-	for {
-		fmt.Fprintln(s, question, map[bool]string{true: "[Y/n]", false: "[y/N]"}[usual])
-		line, err := s.readLine()
-		switch line = strings.ToLower(strings.TrimSpace(line)); {
-		case err != nil || slices.Contains([]string{"n", "no"}, line):
-			return false
-		case line == "":
-			return usual
-		case slices.Contains([]string{"y", "yes"}, line):
-			return true
-		}
-	}
+	return runInstaller(ctx, words...)
 }

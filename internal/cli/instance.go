@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -30,12 +29,20 @@ type instance struct {
 
 // findInstance returns the instance that a command means: the one named, or else the installed
 // one, or else the one that "aromba try" uses.
-func findInstance(command *cli.Command, mayBeInstalled bool) (*instance, error) {
-	home, named, err := layout.Installed, command.String("home") != "", error(nil)
-	if named {
-		home = layout.Home(command.String("home"))
-	} else if _, absent := os.Stat(home.Config()); absent != nil || !mayBeInstalled {
-		if home, err = layout.TryHome(); err != nil {
+func findInstance(command *cli.Command) (*instance, error) {
+	if _, absent := os.Stat(layout.Installed.Config()); absent == nil && command.String("home") == "" {
+		return instanceAt(layout.Installed, false), nil
+	}
+	return privateInstance(command)
+}
+
+// privateInstance is findInstance, but passes over an install.
+func privateInstance(command *cli.Command) (_ *instance, err error) {
+	home := layout.Home(command.String("home"))
+	named := home != ""
+	if !named {
+		home, err = layout.TryHome()
+		if err != nil {
 			return nil, fmt.Errorf("%w; name a folder with --home", err)
 		}
 	}
@@ -62,7 +69,7 @@ func resolved(path string) string {
 // ended, its instance is started again for the length of the action.
 func withInstance(action func(context.Context, *cli.Command, *instance) error) cli.ActionFunc {
 	return func(ctx context.Context, command *cli.Command) error {
-		instance, err := findInstance(command, true)
+		instance, err := findInstance(command)
 		if err != nil {
 			return err
 		}
@@ -76,6 +83,17 @@ func withInstance(action func(context.Context, *cli.Command, *instance) error) c
 		}
 		return instance.explain(action(ctx, command, instance))
 	}
+}
+
+// answerTo is the action of a command that takes no arguments, and makes one request of the Warden.
+func answerTo[Data any](request wire.Request[wire.None, Data], tell func(*cli.Command, Data) error) cli.ActionFunc {
+	return withInstance(func(ctx context.Context, command *cli.Command, instance *instance) error {
+		data, err := request.Send(ctx, instance.warden, wire.None{})
+		if err != nil {
+			return err
+		}
+		return tell(command, data)
+	})
 }
 
 // explain adds the next step to a failure to reach the instance.
@@ -148,18 +166,23 @@ func (i *instance) start(words []string) (*exec.Cmd, error) {
 		return nil, noWarden(err)
 	}
 	said, lines := "", bufio.NewReader(output)
-	for line, err := "", error(nil); err == nil; said += line {
-		if line, err = lines.ReadString('\n'); line == "ready\n" {
+	for {
+		line, err := lines.ReadString('\n')
+		if line == "ready\n" {
 			fmt.Fprint(os.Stderr, said)
 			go io.Copy(os.Stderr, lines)
 			return warden, nil
+		}
+		said += line
+		if err != nil {
+			break
 		}
 	}
 	if warden.Wait(); warden.ProcessState.ExitCode() == wire.AlreadyRunning {
 		time.Sleep(20 * time.Millisecond)
 		return nil, nil
 	}
-	return nil, errors.New(strings.TrimSpace(strings.TrimPrefix(said, "aromba: ")))
+	return nil, lastWords(said)
 }
 
 func noWarden(cause error) error {

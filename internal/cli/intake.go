@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -43,9 +44,9 @@ func intakeCommand() *cli.Command {
 			Name:      "auto",
 			Usage:     "name an occasion whose page goes out before you see it, and say what page; {name} stands for a number of the product's",
 			ArgsUsage: "NAME OCCASION [WORDS]",
-			Description: example(`aromba intake auto shop offer "A calculator for a loan of {amount} euros"` + "\n" +
-				"         aromba intake auto shop offer --off"),
-			Flags:  []cli.Flag{yesFlag(), &cli.BoolFlag{Name: "off", Usage: "end the occasion"}},
+			Description: example(`aromba intake auto shop offer "A calculator for a loan of {amount} euros"`+"",
+				"aromba intake auto shop offer --off"),
+			Flags:  []cli.Flag{yesToCardFlag(), &cli.BoolFlag{Name: "off", Usage: "end the occasion"}},
 			Action: withInstance(nameOccasion),
 		}, reviewCommand(), libraryCommand()},
 	}
@@ -65,7 +66,8 @@ func addProduct(ctx context.Context, command *cli.Command, instance *instance) e
 	if product.Key, err = readKey(openScreen(), "The product's key (it is not shown): "); err != nil {
 		return err
 	} else if len(product.Key) < leastProductKey {
-		return fmt.Errorf(`a product's key has at least %d characters; make one with "openssl rand -hex 24", and give it to the product too`, leastProductKey)
+		return fmt.Errorf(`a product's key has at least %d characters; make one with "openssl rand -hex 24", and give it to the product too`,
+			leastProductKey)
 	}
 	if _, err := wire.AllowProduct.Send(ctx, instance.warden, product.Product); err != nil {
 		return err
@@ -83,7 +85,7 @@ func addProduct(ctx context.Context, command *cli.Command, instance *instance) e
 	if model, err := wire.GetModel.Send(ctx, instance.worker, wire.None{}); err == nil && model.URL == "" {
 		message += "\nIts jobs wait until there is a model; \"aromba key\" sets one."
 	}
-	return show(command, nil, message+"\nEach page comes to you as a card before its user gets it.")
+	return say(message + "\nEach page comes to you as a card before its user gets it.")
 }
 
 func listProducts(ctx context.Context, command *cli.Command, instance *instance) error {
@@ -132,15 +134,16 @@ func removeProduct(ctx context.Context, command *cli.Command, instance *instance
 	} else if !slices.ContainsFunc(status.Products, func(listed wire.ProductStatus) bool { return listed.Name == product.Name }) {
 		return fmt.Errorf(`there is no product %s; "aromba intake list" shows them`, product.Name)
 	}
-	return show(command, nil, fmt.Sprintf("Forgot %s, with its key, jobs and occasions.", product.Name))
+	return say(fmt.Sprintf("Forgot %s, with its key, jobs and occasions.", product.Name))
 }
 
 func nameOccasion(ctx context.Context, command *cli.Command, instance *instance) error {
-	arguments := command.Args().Slice()
-	if len(arguments) < 2 {
-		return misusef(command, "it takes %s", command.ArgsUsage)
+	if err := needArguments(command, 2, math.MaxInt); err != nil {
+		return err
 	}
-	occasion := wire.Occasion{Product: arguments[0], Name: arguments[1], Words: strings.Join(strings.Fields(strings.Join(arguments[2:], " ")), " ")}
+	arguments := command.Args().Slice()
+	words := strings.Fields(strings.Join(arguments[2:], " "))
+	occasion := wire.Occasion{Product: arguments[0], Name: arguments[1], Words: strings.Join(words, " ")}
 	if command.Bool("off") != (occasion.Words == "") {
 		return misusef(command, "either say in words what page the occasion gets, or give --off")
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -52,12 +51,15 @@ func review(ctx context.Context, command *cli.Command, instance *instance) error
 	jobs, err := wire.Jobs.Send(ctx, instance.worker, ask)
 	if err != nil {
 		return err
-	} else if ask.Number != 0 && len(jobs) == 1 && jobs[0].Preview != "" && jobs[0].Outcome != wire.Rejected && jobs[0].Outcome != wire.NoPage && !command.Bool("json") {
+	}
+	hasPage := len(jobs) == 1 && jobs[0].Preview != "" && jobs[0].Outcome != wire.Rejected && jobs[0].Outcome != wire.NoPage
+	if ask.Number != 0 && hasPage && !command.Bool("json") {
 		return settle(ctx, command, instance, wire.ProposePage, jobs[0], "")
 	}
 	var text strings.Builder
 	for _, job := range jobs {
-		fmt.Fprintf(&text, "%d  %s  %s  %s  %s\n", job.Number, job.Taken.Local().Format(time.DateTime), oneLine(job.Product), oneLine(string(job.Outcome)), oneLine(cmp.Or(job.Reason, job.Title)))
+		fmt.Fprintf(&text, "%d  %s  %s  %s  %s\n", job.Number, dateAndSecond(job.Taken),
+			oneLine(job.Product), oneLine(string(job.Outcome)), oneLine(cmp.Or(job.Reason, job.Title)))
 	}
 	return show(command, jobs, cmp.Or(text.String(), "No product has asked for a page lately."))
 }

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -37,9 +35,9 @@ func keyCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "key",
 		Usage: "set the model, and test it; its key is asked for, or read from standard input",
-		Description: example("aromba key --provider anthropic\n" +
-			"         aromba key --second --provider ollama --model qwen3\n" +
-			"         aromba key --url https://llm.example.com/v1 --model small --window 16384"),
+		Description: example("aromba key --provider anthropic",
+			"aromba key --second --provider ollama --model qwen3",
+			"aromba key --url https://llm.example.com/v1 --model small --window 16384"),
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "provider", Value: providers.OpenAI, Usage: "`NAME`: " + providerNames() + "; openai is also any compatible server"},
 			&cli.StringFlag{Name: "url", Usage: "the server's `ADDRESS`, if not the provider's own"},
@@ -59,11 +57,11 @@ func setKey(ctx context.Context, command *cli.Command, instance *instance) (err 
 		if err := saveModel(ctx, instance, wire.ModelChange{Second: true}); err != nil {
 			return err
 		} else if change.Second {
-			return show(command, nil, "The second model and its key are forgotten.")
+			return say("The second model and its key are forgotten.")
 		} else if err := saveModel(ctx, instance, change); err != nil {
 			return err
 		}
-		return show(command, nil, "The model and its key are forgotten.")
+		return say("The model and its key are forgotten.")
 	}
 	if change.Model, err = chosenModel(command); err != nil {
 		return err
@@ -77,13 +75,14 @@ func setKey(ctx context.Context, command *cli.Command, instance *instance) (err 
 	if change.Key, err = askKey(change.Model); err != nil {
 		return err
 	}
-	return testAndSave(ctx, command, instance, change)
+	return testAndSave(ctx, instance, change)
 }
 
 func chosenModel(command *cli.Command) (wire.Model, error) {
 	provider, ok := providers.Named(command.String("provider"))
 	if !ok {
-		return wire.Model{}, misusef(command, "there is no provider %.40q: use one of %s, or --url for any server that speaks OpenAI's protocol", command.String("provider"), providerNames())
+		return wire.Model{}, misusef(command, "there is no provider %.40q: use one of %s, or --url for any server that speaks OpenAI's protocol",
+			command.String("provider"), providerNames())
 	}
 	// People paste the whole endpoint as often as the bare host.
 	url := strings.TrimRight(strings.TrimSpace(cmp.Or(command.String("url"), provider.URL)), "/")
@@ -126,18 +125,8 @@ func askKey(model wire.Model) (string, error) {
 	return key, err
 }
 
-func readKey(screen *screen, prompt string) (string, error) {
-	key, err := screen.readSecret(prompt)
-	if len(key) > maxKey {
-		return "", fmt.Errorf("that is over %d bytes, which no key is; paste the key alone", maxKey)
-	} else if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' }) {
-		return "", errors.New("that has spaces, quotes or other characters that no key has; paste the key alone")
-	}
-	return key, err
-}
-
 // askKeysAgain asks for each key that the ladder removed.
-func askKeysAgain(ctx context.Context, command *cli.Command, instance *instance) error {
+func askKeysAgain(ctx context.Context, instance *instance) error {
 	models, err := wire.GetModels.Send(ctx, instance.worker, wire.None{})
 	if err != nil {
 		return err
@@ -150,10 +139,12 @@ func askKeysAgain(ctx context.Context, command *cli.Command, instance *instance)
 		model.KeyGone = false
 		change := wire.ModelChange{ModelKey: wire.ModelKey{Model: model}, Second: i == 1}
 		var failure error
-		if change.Key, failure = readKey(screen, fmt.Sprintf("Key for %s at %s (it is not shown; Enter to skip): ", model.Name, model.URL)); change.Key != "" {
-			failure = testAndSave(ctx, command, instance, change)
+		change.Key, failure = readKey(screen, fmt.Sprintf("Key for %s at %s (it is not shown; Enter to skip): ", model.Name, model.URL))
+		if change.Key != "" {
+			failure = testAndSave(ctx, instance, change)
 		} else if failure == nil || errors.Is(failure, io.EOF) {
-			failure = show(command, nil, fmt.Sprintf("The assistant cannot use %s until it has its key. Commands and alerts work. To give it later, run:\n  %s", model.Name, commandFor(change)))
+			failure = say(fmt.Sprintf("The assistant cannot use %s until it has its key. Commands and alerts work. "+
+				"To give it later, run:\n  %s", model.Name, commandFor(change)))
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s still has no key: %w", model.Name, failure))
@@ -170,7 +161,7 @@ func commandFor(change wire.ModelChange) string {
 	return line
 }
 
-func testAndSave(ctx context.Context, command *cli.Command, instance *instance, change wire.ModelChange) error {
+func testAndSave(ctx context.Context, instance *instance, change wire.ModelChange) error {
 	trial, err := testModel(ctx, instance, change.ModelKey)
 	if err != nil {
 		return err
@@ -184,15 +175,15 @@ func testAndSave(ctx context.Context, command *cli.Command, instance *instance, 
 		message += " when its first model is down"
 	}
 	if trial.Trouble == "" {
-		return show(command, nil, message+". It answered a test call. Ask it something in the chat.")
+		return say(message + ". It answered a test call. Ask it something in the chat.")
 	}
 	fmt.Fprintf(os.Stderr, "Saved, but the test call failed: %s.\n", trial.Trouble)
-	return show(command, nil, message+".")
+	return say(message + ".")
 }
 
 // testModel lists the host under a purpose of its own, so that the model in use keeps working whatever happens.
 func testModel(ctx context.Context, instance *instance, model wire.ModelKey) (wire.Trial, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	if _, err := wire.AllowAddress.Send(ctx, instance.warden, wire.Address{Purpose: wire.ForModelTest, URL: model.URL}); err != nil {
 		return wire.Trial{}, err
@@ -216,16 +207,4 @@ func saveModel(ctx context.Context, instance *instance, change wire.ModelChange)
 	}
 	_, err := wire.SetModel.Send(ctx, instance.worker, change)
 	return err
-}
-
-func describeModels(models [2]wire.Model) string {
-	var lines []string
-	for _, model := range models {
-		if model.KeyGone {
-			lines = append(lines, model.Name+" at "+model.URL+`, whose key was removed; "aromba key" sets it again`)
-		} else if model.URL != "" {
-			lines = append(lines, model.Name+" at "+model.URL)
-		}
-	}
-	return strings.Join(lines, "\n        then ")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -49,7 +48,7 @@ func showLog(ctx context.Context, command *cli.Command, instance *instance) erro
 		if line.Redactions > 0 {
 			outcome += fmt.Sprintf(", %d redacted", line.Redactions)
 		}
-		fmt.Fprintf(&text, "%s  %-12s  %s  (%s)\n", line.Time.Local().Format(time.DateTime), oneLine(line.Actor),
+		fmt.Fprintf(&text, "%s  %-12s  %s  (%s)\n", dateAndSecond(line.Time), oneLine(line.Actor),
 			oneLine(strings.TrimSpace(line.Action+" "+line.Subject)), oneLine(outcome))
 	}
 	return show(command, lines, text.String())

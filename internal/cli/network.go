@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -16,11 +15,7 @@ func networkCommand() *cli.Command {
 		Usage:       "list the hosts that the Worker may reach",
 		Description: example("aromba network"),
 		Flags:       []cli.Flag{jsonFlag()},
-		Action: withInstance(func(ctx context.Context, command *cli.Command, instance *instance) error {
-			hosts, err := wire.Hosts.Send(ctx, instance.warden, wire.None{})
-			if err != nil {
-				return err
-			}
+		Action: answerTo(wire.Hosts, func(command *cli.Command, hosts []string) error {
 			return show(command, hosts, cmp.Or(strings.Join(hosts, "\n"), "The Worker may reach no host."))
 		}),
 	}

@@ -23,8 +23,8 @@ func pairCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "pair",
 		Usage: "pair with a Telegram chat; a bot's token or a join key is asked for, or read from standard input",
-		Description: example("aromba pair --telegram\n" +
-			"         aromba pair --relay https://relay.example.com"),
+		Description: example("aromba pair --telegram",
+			"aromba pair --relay https://relay.example.com"),
 		Flags: []cli.Flag{jsonFlag(),
 			&cli.BoolFlag{Name: "telegram", Usage: "use a bot of your own, by a relay on this machine"},
 			&cli.StringFlag{Name: "telegram-url", Usage: "the Bot API's `ADDRESS`, if not Telegram's own"},
@@ -48,13 +48,13 @@ func pairCommand() *cli.Command {
 			case off:
 				return withInstance(unpair)(ctx, command)
 			}
-			return withInstance(showPairing)(ctx, command)
+			return answerTo(wire.Status, showPairing)(ctx, command)
 		},
 	}
 }
 
 func pair(ctx context.Context, command *cli.Command) error {
-	instance, err := findInstance(command, true)
+	instance, err := findInstance(command)
 	if err != nil {
 		return err
 	}
@@ -70,10 +70,7 @@ func pair(ctx context.Context, command *cli.Command) error {
 	if err != nil {
 		return instance.explain(err)
 	}
-	o := owner{instance, openScreen()}
-	if command.Bool("json") {
-		o.screen.Writer = os.Stderr
-	}
+	o := owner{instance, screenFor(command)}
 	if !wasRunning {
 		fmt.Fprint(o.screen, banner(instance, status))
 	}
@@ -86,7 +83,10 @@ func pair(ctx context.Context, command *cli.Command) error {
 	} else if command.Bool("json") {
 		return show(command, invitation, "")
 	}
-	up := "aromba up" + map[bool]string{true: " --home " + plain(string(instance.home))}[instance.named]
+	up := "aromba up"
+	if instance.named {
+		up += " --home " + plain(string(instance.home))
+	}
 	if !o.screen.interactive() {
 		if !wasRunning {
 			fmt.Fprintf(o.screen, "Telegram is answered only while Aromba runs, so start it now: %s\n", up)
@@ -203,11 +203,7 @@ func unpair(ctx context.Context, command *cli.Command, instance *instance) error
 	return show(command, parting, text)
 }
 
-func showPairing(ctx context.Context, command *cli.Command, instance *instance) error {
-	status, err := wire.Status.Send(ctx, instance.warden, wire.None{})
-	if err != nil {
-		return err
-	}
+func showPairing(command *cli.Command, status wire.WardenStatus) error {
 	return show(command, status.Pairing, describePairing(status.Pairing))
 }
 
@@ -227,7 +223,8 @@ func describePairing(pairing wire.Pairing) string {
 	case pairing.Group == "":
 		text = fmt.Sprintf("Paired with %s as %s, through %s.", pairing.Owner, pairing.Server, by)
 	default:
-		text = fmt.Sprintf("Paired with %s as %s in the group %q (approvers named: %d), through %s.", pairing.Owner, pairing.Server, pairing.Group, pairing.Approvers, by)
+		text = fmt.Sprintf("Paired with %s as %s in the group %q (approvers named: %d), through %s.",
+			pairing.Owner, pairing.Server, pairing.Group, pairing.Approvers, by)
 	}
 	if pairing.Trouble != "" {
 		text += "\nTrouble: " + oneLine(pairing.Trouble) + "."

@@ -16,7 +16,7 @@ func panicCommand() *cli.Command {
 		Name:        "panic",
 		Usage:       "stop Aromba, remove the model's key, and keep it from starting again; its data is kept",
 		Description: example("aromba panic"),
-		Action: withInstance(func(ctx context.Context, command *cli.Command, instance *instance) error {
+		Action: withInstance(func(ctx context.Context, _ *cli.Command, instance *instance) error {
 			step, err := wire.Disarming.Send(ctx, instance.warden, wire.None{})
 			if err != nil {
 				return err
@@ -26,7 +26,7 @@ func panicCommand() *cli.Command {
 				defer lock.Close()
 				unix.Flock(int(lock.Fd()), unix.LOCK_SH)
 			}
-			return show(command, nil, step.Card.Text)
+			return say(step.Card.Text)
 		}),
 	}
 }
@@ -41,7 +41,7 @@ func resumeCommand() *cli.Command {
 }
 
 func resume(ctx context.Context, command *cli.Command) error {
-	instance, err := findInstance(command, true)
+	instance, err := findInstance(command)
 	if err != nil {
 		return err
 	}
@@ -58,15 +58,8 @@ func resume(ctx context.Context, command *cli.Command) error {
 	if _, err := wire.Resume.Send(ctx, instance.warden, wire.None{}); err != nil {
 		return instance.explain(err)
 	}
-	if err := show(command, nil, message); err != nil {
+	if err := say(message); err != nil {
 		return err
 	}
-	return instance.explain(askKeysAgain(ctx, command, instance))
-}
-
-// panic goes to the Warden, since the Worker may be the reason for it. The Warden's notice is the answer.
-func (s *session) panic(ctx context.Context) error {
-	s.next, s.waiting = nil, nil
-	_, err := wire.Panic.Send(ctx, s.warden, wire.None{})
-	return err
+	return instance.explain(askKeysAgain(ctx, instance))
 }

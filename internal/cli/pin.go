@@ -13,12 +13,12 @@ func pinCommand() *cli.Command {
 		Name:        "pin",
 		Usage:       "set the PIN, which approves what cannot be undone; it is asked for, or read from standard input",
 		Description: example("aromba pin"),
-		Flags:       []cli.Flag{yesFlag()},
+		Flags:       []cli.Flag{yesToCardFlag()},
 		Action:      withInstance(setPIN),
 	}
 }
 
-func setPIN(ctx context.Context, command *cli.Command, instance *instance) error {
+func setPIN(ctx context.Context, _ *cli.Command, instance *instance) error {
 	pin, err := openScreen().readNewSecret("New PIN (4 to 6 digits): ", pinLike.MatchString)
 	if err != nil {
 		return err
@@ -26,5 +26,5 @@ func setPIN(ctx context.Context, command *cli.Command, instance *instance) error
 	if _, err := wire.SetPIN.Send(ctx, instance.warden, wire.NewPIN{PIN: pin}); err != nil {
 		return err
 	}
-	return show(command, nil, "The PIN is set.")
+	return say("The PIN is set.")
 }

@@ -35,7 +35,7 @@ func policyCommand() *cli.Command {
 func checkPolicy(ctx context.Context, command *cli.Command) error {
 	// The tables need no instance, but if one is running, its fences count too.
 	var fences []string
-	if instance, err := findInstance(command, true); err == nil {
+	if instance, err := findInstance(command); err == nil {
 		fences, _ = wire.Fences.Send(ctx, instance.warden, wire.None{})
 	}
 	rules, input := policy.New(fences), bufio.NewReader(os.Stdin)

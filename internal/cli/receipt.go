@@ -36,7 +36,7 @@ func receipt(ctx context.Context, command *cli.Command, instance *instance) erro
 	if err != nil {
 		return err
 	} else if saved.Off {
-		return show(command, nil, `No receipt is sent. "aromba receipt" still shows one, and a green chore's first run now comes as a card.`)
+		return say(`No receipt is sent. "aromba receipt" still shows one, and a green chore's first run now comes as a card.`)
 	}
-	return show(command, nil, fmt.Sprintf("The receipt comes each day at %s.", saved.At))
+	return say(fmt.Sprintf("The receipt comes each day at %s.", saved.At))
 }

@@ -32,7 +32,7 @@ func restoreCommand() *cli.Command {
 		ArgsUsage:   "FILE",
 		Description: example("aromba restore aromba.age"),
 		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask before replacing what is set up here, or taking over the chat"},
+			yesFlag("do not ask before replacing what is set up here, or taking over the chat"),
 			&cli.BoolFlag{Name: "without-chat", Usage: "leave the pairing and the heartbeat to the old server, and keep this one's"},
 		},
 		Action: restore,
@@ -43,7 +43,7 @@ func restore(ctx context.Context, command *cli.Command) error {
 	if err := needArguments(command, 1, 1); err != nil {
 		return err
 	}
-	instance, err := findInstance(command, true)
+	instance, err := findInstance(command)
 	if err != nil {
 		return err
 	} else if instance.home == layout.Installed && os.Geteuid() != 0 {
@@ -54,8 +54,8 @@ func restore(ctx context.Context, command *cli.Command) error {
 		return fmt.Errorf("%w; name a file that \"aromba backup\" made", err)
 	}
 	defer file.Close()
-	screen, withChat := openScreen(), !command.Bool("without-chat")
-	backup, size, err := unseal(screen, file)
+	withChat := !command.Bool("without-chat")
+	backup, size, err := unseal(openScreen(), file)
 	if err != nil {
 		return err
 	}
@@ -71,22 +71,26 @@ func restore(ctx context.Context, command *cli.Command) error {
 		lines = append(lines, stopTheOld)
 	}
 	fmt.Println(plain(strings.Join(lines, "\n")))
-	if len(lines) > 1 && !command.Bool("yes") && !(screen.interactive() && screen.confirm("Restore it?", false)) {
+	if len(lines) > 1 && !agrees(command, "Restore it?", false) {
 		return errors.New("nothing was changed; add --yes to agree")
 	}
 	return restoreInto(ctx, instance.home, io.NewSectionReader(backup, 0, size), withChat)
 }
 
 func restoreInto(ctx context.Context, home layout.Home, backup io.Reader, withChat bool) error {
-	ctx, stop := uninterrupted(ctx)
+	ctx, stop := untilInterrupted(ctx)
 	defer stop()
 	systemctl := func(verb string) error { return exec.Command("systemctl", verb, layout.WardenUnit).Run() }
 	isService := home == layout.Installed && (systemctl("is-enabled") == nil || systemctl("is-active") == nil)
 	if isService {
 		systemctl("stop") // a failure shows in the restore
 	}
+	errand := "restore"
+	if !withChat {
+		errand = "restore-without-chat"
+	}
 	var restored wire.Restored
-	err := askWarden(ctx, home, backup, &restored, map[bool]string{true: "restore", false: "restore-without-chat"}[withChat])
+	err := askWarden(ctx, home, backup, &restored, errand)
 	if err == nil {
 		fmt.Println(plain(describeRestored(restored)))
 	}
@@ -111,9 +115,11 @@ func describeRestored(restored wire.Restored) string {
 		lines = append(lines, fmt.Sprintf("- A restore ends no safety step. %s.", restored.Step.Holds()))
 	}
 	if strings.HasSuffix(restored.Kept, ".tar.gz") {
-		lines = append(lines, fmt.Sprintf("What was set up here is kept, though a Cut takes the model, notes and history out of it. To go back: aromba restore %s", restored.Kept))
+		lines = append(lines, fmt.Sprintf("What was set up here is kept, though a Cut takes the model, notes and history out of it. "+
+			"To go back: aromba restore %s", restored.Kept))
 	} else if restored.Kept != "" {
-		lines = append(lines, fmt.Sprintf("No backup could be made of what was here. Its files are kept in %s, and under that name in the Warden's folder of etc/aromba.", restored.Kept))
+		lines = append(lines, fmt.Sprintf("No backup could be made of what was here. "+
+			"Its files are kept in %s, and under that name in the Warden's folder of etc/aromba.", restored.Kept))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/urfave/cli/v3"
 
@@ -20,10 +19,7 @@ func scanCommand() *cli.Command {
 }
 
 func scan(ctx context.Context, command *cli.Command, instance *instance) error {
-	screen := openScreen()
-	if command.Bool("json") {
-		screen.Writer = os.Stderr
-	}
+	screen := screenFor(command)
 	var last wire.SurveyStep
 	err := wire.ScanServer.Stream(ctx, instance.warden, wire.None{}, func(step wire.SurveyStep, _ []byte) bool {
 		screen.progress(oneLine(step.Progress))

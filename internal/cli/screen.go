@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/urfave/cli/v3"
 	"golang.org/x/term"
-
-	"aromba/internal/prompt"
-	"aromba/manifests"
 )
 
 // A screen is where the chat happens: a terminal with line editing, or else plain lines.
@@ -40,6 +38,15 @@ func openScreen() *screen {
 	return &screen{Writer: terminal, terminal: terminal, input: input}
 }
 
+// screenFor keeps standard output for the JSON, if that is asked for.
+func screenFor(command *cli.Command) *screen {
+	screen := openScreen()
+	if command.Bool("json") {
+		screen.Writer = os.Stderr
+	}
+	return screen
+}
+
 // keys makes Ctrl-C clear what has been typed. On an empty line it leaves, as Ctrl-D does.
 type keys struct {
 	*input
@@ -53,7 +60,8 @@ func (k *keys) Read(into []byte) (int, error) {
 		return 0, err
 	}
 	last, typed := into[length-1], k.typed
-	if k.typed = last != controlC && last != '\r' && last != '\n'; length == 1 && last == controlC && typed {
+	k.typed = last != controlC && last != '\r' && last != '\n'
+	if length == 1 && last == controlC && typed {
 		return copy(into, []byte{controlE, controlU}), err
 	}
 	return length, err
@@ -134,47 +142,10 @@ func wrap(text string, width int) string {
 			if space := strings.LastIndexByte(line[:end], ' '); space > end/2 {
 				end = space + 1
 			}
-			rows, line = append(rows, line[:end]), lead+line[end:]
+			rows = append(rows, line[:end])
+			line = lead + line[end:]
 		}
 		rows = append(rows, line)
 	}
 	return strings.Join(rows, "\n")
-}
-
-// maxLine is more than any reader of a line accepts, so a line that was cut to it is still refused.
-const maxLine = 100 << 10
-
-// readLine returns the next line without its ending, or a mark of byte order.
-func readLine(reader *bufio.Reader) (string, error) {
-	var line []byte
-	for more := true; more; {
-		part, isPrefix, err := reader.ReadLine()
-		if err != nil && len(line) == 0 {
-			return "", err
-		}
-		line, more = append(line, part[:min(len(part), maxLine-len(line))]...), isPrefix
-	}
-	return string(manifests.Tidy(line)), nil
-}
-
-// readSecret prompts for a secret without showing it, or reads it as a line of standard input.
-func (s *screen) readSecret(question string) (string, error) {
-	secret, err := s.readPassword(question)
-	return strings.TrimSpace(secret), err
-}
-
-// readPassword is readSecret for what may begin or end with a space.
-func (s *screen) readPassword(question string) (string, error) {
-	if !isTerminal(os.Stdin) {
-		line, err := readLine(s.lines)
-		if err != nil && err != io.EOF {
-			return "", err
-		}
-		// Half of a line in UTF-16 would become a password that nobody can type.
-		if line, err = manifests.Text([]byte(line)); err != nil {
-			return "", fmt.Errorf("the line on standard input: %w", err)
-		}
-		return line, nil
-	}
-	return prompt.Hidden(question)
 }

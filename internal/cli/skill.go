@@ -24,7 +24,7 @@ func skillCommand() *cli.Command {
 			Usage:       "list the skills, their tools, and what each may see",
 			Description: example("aromba skill list --json"),
 			Flags:       []cli.Flag{jsonFlag()},
-			Action:      withInstance(listSkills),
+			Action:      answerTo(wire.Skills, listSkills),
 		}, {
 			Name:        "show",
 			Usage:       "show who signed a skill, where it came from, and what it may do",
@@ -46,7 +46,7 @@ func skillCommand() *cli.Command {
 			Description: example("aromba skill secret api-check api"),
 			Flags:       []cli.Flag{&cli.BoolFlag{Name: "forget", Usage: "remove it instead"}},
 			Action:      withInstance(setSecret),
-		}, switchCommand("on"), switchCommand("off")}, installCommands(), authorCommands()),
+		}, switchCommand("on"), switchCommand("off")}, skillInstallCommands(), authorCommands()),
 	}
 }
 
@@ -85,16 +85,12 @@ func setSecret(ctx context.Context, command *cli.Command, instance *instance) (e
 	case err != nil:
 		return err
 	case secret.Value == "":
-		return show(command, nil, "The secret is forgotten.")
+		return say("The secret is forgotten.")
 	}
-	return show(command, nil, fmt.Sprintf("Saved. It is sent only to %s, and neither the skill nor the model ever sees it.", place.Host))
+	return say(fmt.Sprintf("Saved. It is sent only to %s, and neither the skill nor the model ever sees it.", place.Host))
 }
 
-func listSkills(ctx context.Context, command *cli.Command, instance *instance) error {
-	skills, err := wire.Skills.Send(ctx, instance.warden, wire.None{})
-	if err != nil {
-		return err
-	}
+func listSkills(command *cli.Command, skills []wire.Skill) error {
 	text := ""
 	for _, skill := range skills {
 		text += skill.String() + "\n\n"
@@ -121,7 +117,7 @@ func setSetting(ctx context.Context, command *cli.Command, instance *instance) e
 	if strings.Contains(text, redact.Mark) {
 		text += "\nPart of that looks like a secret, so the skill's module gets it as shown. Save a secret with \"aromba skill secret\" instead."
 	}
-	return show(command, nil, text)
+	return say(text)
 }
 
 func switchCommand(position string) *cli.Command {
@@ -143,7 +139,7 @@ func switchCommand(position string) *cli.Command {
 			if _, err := wire.SwitchSkill.Send(ctx, instance.warden, wire.SkillSwitch{Skill: name, On: position == "on"}); err != nil {
 				return err
 			}
-			return show(command, nil, text)
+			return say(text)
 		}),
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -23,7 +24,7 @@ func statusCommand() *cli.Command {
 }
 
 func status(ctx context.Context, command *cli.Command) error {
-	instance, err := findInstance(command, true)
+	instance, err := findInstance(command)
 	if err != nil {
 		return err
 	}
@@ -37,32 +38,57 @@ func status(ctx context.Context, command *cli.Command) error {
 	if err != nil {
 		return instance.explain(err)
 	}
-	modelText, guards := `none; "aromba key" sets one`, "all hold"
-	if models[0].URL != "" {
-		modelText = describeModels(models)
-	}
-	pinText := map[bool]string{true: "set", false: `none; "aromba pin" sets one`}[warden.PIN]
-	if warden.Code {
-		pinText += ", and an authenticator code is set"
-	}
-	if gaps := warden.Gaps(); len(gaps) > 0 {
-		guards = strings.Join(gaps, "\n        ")
-	}
-	reach := []string{describePairing(warden.Pairing)}
-	if warden.Heartbeat != "" {
-		reach = append(reach, describeHeartbeat(warden))
-	}
-	chatText := strings.ReplaceAll(strings.Join(reach, "\n"), "\n", "\n        ")
-	chatText += fmt.Sprintf("\nMode    %s\n        %s", oneLine(warden.Prod.String()), warden.Probation)
-	if ladder := warden.Ladder; ladder.Step > wire.Calm {
-		chatText += fmt.Sprintf("\nStep    %d of 4, %s. %s\n        %s", ladder.Step, ladder.Step, ladder.Why, ladder.Step.Holds())
-	}
 	return show(command, struct {
 		wire.WardenStatus
 		Home   layout.Home `json:"home"`
 		Model  wire.Model  `json:"model,omitzero"`
 		Second wire.Model  `json:"second_model,omitzero"`
-	}{warden, instance.home, models[0], models[1]}, fmt.Sprintf(
-		"Aromba %s, running since %s\nHome    %s\nGuards  %s\nSkills  %d on\nFences  %d\nPIN     %s\nModel   %s\nChat    %s",
-		warden.Version, warden.Since.Local().Format("2 Jan 15:04"), instance.home, guards, warden.SkillsOn, warden.Fences, pinText, modelText, chatText))
+	}{warden, instance.home, models[0], models[1]}, describeStatus(warden, instance.home, models))
+}
+
+func describeStatus(warden wire.WardenStatus, home layout.Home, models [2]wire.Model) string {
+	text := fmt.Sprintf("Aromba %s, running since %s\n", warden.Version, dayAndMinute(warden.Since))
+	add := func(label string, lines ...string) {
+		for line := range strings.SplitSeq(strings.Join(lines, "\n"), "\n") {
+			text += fmt.Sprintf("%-8s%s\n", label, line)
+			label = ""
+		}
+	}
+	pin := `none; "aromba pin" sets one`
+	if warden.PIN {
+		pin = "set"
+	}
+	if warden.Code {
+		pin += ", and an authenticator code is set"
+	}
+	add("Home", string(home))
+	add("Guards", cmp.Or(strings.Join(warden.Gaps(), "\n"), "all hold"))
+	add("Skills", fmt.Sprint(warden.SkillsOn, " on"))
+	add("Fences", fmt.Sprint(warden.Fences))
+	add("PIN", pin)
+	add("Model", describeModels(models))
+	add("Chat", describePairing(warden.Pairing))
+	if warden.Heartbeat != "" {
+		add("", describeHeartbeat(warden))
+	}
+	add("Mode", oneLine(warden.Prod.String()), warden.Probation.String())
+	if ladder := warden.Ladder; ladder.Step > wire.Calm {
+		add("Step", fmt.Sprintf("%d of 4, %s. %s", ladder.Step, ladder.Step, ladder.Why), ladder.Step.Holds())
+	}
+	return text
+}
+
+func describeModels(models [2]wire.Model) string {
+	if models[0].URL == "" {
+		return `none; "aromba key" sets one`
+	}
+	var lines []string
+	for _, model := range models {
+		if model.KeyGone {
+			lines = append(lines, model.Name+" at "+model.URL+`, whose key was removed; "aromba key" sets it again`)
+		} else if model.URL != "" {
+			lines = append(lines, model.Name+" at "+model.URL)
+		}
+	}
+	return strings.Join(lines, "\nthen ")
 }

@@ -29,11 +29,11 @@ func timezone(ctx context.Context, command *cli.Command, instance *instance) err
 	if err != nil {
 		return err
 	} else if saved.Name == "" {
-		return show(command, nil, fmt.Sprintf("The time zone is the server's own, where it is %s.", time.Now().Format("15:04")))
+		return say(fmt.Sprintf("The time zone is the server's own, where it is %s.", time.Now().Format("15:04")))
 	}
 	zone, err := time.LoadLocation(saved.Name)
 	if err != nil {
 		return fmt.Errorf("this server no longer knows the time zone %s, so its own stands in; install the list with \"sudo apt-get install tzdata\"", saved.Name)
 	}
-	return show(command, nil, fmt.Sprintf("The time zone is %s, where it is %s.", saved.Name, time.Now().In(zone).Format("15:04")))
+	return say(fmt.Sprintf("The time zone is %s, where it is %s.", saved.Name, time.Now().In(zone).Format("15:04")))
 }

@@ -14,7 +14,7 @@ func trustCommand() *cli.Command {
 		Usage:       "give a skill's chore more of what its skill's manifest has; with no flag, all of it",
 		ArgsUsage:   "CHORE",
 		Description: example("aromba trust clear-cache --touches /var/cache/nginx/proxy"),
-		Flags: []cli.Flag{yesFlag(),
+		Flags: []cli.Flag{yesToCardFlag(),
 			&cli.StringSliceFlag{Name: "touches", Usage: "let it change this `PATH` too"},
 			&cli.StringSliceFlag{Name: "reads", Usage: "let it read this `PATH` too"},
 			&cli.BoolFlag{Name: "network", Usage: "let it use its skill's network"},

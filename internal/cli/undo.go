@@ -19,7 +19,7 @@ func undoCommand() *cli.Command {
 		Usage:       "take back a run, or else the last one",
 		ArgsUsage:   "[RUN]",
 		Description: example("aromba undo 12"),
-		Flags: []cli.Flag{yesFlag(), jsonFlag(),
+		Flags: []cli.Flag{yesToCardFlag(), jsonFlag(),
 			&cli.BoolFlag{Name: "list", Usage: "list the runs that can be undone"},
 			&cli.BoolFlag{Name: "free", Usage: "instead, give up undoing it and free its saved files, with the PIN"}},
 		Action: withInstance(undo),
@@ -51,8 +51,11 @@ func listRuns(ctx context.Context, command *cli.Command, instance *instance) err
 	}
 	var text strings.Builder
 	for _, run := range runs {
-		fmt.Fprintf(&text, "%d  %s  %s held  %s%s\n", run.Run, run.Started.Local().Format("2 Jan 15:04"), humanize.Bytes(uint64(run.Held)),
-			oneLine(run.Chore), map[bool]string{true: "  (undone, but for some files)"}[run.Undone])
+		fmt.Fprintf(&text, "%d  %s  %s held  %s", run.Run, dayAndMinute(run.Started), humanize.Bytes(uint64(run.Held)), oneLine(run.Chore))
+		if run.Undone {
+			text.WriteString("  (undone, but for some files)")
+		}
+		text.WriteString("\n")
 	}
 	if len(runs) == 0 {
 		text.WriteString("There is no run to undo.")

@@ -19,7 +19,7 @@ func upCommand() *cli.Command {
 		Usage:       `run Aromba in the foreground, and print "ready" once it answers`,
 		Description: example("aromba up --home /tmp/aromba"),
 		Action: func(_ context.Context, command *cli.Command) error {
-			instance, err := findInstance(command, true)
+			instance, err := findInstance(command)
 			if err != nil {
 				return err
 			}
@@ -38,7 +38,7 @@ func tryCommand() *cli.Command {
 		Usage:       "run Aromba on a private home, and chat with it; needs no account, key or root",
 		Description: example("aromba try"),
 		Action: func(ctx context.Context, command *cli.Command) error {
-			instance, err := findInstance(command, false)
+			instance, err := privateInstance(command)
 			if err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ func updateCommand() *cli.Command {
 		Name:        "update",
 		Usage:       "install the newest version of Aromba now",
 		Description: example("aromba update --check"),
-		Flags: []cli.Flag{yesFlag(),
+		Flags: []cli.Flag{yesToCardFlag(),
 			&cli.BoolFlag{Name: "check", Usage: "only say whether there is one"},
 			&cli.BoolFlag{Name: "rollback", Usage: "go back to the version before, and never install this one again"}},
 		Action: withInstance(update),
@@ -56,7 +56,7 @@ func update(ctx context.Context, command *cli.Command, instance *instance) error
 		} else if now.Running != wanted {
 			return fmt.Errorf(`%s failed three times, so %s is back; "journalctl -u aromba-warden" says how it failed`, wanted, now.Running)
 		}
-		return show(command, nil, fmt.Sprintf("Aromba %s is running.", wanted))
+		return say(fmt.Sprintf("Aromba %s is running.", wanted))
 	}
 	return fmt.Errorf(`%s has not started; "journalctl -u aromba-warden" says why, and "aromba update --rollback" goes back`, wanted)
 }
@@ -70,37 +70,4 @@ func goBackUnaided(ctx context.Context) error {
 		return fmt.Errorf("%s is in place again, but did not start (%v): %s", versions.Current(layout.Installed), err, said)
 	}
 	return nil
-}
-
-func reportsCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "reports",
-		Usage:       "tell the publisher of each safety step, so that a bad release is halted; off unless you turn it on",
-		ArgsUsage:   "[on|off]",
-		Description: example("aromba reports on"),
-		Flags:       []cli.Flag{jsonFlag()},
-		Action:      withInstance(reports),
-	}
-}
-
-func reports(ctx context.Context, command *cli.Command, instance *instance) error {
-	if word := command.Args().First(); command.NArg() > 1 || word != "" && word != "on" && word != "off" {
-		return misusef(command, "give on, off, or nothing")
-	} else if word != "" {
-		if _, err := wire.SetReports.Send(ctx, instance.warden, wire.Reports{On: word == "on"}); err != nil {
-			return err
-		}
-	}
-	status, err := wire.Updates.Send(ctx, instance.warden, wire.None{})
-	if err != nil {
-		return err
-	}
-	const holds = "A report holds the step, the kind of trigger, Aromba's version and a random id of this install, and nothing else."
-	text := `Reports are off, so none is sent. "aromba reports on" tells the publisher of each safety step and rollback. ` + holds
-	if status.Off != "" {
-		text = "No report is sent: " + status.Off + "."
-	} else if status.Reports {
-		text = fmt.Sprintf("Reports are on: each safety step and rollback is told to %s. %s", status.Host, holds)
-	}
-	return show(command, status, text)
 }

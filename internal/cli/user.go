@@ -2,13 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -26,7 +22,7 @@ func userCommand() *cli.Command {
 			Usage:       "add a user; the password is asked for, or read from standard input",
 			ArgsUsage:   "NAME",
 			Description: example("aromba user add ada"),
-			Flags:       []cli.Flag{yesFlag()},
+			Flags:       []cli.Flag{yesToCardFlag()},
 			Action:      withInstance(givePassword(wire.AddUser, "%s can log in to the dashboard, and set up an authenticator code there.")),
 		}, {
 			Name:        "list",
@@ -39,14 +35,14 @@ func userCommand() *cli.Command {
 			Usage:       "remove a user, whose sessions end at once",
 			ArgsUsage:   "NAME",
 			Description: example("aromba user remove ada"),
-			Flags:       []cli.Flag{yesFlag()},
+			Flags:       []cli.Flag{yesToCardFlag()},
 			Action:      withInstance(removeUser),
 		}, {
 			Name:        "passwd",
 			Usage:       "set a user's password and end their sessions; it is asked for, or read from standard input",
 			ArgsUsage:   "NAME",
 			Description: example("aromba user passwd ada --no-code"),
-			Flags:       []cli.Flag{yesFlag(), &cli.BoolFlag{Name: "no-code", Usage: "also turn off their authenticator code, as when the phone is lost"}},
+			Flags:       []cli.Flag{yesToCardFlag(), &cli.BoolFlag{Name: "no-code", Usage: "also turn off their authenticator code, as when the phone is lost"}},
 			Action:      withInstance(givePassword(wire.SetPassword, "%s has a new password, and their sessions have ended.")),
 		}},
 	}
@@ -74,7 +70,9 @@ func givePassword(request wire.Request[wire.UserWish, wire.None], done string) f
 		users, err := wire.Users.Send(ctx, instance.warden, wire.None{})
 		if err != nil {
 			return err
-		} else if exists := slices.ContainsFunc(users, func(user wire.User) bool { return user.Name == name }); exists == (request == wire.AddUser) {
+		}
+		exists := slices.ContainsFunc(users, func(user wire.User) bool { return user.Name == name })
+		if isAdding := request == wire.AddUser; exists == isAdding {
 			_, err := request.Send(ctx, instance.warden, wire.UserWish{Name: name})
 			return err
 		}
@@ -96,19 +94,8 @@ func givePassword(request wire.Request[wire.UserWish, wire.None], done string) f
 		if place, err := wire.ShowDashboard.Send(ctx, instance.warden, wire.None{}); err == nil && !place.On {
 			done += "\n" + dashboardIsOff
 		}
-		return show(command, nil, fmt.Sprintf(done, name))
+		return say(fmt.Sprintf(done, name))
 	}
-}
-
-// readNewSecret has a person type it twice, unless it does not fit and will be refused anyway.
-func (s *screen) readNewSecret(prompt string, fits func(string) bool) (string, error) {
-	secret, err := s.readSecret(prompt)
-	if err == nil && isTerminal(os.Stdin) && fits(strings.TrimSpace(secret)) {
-		if again, err := s.readSecret("Again: "); err != nil || again != secret {
-			return "", errors.Join(err, errors.New("the two differ, so nothing was changed; try again"))
-		}
-	}
-	return secret, err
 }
 
 func removeUser(ctx context.Context, command *cli.Command, instance *instance) error {
@@ -119,7 +106,7 @@ func removeUser(ctx context.Context, command *cli.Command, instance *instance) e
 	if _, err := wire.RemoveUser.Send(ctx, instance.warden, wire.UserWish{Name: name}); err != nil {
 		return err
 	}
-	return show(command, nil, name+" is removed.")
+	return say(name + " is removed.")
 }
 
 func listUsers(ctx context.Context, command *cli.Command, instance *instance) error {
@@ -129,15 +116,16 @@ func listUsers(ctx context.Context, command *cli.Command, instance *instance) er
 	} else if len(users) == 0 {
 		return show(command, users, `Nobody can log in to the dashboard. "aromba user add NAME" makes the first user.`)
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	var rows [][]string
 	for _, user := range users {
-		seen := "never logged in"
-		if !user.Seen.IsZero() {
-			seen = "logged in " + user.Seen.Local().Format(time.DateTime)
+		login, seen := "password", "never logged in"
+		if user.HasCode {
+			login = "password and code"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", user.Name, map[bool]string{true: "password and code", false: "password"}[user.HasCode], seen)
+		if !user.Seen.IsZero() {
+			seen = "logged in " + dateAndSecond(user.Seen)
+		}
+		rows = append(rows, []string{user.Name, login, seen})
 	}
-	table.Flush()
-	return show(command, users, text.String())
+	return show(command, users, columns(rows))
 }

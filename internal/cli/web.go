@@ -57,5 +57,6 @@ func showWeb(ctx context.Context, command *cli.Command, instance *instance) erro
 	} else if len(listed) == 0 {
 		return show(command, listed, `The web tool is off. "aromba web on" lets the assistant read a few documentation sites.`)
 	}
-	return show(command, listed, fmt.Sprintf("The web tool is on, for %s.\nEach of these sites can see which of its pages the assistant asks for.", wire.ListDomains(listed)))
+	return show(command, listed, fmt.Sprintf("The web tool is on, for %s.\n"+
+		"Each of these sites can see which of its pages the assistant asks for.", wire.ListDomains(listed)))
 }

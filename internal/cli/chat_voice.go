@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 
 	"aromba/internal/link"
 	"aromba/internal/wire"
@@ -13,12 +11,7 @@ import (
 // speak quotes a voice note back, and has it answered. Its words go straight to the Worker, so they
 // can neither choose from a card nor be taken for a PIN.
 func (s *session) speak(ctx context.Context, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return fmt.Errorf("%w; name an Ogg Opus file", err)
-	}
-	defer file.Close()
-	audio, err := io.ReadAll(io.LimitReader(file, link.MaxAudio+1))
+	audio, err := readPast(path, link.MaxAudio)
 	if err != nil {
 		return fmt.Errorf("%w; name an Ogg Opus file", err)
 	}

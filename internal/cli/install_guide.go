@@ -70,8 +70,9 @@ func (g guide) steps(status wire.WardenStatus, model wire.Model) []step {
 	if !g.command.IsSet("relay") {
 		pairFlags = append(pairFlags, "--telegram")
 	}
+	isCut := status.Ladder.Step == wire.Cut
 	return []step{{
-		name: "resume", words: []string{"resume"}, asked: g.command.Bool("resume") && status.Ladder.Step == wire.Cut, done: status.Ladder.Step != wire.Cut,
+		name: "resume", words: []string{"resume"}, asked: g.command.Bool("resume") && isCut, done: !isCut,
 		question: fmt.Sprintf("Aromba stands at Cut. %s Resume now?", oneLine(status.Ladder.Why)),
 		without:  `Aromba stands at Cut, so nothing is watched, and no chore runs. "aromba resume" ends that.`,
 	}, {
@@ -98,7 +99,8 @@ func (g guide) chooseModel() (words []string) {
 		line, _ := g.screen.readLine()
 		return strings.TrimSpace(line)
 	}
-	answer := cmp.Or(ask(fmt.Sprintf("Which provider: %s? Or give a compatible server's address. [%s]", providerNames(), providers.OpenAI)), providers.OpenAI)
+	question := fmt.Sprintf("Which provider: %s? Or give a compatible server's address. [%s]", providerNames(), providers.OpenAI)
+	answer := cmp.Or(ask(question), providers.OpenAI)
 	if strings.Contains(answer, "://") {
 		return []string{"--url=" + answer, "--model=" + ask("Which model?")}
 	}
@@ -160,10 +162,12 @@ func (g guide) take(step step) bool {
 func describeGuards(status wire.WardenStatus) []string {
 	lines := []string{fmt.Sprintf(`Fences: %d. Nothing in Aromba reads or changes a fenced path. "aromba fence" lists them, and adds one.`, status.Fences)}
 	if status.DecoysFault == "" {
-		lines = append(lines, "Decoys are planted: made-up secrets in a home, under /etc and in /var/www. If Aromba ever opens one, it stops itself. You may leave them in backups.")
+		lines = append(lines, "Decoys are planted: made-up secrets in a home, under /etc and in /var/www. "+
+			"If Aromba ever opens one, it stops itself. You may leave them in backups.")
 	}
 	if status.Probation.On {
-		lines = append(lines, status.Probation.String()+` So it watches, alerts and clears caches, but holds back any other fix, even one that you approve. "aromba probation end" ends it now.`)
+		lines = append(lines, status.Probation.String()+` So it watches, alerts and clears caches, `+
+			`but holds back any other fix, even one that you approve. "aromba probation end" ends it now.`)
 	}
 	return append(lines, status.Gaps()...)
 }

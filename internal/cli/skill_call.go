@@ -18,8 +18,8 @@ func callCommand() *cli.Command {
 		Name:      "call",
 		Usage:     "call one tool or watcher, as the model would; SKILL is an installed name, or a folder to build and try",
 		ArgsUsage: "SKILL TOOL [JSON]",
-		Description: example(`aromba skill call system biggest '{"path": "/var"}'` + "\n" +
-			`         aromba skill call ./greeter hello '{"name": "Ada"}' --trace`),
+		Description: example(`aromba skill call system biggest '{"path": "/var"}'`,
+			`aromba skill call ./greeter hello '{"name": "Ada"}' --trace`),
 		Flags: []cli.Flag{jsonFlag(), setFlag(),
 			&cli.BoolFlag{Name: "trace", Usage: "show the skill's log, and each request with its verdict"}},
 		DisableSliceFlagSeparator: true,
@@ -31,7 +31,8 @@ func callSkill(ctx context.Context, command *cli.Command) error {
 	if err := needArguments(command, 2, 3); err != nil {
 		return err
 	}
-	call := wire.ToolCall{Skill: command.Args().Get(0), Tool: command.Args().Get(1), Input: json.RawMessage(command.Args().Get(2)), Trace: command.Bool("trace")}
+	call := wire.ToolCall{Skill: command.Args().Get(0), Tool: command.Args().Get(1),
+		Input: json.RawMessage(command.Args().Get(2)), Trace: command.Bool("trace")}
 	if !isInput(call.Input) {
 		return misusef(command, notInput)
 	}

@@ -81,7 +81,8 @@ func describeTry(home layout.Home, owner *user.User, backup wire.Backup) string 
 		lines = append(lines, `Two cannot share one pairing, so do not start "aromba try" again once this is taken over.`)
 	}
 	if owner.Uid != "0" {
-		lines = append(lines, fmt.Sprintf("Any program of %s's could have changed all this, and here it will act as root. Take it over only if you know it for your own.", owner.Username))
+		lines = append(lines, fmt.Sprintf("Any program of %s's could have changed all this, and here it will act as root. "+
+			"Take it over only if you know it for your own.", owner.Username))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -13,7 +13,7 @@ import (
 	"aromba/internal/wire"
 )
 
-func installCommands() []*cli.Command {
+func skillInstallCommands() []*cli.Command {
 	wider := func() cli.Flag {
 		return &cli.BoolFlag{Name: "wider", Usage: "let it ask for more than the installed version; the difference is shown, and needs the PIN"}
 	}
@@ -22,7 +22,7 @@ func installCommands() []*cli.Command {
 		Usage:       "install or upgrade a skill from a package, an HTTPS address or a folder",
 		ArgsUsage:   "SOURCE",
 		Description: example("aromba skill install https://example.com/slow-pages.aromba"),
-		Flags: []cli.Flag{wider(), yesFlag(),
+		Flags: []cli.Flag{wider(), yesToCardFlag(),
 			&cli.StringFlag{Name: "signer", Usage: "refuse it unless it is signed by this public `KEY`"}},
 		Action: withInstance(installSkill),
 	}, {
@@ -30,14 +30,14 @@ func installCommands() []*cli.Command {
 		Usage:       "install a skill again from where it came from; with no name, every skill",
 		ArgsUsage:   "[SKILL]",
 		Description: example("aromba skill update slow-pages"),
-		Flags:       []cli.Flag{wider(), yesFlag()},
+		Flags:       []cli.Flag{wider(), yesToCardFlag()},
 		Action:      withInstance(updateSkills),
 	}, {
 		Name:        "rollback",
 		Usage:       "restore the version before the installed one",
 		ArgsUsage:   "SKILL",
 		Description: example("aromba skill rollback slow-pages"),
-		Flags:       []cli.Flag{wider(), yesFlag()},
+		Flags:       []cli.Flag{wider(), yesToCardFlag()},
 		Action: withSkill(func(ctx context.Context, command *cli.Command, instance *instance, name string) error {
 			return settle(ctx, command, instance, wire.RollBackSkill, wire.RollBack{Skill: name, Wider: command.Bool("wider")}, "")
 		}),
@@ -46,7 +46,7 @@ func installCommands() []*cli.Command {
 		Usage:       "remove a skill, with its settings, secrets and state",
 		ArgsUsage:   "SKILL",
 		Description: example("aromba skill remove slow-pages"),
-		Flags:       []cli.Flag{yesFlag()},
+		Flags:       []cli.Flag{yesToCardFlag()},
 		Action: withSkill(func(ctx context.Context, command *cli.Command, instance *instance, name string) error {
 			return settle(ctx, command, instance, wire.RemoveSkill, wire.SkillName{Skill: name}, "")
 		}),
@@ -116,7 +116,7 @@ func updateSkills(ctx context.Context, command *cli.Command, instance *instance)
 		}
 	}
 	if len(failures) == 0 {
-		return show(command, nil, "No skill has been installed, so there is nothing to update.")
+		return say("No skill has been installed, so there is nothing to update.")
 	} else if errors.Join(failures...) != nil {
 		return errShown
 	}

@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"sync"
-	"time"
 
 	"aromba/internal/wire"
 )
@@ -42,8 +39,8 @@ func turn[Arguments any](ctx context.Context, s *session, request wire.Request[A
 	watching.Wait()
 	s.screen.answer(answer)
 	// The Warden rehearses what the Worker proposed only after answering it.
-	for step := (wire.Step{}); err == nil && !step.Done; s.screen.progress(oneLine(step.Progress)) {
-		step, err = wire.Rehearsals.Send(running, s.warden, wire.Stop{})
+	if err == nil {
+		err = s.awaitRehearsals(running)
 	}
 	if s.screen.working(""); running.Err() == nil {
 		return err
@@ -84,62 +81,4 @@ func (s *session) goOn(ctx context.Context, ask wire.Sequel) error {
 		s.current = result
 	}
 	return err
-}
-
-// watchSequels shows how the assistant goes on after a card that was answered on the phone.
-func (s *session) watchSequels(ctx context.Context) {
-	for ctx.Err() == nil {
-		var last wire.Event
-		if wire.GoOn.Stream(ctx, s.worker, wire.Sequel{Wait: true}, func(event wire.Event, _ []byte) bool {
-			last = event
-			return !event.Done
-		}) != nil {
-			time.Sleep(time.Second)
-		} else if last.Text != "" {
-			s.mutex.Lock()
-			fmt.Fprintf(s.screen, "%s\n\n", plain(strings.TrimRight(last.Text, "\n")))
-			s.mutex.Unlock()
-		}
-	}
-}
-
-// draft prints what is new of an answer, on a terminal. It is given the whole so far, so nothing
-// gets past plain by being cut in two.
-func (s *screen) draft(soFar, working string) {
-	if !s.interactive() {
-		return
-	}
-	if soFar = strings.TrimSpace(plain(soFar)); !strings.HasPrefix(s.drafted, soFar) {
-		if !strings.HasPrefix(soFar, s.drafted) {
-			s.endDraft()
-		}
-		if s.drafted == "" {
-			s.working("")
-		}
-		fmt.Print(soFar[len(s.drafted):])
-		s.drafted = soFar
-	}
-	if working != "" {
-		s.endDraft()
-		s.working(working)
-	}
-}
-
-func (s *screen) endDraft() {
-	if s.drafted != "" {
-		fmt.Print("\n\n")
-	}
-	s.drafted = ""
-}
-
-// answer prints an answer, or the rest of one whose draft is on the screen.
-func (s *screen) answer(text string) {
-	if s.drafted != "" && strings.HasPrefix(strings.TrimSpace(plain(text)), s.drafted) {
-		s.draft(text, "")
-		text = ""
-	}
-	s.endDraft()
-	if s.working(""); text != "" {
-		fmt.Fprintf(s, "%s\n\n", plain(strings.TrimRight(text, "\n")))
-	}
 }

@@ -58,7 +58,8 @@ func takeSource(ctx context.Context, ask *wire.Install) (err error) {
 	if ask.Package, err = read("", packages.MaxPackage); err != nil {
 		return err
 	}
-	if ask.Signature, err = read(packages.SignatureSuffix, packages.MaxSignature); errors.Is(err, fs.ErrNotExist) || err == nil && len(ask.Signature) == 0 {
+	ask.Signature, err = read(packages.SignatureSuffix, packages.MaxSignature)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(ask.Signature) == 0 {
 		if _, err := packages.Unpack(ask.Package); err != nil {
 			return err
 		}
@@ -89,7 +90,8 @@ func download(ctx context.Context, address string) (io.ReadCloser, error) {
 	request.Header.Set("Accept-Encoding", "identity")
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("%s could not be downloaded (%w); check the address, or download the package and its signature yourself", address, errors.Unwrap(err))
+		return nil, fmt.Errorf("%s could not be downloaded (%w); check the address, or download the package and its signature yourself",
+			address, errors.Unwrap(err))
 	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
