@@ -51,7 +51,8 @@ func splitSentences(text string) (sentences []string) {
 	start := 0
 	for _, found := range sentenceEnd().FindAllStringSubmatchIndex(text, -1) {
 		end := max(found[3], found[5])
-		sentences, start = append(sentences, text[start:end]), end
+		sentences = append(sentences, text[start:end])
+		start = end
 	}
 	return append(sentences, text[start:])
 }

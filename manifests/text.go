@@ -31,7 +31,8 @@ func Tidy[Saved string | []byte](text Saved) Saved {
 	var tidied []byte
 	for line := range strings.Lines(strings.TrimLeft(string(text), "\ufeff")) {
 		if before, isEnded := strings.CutSuffix(line, "\n"); isEnded {
-			tidied, line = append(tidied, strings.TrimRight(before, "\r")...), "\n"
+			tidied = append(tidied, strings.TrimRight(before, "\r")...)
+			line = "\n"
 		}
 		tidied = append(tidied, line...)
 	}

@@ -89,7 +89,8 @@ func entriesOf(content []byte) (entries []entry) {
 		switch node.Kind {
 		case unstable.Table, unstable.ArrayTable, unstable.KeyValue:
 			for key := node.Key(); len(place) < maxDepth && key.Next(); {
-				place, line = append(slices.Clip(place), string(key.Node().Data)), lineOf(key.Node())
+				place = append(slices.Clip(place), string(key.Node().Data))
+				line = lineOf(key.Node())
 			}
 		}
 		if node.Kind == unstable.KeyValue {

@@ -120,14 +120,18 @@ func (l *line) run(ctx context.Context) {
 }
 
 func (l *line) take(ctx context.Context, said link.Said) {
-	var reply chat.Reply
-	if message := messageOf(said); message.Asks() {
-		reply = l.ask(ctx, said)
-	} else if reply = l.answer(ctx, said); message.Command() == link.Stop {
+	message := messageOf(said)
+	answer := l.answer
+	if message.Asks() {
+		answer = l.ask
+	}
+	reply := answer(ctx, said)
+	if message.Command() == link.Stop {
 		l.mutex.Lock()
 		if l.hasStopped {
-			l.hasStopped, reply.Text = false, chat.Stopped
+			reply.Text = chat.Stopped
 		}
+		l.hasStopped = false
 		l.mutex.Unlock()
 	}
 	if ctx.Err() == nil {

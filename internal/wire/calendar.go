@@ -91,7 +91,7 @@ func (c Calendar) Troubles(now time.Time) (lines []string) {
 
 // Describe is its line in a list, and its troubles.
 func (c Calendar) Describe(now time.Time) string {
-	line := fmt.Sprintf("%s: %s from %s, read %s ago", c.Name, counted(c.Events, "event"), cmp.Or(c.Host, "a file"), age(now.Sub(c.Copied)))
+	line := fmt.Sprintf("%s: %s from %s, read %s ago", c.Name, Count(c.Events, "event"), cmp.Or(c.Host, "a file"), age(now.Sub(c.Copied)))
 	return strings.Join(append([]string{line}, c.Troubles(now)...), "\n")
 }
 

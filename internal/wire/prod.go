@@ -38,7 +38,7 @@ type Probation struct {
 }
 
 // Left is as in "3 days left".
-func (p Probation) Left() string { return counted(p.DaysLeft, "day") + " left" }
+func (p Probation) Left() string { return Count(p.DaysLeft, "day") + " left" }
 
 func (p Probation) String() string {
 	switch {

@@ -48,14 +48,15 @@ func age(since time.Duration) string {
 	case since < time.Minute:
 		return "under a minute"
 	case since < 2*time.Hour:
-		return counted(int(since.Minutes()), "minute")
+		return Count(int(since.Minutes()), "minute")
 	case since < 48*time.Hour:
-		return counted(int(since.Hours()), "hour")
+		return Count(int(since.Hours()), "hour")
 	}
-	return counted(int(since.Hours()/24), "day")
+	return Count(int(since.Hours()/24), "day")
 }
 
-func counted(number int, noun string) string {
+// Count writes "1 skill" or "2 skills".
+func Count(number int, noun string) string {
 	if number == 1 {
 		return "1 " + noun
 	}

@@ -87,7 +87,8 @@ func (r *report) count(server *sdk.Server, s scope, logs kind, scan sdk.Scan) (t
 	}
 	// A range of time is a question about the log, wherever its lines are by now.
 	scan.Filter.Since, scan.Filter.Until = times.Since, times.Until
-	scan.Rotated, scan.Unfinished = s.Rotated || starred || s.Since != "" || s.Until != "", true
+	scan.Rotated = s.Rotated || starred || s.Since != "" || s.Until != ""
+	scan.Unfinished = true
 	tally, err = server.Scan(scan)
 	r.Path, r.Rotated = scan.Path, scan.Rotated
 	r.condition += times.String()

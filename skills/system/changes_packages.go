@@ -37,7 +37,8 @@ func (r *changeReport) packages(server *sdk.Server) error {
 		by := whoAsked(sessions, line.time)
 		at := slices.IndexFunc(batches, func(b *batch) bool { return b.verb == verb && b.by == by && line.time.Sub(b.last) <= sessionPause })
 		if at < 0 {
-			at, batches = len(batches), append(batches, &batch{verb: verb, by: by, first: line.time})
+			at = len(batches)
+			batches = append(batches, &batch{verb: verb, by: by, first: line.time})
 		}
 		current := batches[at]
 		current.names = appendNew(current.names, name)

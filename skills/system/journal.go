@@ -44,7 +44,8 @@ func (j journal) newest(server *sdk.Server, q query) (sdk.Lines, error) {
 	if j.name != "" {
 		command = append(command, j.flag, j.name)
 	} else if q.errors {
-		command, filter.Pattern = append(command, "-p", "warning"), ""
+		command = append(command, "-p", "warning")
+		filter.Pattern = ""
 	}
 	if filter == (sdk.Filter{}) {
 		command = append(command, "-n", strconv.Itoa(q.budget.lines+1))

@@ -70,7 +70,8 @@ func watchCPU(server *sdk.Server, record cpuRecord) (cpuRecord, error) {
 			server.Metric(sdk.Metric{Name: "steal", Value: tenths(stolen), Unit: "%"})
 		}
 	}
-	record.Boot, record.Samples = boot, append(record.Samples, now)
+	record.Boot = boot
+	record.Samples = append(record.Samples, now)
 	for len(record.Samples) > 1 && now.Time-record.Samples[1].Time >= sustainedSeconds {
 		record.Samples = record.Samples[1:]
 	}

@@ -161,7 +161,8 @@ func (c *calendar) addTime(hours, minutes, half string) error {
 	c.early = c.early || hour < 6
 	c.bare = c.bare || half == "" && hour <= 12
 	c.halved = c.halved || half != ""
-	c.hours, c.minute = append(c.hours, strconv.Itoa(hour)), strconv.Itoa(minute)
+	c.hours = append(c.hours, strconv.Itoa(hour))
+	c.minute = strconv.Itoa(minute)
 	return nil
 }
 

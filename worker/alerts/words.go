@@ -137,15 +137,14 @@ func short(text string) string {
 	return string(letters)
 }
 
+// length rounds to the one unit that a person would use.
 func length(span time.Duration) string {
-	count, unit := max(1, span.Round(time.Minute)/time.Minute), "minute"
-	if span >= 48*time.Hour {
-		count, unit = span.Round(24*time.Hour)/(24*time.Hour), "day"
-	} else if span >= 2*time.Hour || span == time.Hour {
-		count, unit = span.Round(time.Hour)/time.Hour, "hour"
+	count := func(unit time.Duration) int { return max(1, int(span.Round(unit)/unit)) }
+	switch {
+	case span >= 48*time.Hour:
+		return wire.Count(count(24*time.Hour), "day")
+	case span >= 2*time.Hour || span == time.Hour:
+		return wire.Count(count(time.Hour), "hour")
 	}
-	if count > 1 {
-		unit += "s"
-	}
-	return fmt.Sprintf("%d %s", count, unit)
+	return wire.Count(count(time.Minute), "minute")
 }

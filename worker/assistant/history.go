@@ -82,7 +82,8 @@ func (h *history) load(ctx context.Context) {
 	h.loaded, h.saved = err == nil, nil
 	for _, encoded := range turns {
 		turn, damaged := decodeMemory(encoded)
-		h.saved, err = append(h.saved, turn), errors.Join(err, damaged)
+		h.saved = append(h.saved, turn)
+		err = errors.Join(err, damaged)
 	}
 	if err != nil {
 		log.Printf("the history cannot be read: %v", err)

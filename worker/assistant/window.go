@@ -137,7 +137,8 @@ func split(messages []model.Message, role string) (parts [][]model.Message) {
 	begins := 0
 	for end := 1; end <= len(messages); end++ {
 		if end == len(messages) || messages[end].Role == role {
-			parts, begins = append(parts, messages[begins:end]), end
+			parts = append(parts, messages[begins:end])
+			begins = end
 		}
 	}
 	return parts

@@ -1,13 +1,11 @@
 package calendar
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"aromba/internal/wire"
 	"aromba/worker/calendar/ics"
@@ -37,68 +35,6 @@ type Reminder struct {
 type reminders struct {
 	Last  int
 	Items []Reminder
-}
-
-// grant returns a reminder as a wish leaves it.
-func (c *Calendar) grant(wish Wish, item Reminder, now time.Time) (Reminder, error) {
-	w, isNew := wish.when, item.Number == 0
-	repeat := strings.TrimPrefix(cmp.Or(w.repeat, item.Repeat), once)
-	switch item.Title = cmp.Or(ics.Line(c.clean(wish.title)), item.Title); {
-	case w.fault != nil:
-		return item, w.fault
-	case w.isEmpty() && (isNew || wish.title == ""):
-		return item, errNoTime
-	case w.isEitherHalf && w.partOfDay == "":
-		at := w.clock.Face()
-		return item, wire.Errorf(wire.Invalid, "at %s can be read two ways; write %s or %s", at.Format("3:04"), at.Format("15:04"), at.Add(12*time.Hour).Format("15:04"))
-	case item.Title == "" || utf8.RuneCountInString(wish.title) > ics.MaxTitle:
-		return item, wire.Errorf(wire.Invalid, "say what to remind you of, in up to %d characters, like this:\n/remind Friday at 9 to renew the domain", ics.MaxTitle)
-	case w.isEmpty():
-		return item, nil
-	case w.hasDelay && repeat != "":
-		return item, wire.Errorf(wire.Invalid, "a reminder that repeats needs a time of day, like this:\n/remind every Monday at 8 to check the backups")
-	case w.hasDelay:
-		item.Zone, item.Start, item.Repeat = ics.UTC, ics.WallOf(now.Add(w.delay).UTC()), ""
-	default:
-		item.Start = item.startFor(w, repeat, now)
-		if item.Zone, item.Repeat = "", repeat; item.Start <= ics.WallOf(now) && repeat == "" {
-			return item, wire.Errorf(wire.Invalid, "%s is past, for it is now %s; name a later time, or set your zone with /timezone",
-				item.Start.Face().Format(timeFormat), now.Format(timeFormat))
-		}
-	}
-	item.Rule, item.Told = ruleOf(item.Repeat, item.Start), item.Start-1
-	if item.Repeat != "" {
-		item.Told = item.wallAt(now)
-	}
-	return item, nil
-}
-
-// startFor returns the first time that some words and a repeat give it.
-func (r Reminder) startFor(w when, repeat string, now time.Time) ics.Wall {
-	present := ics.WallOf(now)
-	day, clock := present.Midnight(), w.timeOfDay(usualTime)
-	if r.Number != 0 {
-		next, waits := r.next(now)
-		was := ics.WallOf(next)
-		if clock = w.timeOfDay((was - was.Midnight()) / 60 * 60); w.day == nil && repeat != "" && repeat == r.Repeat {
-			return r.Start.Midnight() + clock // the series keeps its days
-		} else if w.day == nil && waits {
-			day = was.Midnight()
-		}
-	}
-	if day = w.firstDay(day); clock >= ics.Day && day == present.Midnight() && day+clock-ics.Day > present {
-		clock -= ics.Day // after midnight, tonight has begun
-	}
-	isOff := func() bool { return repeat == "weekday" && isWeekend(day) }
-	for day+clock <= present && !w.isPinned || isOff() && w.day == nil {
-		day = w.firstDay(day + ics.Day)
-	}
-	return day + clock
-}
-
-func isWeekend(day ics.Wall) bool {
-	weekday := day.Face().Weekday()
-	return weekday == time.Saturday || weekday == time.Sunday
 }
 
 const timeFormat = wire.DayFormat + " 15:04"
@@ -161,20 +97,20 @@ func (c *Calendar) Remind(ctx context.Context, number int, wish *Wish, tell func
 	}
 	now := c.Now()
 	c.editReminders(func(own *reminders) {
-		own.Items = slices.DeleteFunc(own.Items, func(old Reminder) bool {
-			return old.Repeat == "" && old.Told >= old.Start && old.Start < old.wallAt(now)-keptAfter
-		})
+		own.dropSent(now)
 		at := slices.IndexFunc(own.Items, func(item Reminder) bool { return item.Number == number })
-		if at >= 0 {
+		switch {
+		case at >= 0:
 			before = own.Items[at]
-		} else if number != 0 || wish == nil {
+		case number != 0 || wish == nil:
 			err = wire.Errorf(wire.Missing, "there is no reminder %d; /reminders lists them", number)
-		} else if len(own.Items) >= maxReminders {
+		case len(own.Items) >= maxReminders:
 			err = wire.Errorf(wire.Limit, "there is room for %d reminders; /reminders lists them, and can delete some", maxReminders)
 		}
 		if err == nil && wish != nil {
 			after, err = c.grant(*wish, before, now)
 		}
+		isNews := true
 		switch {
 		case err != nil:
 			return
@@ -183,26 +119,36 @@ func (c *Calendar) Remind(ctx context.Context, number int, wish *Wish, tell func
 		case at >= 0:
 			own.Items[at] = after
 		default:
-			if cause := wire.CauseOf(ctx); cause != 0 {
-				after.Cause = fmt.Sprint(cause, " ", wish.when.delay)
-			}
-			if twin := slices.IndexFunc(own.Items, func(item Reminder) bool {
-				isSameMessage := item.Cause != "" && item.Cause == after.Cause
-				return isSameMessage && item.Title == after.Title && (wish.when.hasDelay || item.Start == after.Start)
-			}); twin >= 0 {
-				after = own.Items[twin]
-				return
-			}
-			own.Last++
-			after.Number = own.Last
-			own.Items = append(own.Items, after)
+			after, isNews = own.add(after, wish.when, wire.CauseOf(ctx))
 		}
-		if tell != nil {
+		if isNews && tell != nil {
 			c.Announce("", tell(before, after))
 		}
 	})
 	c.toRing.Ring()
 	return before, after, err
+}
+
+func (r *reminders) dropSent(now time.Time) {
+	r.Items = slices.DeleteFunc(r.Items, func(old Reminder) bool {
+		return old.Repeat == "" && old.Told >= old.Start && old.Start < old.wallAt(now)-keptAfter
+	})
+}
+
+// add numbers a reminder, unless the chat's message that is its cause has set it already.
+func (r *reminders) add(item Reminder, w when, cause int64) (_ Reminder, isNew bool) {
+	if cause != 0 {
+		item.Cause = fmt.Sprint(cause, " ", w.delay)
+		for _, twin := range r.Items {
+			if twin.Cause == item.Cause && twin.Title == item.Title && (w.hasDelay || twin.Start == item.Start) {
+				return twin, false
+			}
+		}
+	}
+	r.Last++
+	item.Number = r.Last
+	r.Items = append(r.Items, item)
+	return item, true
 }
 
 // editReminders saves a change and what it announces together, so that no crash has one without the other.

@@ -234,20 +234,3 @@ func (w *when) timeOfDay(usual ics.Wall) ics.Wall {
 	}
 	return w.clock
 }
-
-// ruleOf returns the RRULE for a repeat. A month's 29th, 30th or 31st is the last day of one that is shorter.
-func ruleOf(repeat string, start ics.Wall) string {
-	interval, unit, isSeveral := strings.Cut(repeat, " ")
-	if !isSeveral {
-		interval, unit = "1", repeat
-	}
-	unit = strings.TrimSuffix(unit, "s")
-	rule, ok := map[string]string{"day": "DAILY", "weekday": "DAILY;BYDAY=MO,TU,WE,TH,FR", "week": "WEEKLY", "month": "MONTHLY",
-		"year": "YEARLY;BYMONTH=" + strconv.Itoa(int(start.Face().Month()))}[unit]
-	if !ok {
-		return ""
-	} else if day := start.Face().Day(); day > 28 && (unit == "month" || unit == "year") {
-		rule += ";BYSETPOS=1;BYMONTHDAY=-1," + strconv.Itoa(day)
-	}
-	return "FREQ=" + rule + ";INTERVAL=" + interval
-}

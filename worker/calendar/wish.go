@@ -3,7 +3,10 @@ package calendar
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"aromba/internal/wire"
 	"aromba/worker/calendar/ics"
@@ -75,4 +78,83 @@ func WishOf(when, title string) (wish Wish) {
 	}
 	wish.title = wire.Inert(ics.Line(title))
 	return wish
+}
+
+// grant returns a reminder as a wish leaves it.
+func (c *Calendar) grant(wish Wish, item Reminder, now time.Time) (Reminder, error) {
+	w, isNew := wish.when, item.Number == 0
+	repeat := strings.TrimPrefix(cmp.Or(w.repeat, item.Repeat), once)
+	switch item.Title = cmp.Or(ics.Line(c.clean(wish.title)), item.Title); {
+	case w.fault != nil:
+		return item, w.fault
+	case w.isEmpty() && (isNew || wish.title == ""):
+		return item, errNoTime
+	case w.isEitherHalf && w.partOfDay == "":
+		at := w.clock.Face()
+		return item, wire.Errorf(wire.Invalid, "at %s can be read two ways; write %s or %s", at.Format("3:04"), at.Format("15:04"), at.Add(12*time.Hour).Format("15:04"))
+	case item.Title == "" || utf8.RuneCountInString(wish.title) > ics.MaxTitle:
+		return item, wire.Errorf(wire.Invalid, "say what to remind you of, in up to %d characters, like this:\n/remind Friday at 9 to renew the domain", ics.MaxTitle)
+	case w.isEmpty():
+		return item, nil
+	case w.hasDelay && repeat != "":
+		return item, wire.Errorf(wire.Invalid, "a reminder that repeats needs a time of day, like this:\n/remind every Monday at 8 to check the backups")
+	case w.hasDelay:
+		item.Zone, item.Start, item.Repeat = ics.UTC, ics.WallOf(now.Add(w.delay).UTC()), ""
+	default:
+		item.Start = item.startFor(w, repeat, now)
+		if item.Zone, item.Repeat = "", repeat; item.Start <= ics.WallOf(now) && repeat == "" {
+			return item, wire.Errorf(wire.Invalid, "%s is past, for it is now %s; name a later time, or set your zone with /timezone",
+				item.Start.Face().Format(timeFormat), now.Format(timeFormat))
+		}
+	}
+	item.Rule, item.Told = ruleOf(item.Repeat, item.Start), item.Start-1
+	if item.Repeat != "" {
+		item.Told = item.wallAt(now)
+	}
+	return item, nil
+}
+
+// startFor returns the first time that some words and a repeat give it.
+func (r Reminder) startFor(w when, repeat string, now time.Time) ics.Wall {
+	present := ics.WallOf(now)
+	day, clock := present.Midnight(), w.timeOfDay(usualTime)
+	if r.Number != 0 {
+		next, waits := r.next(now)
+		was := ics.WallOf(next)
+		if clock = w.timeOfDay((was - was.Midnight()) / 60 * 60); w.day == nil && repeat != "" && repeat == r.Repeat {
+			return r.Start.Midnight() + clock // the series keeps its days
+		} else if w.day == nil && waits {
+			day = was.Midnight()
+		}
+	}
+	if day = w.firstDay(day); clock >= ics.Day && day == present.Midnight() && day+clock-ics.Day > present {
+		clock -= ics.Day // after midnight, tonight has begun
+	}
+	isOff := func() bool { return repeat == "weekday" && isWeekend(day) }
+	for day+clock <= present && !w.isPinned || isOff() && w.day == nil {
+		day = w.firstDay(day + ics.Day)
+	}
+	return day + clock
+}
+
+func isWeekend(day ics.Wall) bool {
+	weekday := day.Face().Weekday()
+	return weekday == time.Saturday || weekday == time.Sunday
+}
+
+// ruleOf returns the RRULE for a repeat. A month's 29th, 30th or 31st is the last day of one that is shorter.
+func ruleOf(repeat string, start ics.Wall) string {
+	interval, unit, isSeveral := strings.Cut(repeat, " ")
+	if !isSeveral {
+		interval, unit = "1", repeat
+	}
+	unit = strings.TrimSuffix(unit, "s")
+	rule, ok := map[string]string{"day": "DAILY", "weekday": "DAILY;BYDAY=MO,TU,WE,TH,FR", "week": "WEEKLY", "month": "MONTHLY",
+		"year": "YEARLY;BYMONTH=" + strconv.Itoa(int(start.Face().Month()))}[unit]
+	if !ok {
+		return ""
+	} else if day := start.Face().Day(); day > 28 && (unit == "month" || unit == "year") {
+		rule += ";BYSETPOS=1;BYMONTHDAY=-1," + strconv.Itoa(day)
+	}
+	return "FREQ=" + rule + ";INTERVAL=" + interval
 }

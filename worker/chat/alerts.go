@@ -114,7 +114,7 @@ func (e exchange) check([]string) (string, error) {
 		return "No skill that is on has a watcher, so nothing is watched.", err
 	}
 	digest, failure := e.Watchers.Digest(e.ctx, time.Time{})
-	return fmt.Sprintf("Ran %s.%s\n\n%s", count(watchers, "watcher"), stalled(digest), e.Watchers.Desk.Overview(true)), cmp.Or(err, failure)
+	return fmt.Sprintf("Ran %s.%s\n\n%s", wire.Count(watchers, "watcher"), stalled(digest), e.Watchers.Desk.Overview(true)), cmp.Or(err, failure)
 }
 
 func stalled(digest wire.AlertDigest) string {
@@ -144,7 +144,7 @@ func (e exchange) alerts(words []string) (string, error) {
 	if len(digest.Open) > 0 {
 		parts = append(parts, "/explain, /snooze and /mute take an alert's number.")
 	}
-	parts = append(parts, fmt.Sprintf("%s on.%s", count(digest.Watchers, "watcher"), stalled(digest)), e.Watchers.Desk.Silences())
+	parts = append(parts, fmt.Sprintf("%s on.%s", wire.Count(digest.Watchers, "watcher"), stalled(digest)), e.Watchers.Desk.Silences())
 	return strings.Join(append(parts, "To see or change when you are told:\n/alerts thresholds"), "\n\n"), err
 }
 

@@ -86,10 +86,3 @@ func (e exchange) runSkill(skill wire.Skill, command string, words []string) str
 	}
 	return wire.FromStranger(skill.Name, text)
 }
-
-func count(number int, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", number, noun)
-}

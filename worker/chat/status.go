@@ -24,7 +24,7 @@ func (e exchange) status([]string) (string, error) {
 	if name := e.Models().First.Name; name != "" {
 		model = "model " + name
 	}
-	parts = append(parts, fmt.Sprintf("Aromba %s: %s on, %s, %s", status.Version, count(status.SkillsOn, "skill"), count(status.Fences, "fence"), model))
+	parts = append(parts, fmt.Sprintf("Aromba %s: %s on, %s, %s", status.Version, wire.Count(status.SkillsOn, "skill"), wire.Count(status.Fences, "fence"), model))
 	if status.Prod.On {
 		parts = append(parts, wire.Prod{On: true}.String())
 	}

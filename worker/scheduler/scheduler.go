@@ -6,9 +6,7 @@ package scheduler
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/binary"
-	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -67,16 +65,19 @@ type Scheduler struct {
 }
 
 // Open returns a scheduler that works for as long as life lasts. now gives the time in the owner's zone.
-func Open(life context.Context, toolbox Toolbox, database *store.Store, now func() time.Time) (*Scheduler, error) {
-	s := &Scheduler{life: life, toolbox: toolbox, store: database, now: now, started: time.Now(),
-		news: await.NewBell(), rounds: make(chan struct{}, maxRounds)}
-	var errs [4]error
-	s.Desk, errs[0] = alerts.Open(life, database, now)
-	s.History, errs[1] = charts.Open(life, database, now)
-	s.rosters, errs[2] = store.RecallAll[[]*watcher](life, database, store.Runs)
-	binary.Read(rand.Reader, binary.BigEndian, &s.salt)
-	errs[3] = database.Recall(life, store.Counters, "salt", &s.salt)
-	return s, errors.Join(errs[:]...)
+func Open(life context.Context, toolbox Toolbox, database *store.Store, now func() time.Time) (s *Scheduler, err error) {
+	s = &Scheduler{life: life, toolbox: toolbox, store: database, now: now, started: time.Now(),
+		salt: rand.Uint64(), news: await.NewBell(), rounds: make(chan struct{}, maxRounds)}
+	if s.Desk, err = alerts.Open(life, database, now); err != nil {
+		return nil, err
+	}
+	if s.History, err = charts.Open(life, database, now); err != nil {
+		return nil, err
+	}
+	if s.rosters, err = store.RecallAll[[]*watcher](life, database, store.Runs); err != nil {
+		return nil, err
+	}
+	return s, database.Recall(life, store.Counters, "salt", &s.salt)
 }
 
 // Changed says that the skills may have changed.

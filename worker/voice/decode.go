@@ -106,7 +106,8 @@ func unpack(note []byte) (s stream, err error) {
 		case page.GranulePosition > uint64(wire.MaxSamples/2*ticksPerSample)+uint64(header.PreSkip):
 			return s, errTooLong
 		case len(packet) > 0 && (len(s.packets) > 0 || !bytes.HasPrefix(packet, []byte("OpusTags"))):
-			s.packets, s.ticks = append(s.packets, packet), page.GranulePosition
+			s.packets = append(s.packets, packet)
+			s.ticks = page.GranulePosition
 		}
 	}
 }

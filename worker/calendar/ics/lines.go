@@ -135,7 +135,8 @@ func unfold(file io.Reader, take func(number int, line []byte) error) error {
 					return err
 				}
 			}
-			whole, begins = append(whole[:0], bytes.TrimLeft(line, " \t\ufeff")...), number
+			whole = append(whole[:0], bytes.TrimLeft(line, " \t\ufeff")...)
+			begins = number
 		}
 	}
 	if limited.N == 0 {
@@ -185,7 +186,8 @@ func parse(file io.Reader) (*component, error) {
 				return fmt.Errorf("its parts nest over %d deep at line %d", maxDepth, number)
 			}
 			outer, part := open[len(open)-1], &component{kind: kind, line: number, isBroken: true}
-			outer.parts, open = append(outer.parts, part), append(open, part)
+			outer.parts = append(outer.parts, part)
+			open = append(open, part)
 		case p.name == "END":
 			if at := slices.IndexFunc(open, func(c *component) bool { return c.kind == kind }); at >= 0 {
 				open[at].isBroken, open = false, open[:at]

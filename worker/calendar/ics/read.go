@@ -94,7 +94,10 @@ func Read(file io.Reader, owners *time.Location) (File, error) {
 func Line(text string) string {
 	text = strings.Join(strings.Fields(strings.Map(func(r rune) rune {
 		// The joiners spell emoji and Persian.
-		if r >= ' ' && r <= '~' || unicode.IsSpace(r) || r == '\u200c' || r == '\u200d' || !unicode.In(r, unicode.Cc, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point) && r < 0xe0000 {
+		if r >= ' ' && r <= '~' || unicode.IsSpace(r) || unicode.Is(unicode.Join_Control, r) {
+			return r
+		}
+		if r < 0xe0000 && !unicode.In(r, unicode.Cc, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point) {
 			return r
 		}
 		return -1

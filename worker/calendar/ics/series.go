@@ -101,7 +101,8 @@ func (r *reader) change(series entry, changes []entry) {
 	// Each part is stored with all the series' dates.
 	r.dateCount += len(changes) * (len(series.Skipped) + len(series.SkippedDays) + len(series.Extra))
 	if len(changes) > maxParts || len(changes) > 0 && r.dateCount > maxDates {
-		r.Faults, changes = append(r.Faults, Fault{series.Title, series.line, "it is changed from a date onward too often, so those changes hold for one occurrence each"}), nil
+		r.Faults = append(r.Faults, Fault{series.Title, series.line, "it is changed from a date onward too often, so those changes hold for one occurrence each"})
+		changes = nil
 	}
 	slices.SortFunc(changes, func(a, b entry) int { return cmp.Compare(at(a), at(b)) })
 	before := series.Event
@@ -111,6 +112,7 @@ func (r *reader) change(series entry, changes []entry) {
 		later := *series.Event
 		later.Title, later.Place, later.Cancelled, later.Length = change.Title, change.Place, change.Cancelled, change.Length
 		later.Part = &Part{at(change), Horizon, r.onWall(stamp{change.Start, change.Zone, change.AllDay}, series.Event, own) - at(change)}
-		before, r.Events = &later, append(r.Events, &later)
+		before = &later
+		r.Events = append(r.Events, &later)
 	}
 }
