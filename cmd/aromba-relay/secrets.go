@@ -22,6 +22,20 @@ func botFlags(name string, bot *wire.Bot) *flag.FlagSet {
 	return flags
 }
 
+// readyBot asks for a bot if there is none, and else holds the saved one to what the flags say.
+func readyBot(options relay.Options, bot wire.Bot) error {
+	switch {
+	case isMissing(options.BotFile):
+		return askBot(options, bot)
+	case bot.TakeOver:
+		_, err := relay.SaveBot(context.Background(), options, bot)
+		return err
+	case bot.URL != "":
+		return relay.CheckURL(options, bot.URL)
+	}
+	return nil
+}
+
 func setBot(arguments []string) error {
 	var bot wire.Bot
 	options, err := parse(botFlags("bot", &bot), arguments)

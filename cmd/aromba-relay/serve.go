@@ -32,20 +32,16 @@ func serve(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	if isMissing(options.BotFile) {
-		err = askBot(options, bot)
-	} else if bot.TakeOver {
-		_, err = relay.SaveBot(context.Background(), options, bot)
-	} else if bot.URL != "" {
-		err = relay.CheckURL(options, bot.URL)
-	}
-	if options.Pace = *pace; *open {
-		options.KeyFile = ""
-	} else if err == nil && isMissing(options.KeyFile) {
-		err = showNewKey(options)
-	}
-	if err != nil {
+	if err := readyBot(options, bot); err != nil {
 		return err
+	}
+	options.Pace = *pace
+	if *open {
+		options.KeyFile = ""
+	} else if isMissing(options.KeyFile) {
+		if err := showNewKey(options); err != nil {
+			return err
+		}
 	}
 	running, err := relay.Open(options)
 	if err != nil {
@@ -74,7 +70,8 @@ func isPrivate(address string) bool {
 func listen(address, certificate, key string) (net.Listener, error) {
 	if certificate == "" && key == "" {
 		if !isPrivate(address) {
-			return nil, fmt.Errorf("plain HTTP at %q could show tokens and PINs to the network; listen at 127.0.0.1:PORT behind an HTTPS proxy, or give --cert and --key", address)
+			return nil, fmt.Errorf("plain HTTP at %q could show tokens and PINs to the network; "+
+				"listen at 127.0.0.1:PORT behind an HTTPS proxy, or give --cert and --key", address)
 		}
 		return net.Listen("tcp", address)
 	}

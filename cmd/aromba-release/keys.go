@@ -23,7 +23,8 @@ func keygenCommand() *cli.Command {
 	return &cli.Command{Name: "keygen", Usage: "make the release, freeze and rotation keys, and the build settings",
 		Description: "Passwords are asked for, or read a line each from standard input.\n\n" +
 			"Example: aromba-release keygen --keys ~/aromba-keys --host https://example.com/aromba",
-		Flags:  []cli.Flag{keysFlag(true), &cli.StringFlag{Name: "host", Required: true, Usage: "the `URL` at which the site will be served"}, noPasswordFlag()},
+		Flags: []cli.Flag{keysFlag(true),
+			&cli.StringFlag{Name: "host", Required: true, Usage: "the `URL` at which the site will be served"}, noPasswordFlag()},
 		Action: keygen}
 }
 

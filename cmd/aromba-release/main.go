@@ -85,11 +85,13 @@ func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 func keysFlag(required bool) cli.Flag {
-	return &cli.StringFlag{Name: "keys", Sources: cli.EnvVars("AROMBA_KEYS"), Required: required, Usage: "the publisher's own `FOLDER`, which keygen makes"}
+	return &cli.StringFlag{Name: "keys", Sources: cli.EnvVars("AROMBA_KEYS"), Required: required,
+		Usage: "the publisher's own `FOLDER`, which keygen makes"}
 }
 
 func siteFlag() cli.Flag {
-	return &cli.StringFlag{Name: "site", Sources: cli.EnvVars("AROMBA_SITE"), Value: "site", Usage: "the `FOLDER` of static files that the release host serves"}
+	return &cli.StringFlag{Name: "site", Sources: cli.EnvVars("AROMBA_SITE"), Value: "site",
+		Usage: "the `FOLDER` of static files that the release host serves"}
 }
 
 func site(command *cli.Command) publish.Site { return publish.Site(command.String("site")) }

@@ -18,7 +18,8 @@ import (
 
 func serveCommand() *cli.Command {
 	return &cli.Command{Name: "serve", Usage: "serve the site, answer the freeze poll, take reports and move the rollout; needs no key",
-		Description: "It speaks plain HTTP. Put a proxy for HTTPS in front, and let that keep no log.\n\nExample: aromba-release serve --site /srv/releases",
+		Description: "It speaks plain HTTP. Put a proxy for HTTPS in front, and let that keep no log.\n\n" +
+			"Example: aromba-release serve --site /srv/releases",
 		Flags: []cli.Flag{siteFlag(), &cli.StringFlag{Name: "listen", Value: "127.0.0.1:8470", Usage: "listen on `ADDRESS`"},
 			&cli.StringFlag{Name: "totals", Value: "totals.json", Usage: "keep the nightly totals in `FILE`"}},
 		Action: runHost}
@@ -37,7 +38,8 @@ func runHost(ctx context.Context, command *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: host, MaxHeaderBytes: 4 << 10, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Minute, IdleTimeout: time.Minute,
+	server := &http.Server{Handler: host, MaxHeaderBytes: 4 << 10,
+		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Minute, IdleTimeout: time.Minute,
 		ErrorLog: log.New(io.Discard, "", 0)} // its lines would name addresses
 	ctx, stop := untilStopped(ctx)
 	defer stop()

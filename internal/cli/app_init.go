@@ -83,7 +83,8 @@ func guessApp(command *cli.Command) (app guess.App, err error) {
 		return app, errors.New("/root is root's alone, so no app runs there; put the app in a folder under /srv, and run this in that")
 	} else if manifests.Within(folder, "/root") {
 		to := filepath.Join("/srv", filepath.Base(folder))
-		return app, fmt.Errorf("/root is root's alone, so no app runs there; move the folder first: mv -T %s %s && cd %[2]s", shellWord(folder), shellWord(to))
+		return app, fmt.Errorf("/root is root's alone, so no app runs there; move the folder first: mv -T %s %s && cd %[2]s",
+			shellWord(folder), shellWord(to))
 	} else if _, absent := os.Lstat(filepath.Join(folder, appFile)); absent == nil {
 		return app, fmt.Errorf(`%s has an %s already, which is left as it is; edit that, then run "aromba app apply"`, folder, appFile)
 	}

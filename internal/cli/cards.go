@@ -23,7 +23,8 @@ type owner struct {
 }
 
 // follow makes a request that ends in a card, and shows its progress meanwhile.
-func follow[Arguments any](ctx context.Context, o owner, request wire.Request[Arguments, wire.Step], arguments Arguments) (card wire.Card, err error) {
+func follow[Arguments any](ctx context.Context, o owner,
+	request wire.Request[Arguments, wire.Step], arguments Arguments) (card wire.Card, err error) {
 	defer o.screen.working("")
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()

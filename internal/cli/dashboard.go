@@ -83,7 +83,8 @@ func showDashboard(ctx context.Context, command *cli.Command, instance *instance
 	} else if place.Domain == "" {
 		text.WriteString("Only this server can reach it. \"aromba dashboard on --domain NAME\" publishes it with HTTPS.\n")
 	}
-	fmt.Fprintf(&text, "\nTo reach it by an SSH tunnel, run this on your own computer:\n  ssh -N -L %d:127.0.0.1:%[1]d %s\nand open\n  http://%s:%[1]d/\n"+
+	fmt.Fprintf(&text, "\nTo reach it by an SSH tunnel, run this on your own computer:\n"+
+		"  ssh -N -L %d:127.0.0.1:%[1]d %s\nand open\n  http://%s:%[1]d/\n"+
 		"A browser sends a cookie to every port of a name. This name keeps your login from whatever else you open on localhost.\n",
 		place.Port, sshTarget(), place.Tunnel)
 	if len(users) == 0 {

@@ -208,3 +208,13 @@ func saveModel(ctx context.Context, instance *instance, change wire.ModelChange)
 	_, err := wire.SetModel.Send(ctx, instance.worker, change)
 	return err
 }
+
+func readKey(screen *screen, prompt string) (string, error) {
+	key, err := screen.readSecret(prompt)
+	if len(key) > maxKey {
+		return "", fmt.Errorf("that is over %d bytes, which no key is; paste the key alone", maxKey)
+	} else if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' }) {
+		return "", errors.New("that has spaces, quotes or other characters that no key has; paste the key alone")
+	}
+	return key, err
+}

@@ -123,7 +123,8 @@ func (o owner) join(ctx context.Context, command *cli.Command, before wire.Pairi
 		return wire.Pair.Send(ctx, o.warden, joining)
 	}
 
-	fmt.Fprint(o.screen, "In Telegram, open https://t.me/BotFather and send it /newbot.\nAnswer its two questions, and copy the token that it gives you.\n")
+	fmt.Fprint(o.screen, "In Telegram, open https://t.me/BotFather and send it /newbot.\n"+
+		"Answer its two questions, and copy the token that it gives you.\n")
 	question := "Token (it is not shown): "
 	if before.Bot != "" && before.Relay == "" {
 		question = fmt.Sprintf("Token (it is not shown; Enter keeps @%s): ", oneLine(before.Bot))
@@ -163,7 +164,8 @@ func (o owner) invite(invitation wire.Invitation) error {
 	if err := showQR(o.screen, bot+"?start="+code); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(o.screen, "\nScan that, or open this and tap Start:\n  %[1]s?start=%[2]s\nFor a group, open this instead:\n  %[1]s?startgroup=%[2]s\n"+
+	_, err := fmt.Fprintf(o.screen, "\nScan that, or open this and tap Start:\n  %[1]s?start=%[2]s\n"+
+		"For a group, open this instead:\n  %[1]s?startgroup=%[2]s\n"+
 		"Or send @%[3]s this:\n  /start %[4]s\nWhoever does so first becomes the owner. The code works once, until %[5]s.\n",
 		bot, code, oneLine(invitation.Bot), oneLine(invitation.Code), invitation.Expires.Local().Format("15:04"))
 	return err

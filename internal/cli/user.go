@@ -42,8 +42,9 @@ func userCommand() *cli.Command {
 			Usage:       "set a user's password and end their sessions; it is asked for, or read from standard input",
 			ArgsUsage:   "NAME",
 			Description: example("aromba user passwd ada --no-code"),
-			Flags:       []cli.Flag{yesToCardFlag(), &cli.BoolFlag{Name: "no-code", Usage: "also turn off their authenticator code, as when the phone is lost"}},
-			Action:      withInstance(givePassword(wire.SetPassword, "%s has a new password, and their sessions have ended.")),
+			Flags: []cli.Flag{yesToCardFlag(),
+				&cli.BoolFlag{Name: "no-code", Usage: "also turn off their authenticator code, as when the phone is lost"}},
+			Action: withInstance(givePassword(wire.SetPassword, "%s has a new password, and their sessions have ended.")),
 		}},
 	}
 }

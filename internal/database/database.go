@@ -18,7 +18,8 @@ func Open(path string, migrations fs.FS, pragmas ...string) (*sql.DB, error) {
 	// A process in a cell has no folder for temporary files.
 	// The lock must come first, or the log needs an index file that a full disk would refuse.
 	// The driver sorts these by name, and "main." keeps the others behind it.
-	options := url.Values{"_pragma": append([]string{"locking_mode(exclusive)", "main.journal_mode(wal)", "main.cache_size(-256)", "temp_store(memory)"}, pragmas...)}
+	usual := []string{"locking_mode(exclusive)", "main.journal_mode(wal)", "main.cache_size(-256)", "temp_store(memory)"}
+	options := url.Values{"_pragma": append(usual, pragmas...)}
 	whole, err := filepath.Abs(path) // or its first folder would be read as a host
 	if err != nil {
 		return nil, err

@@ -58,7 +58,8 @@ fi
 `
 
 func zsh(root *cli.Command) string {
-	return fmt.Sprintf(zshScript, cases(root, "subcommands=(%s) flags=(%s) valued=(%s)", func(name, usage string) string { return quote(name + ":" + usage) }))
+	described := func(name, usage string) string { return quote(name + ":" + usage) }
+	return fmt.Sprintf(zshScript, cases(root, "subcommands=(%s) flags=(%s) valued=(%s)", described))
 }
 
 // cases returns a shell's case for each command. Its format takes three lists: the subcommands,
@@ -76,7 +77,8 @@ func cases(root *cli.Command, format string, offer func(name, usage string) stri
 				valued = append(valued, option.name)
 			}
 		}
-		fmt.Fprintf(&text, "\t%s) "+format+" ;;\n", quote(command.FullName()), strings.Join(subcommands, " "), strings.Join(options, " "), strings.Join(valued, " "))
+		fmt.Fprintf(&text, "\t%s) "+format+" ;;\n", quote(command.FullName()),
+			strings.Join(subcommands, " "), strings.Join(options, " "), strings.Join(valued, " "))
 	}
 	return text.String()
 }
