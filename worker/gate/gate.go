@@ -1,4 +1,4 @@
-// Package gate is the Worker's only way to the network. The Warden makes each connection, and pipes its bytes.
+// Package gate is the Worker's only way to the network, but for its relay. The Warden makes each connection, and pipes its bytes.
 package gate
 
 import (
