@@ -42,7 +42,7 @@ kind = "text"
 kind = "path"`, h.Folder), ""))
 	for name, colour := range map[string]string{"green": "green", "yellow": "yellow", "red": "red", "broken": "green", "grave": "green", "idle": "green"} {
 		script := fmt.Sprintf("#!/bin/sh\n# name: %s\n# summary: For tests\n# safety: %s\n# verb: clean\n# network: no\n# touches: %s/%[1]s\n# schedule: 0 0 29 2 *\n"+
-			"# max_changes: 2000\ncd %[3]s/%[1]s && rm -f old && [ ! -e fault ]\n", name, colour, h.Folder)
+			"# max_changes: 2000\ncd %[3]s/%[1]s && rm -f old* && [ ! -e fault ]\n", name, colour, h.Folder)
 		testbed.Must(t, os.Mkdir(filepath.Join(h.Folder, name), 0o755), testbed.AddChore(h.Release, "house", name, script))
 	}
 	h.start(func(s *state.State) {
@@ -125,6 +125,25 @@ func (h *house) count(action string) (count int) {
 	return count
 }
 
+func TestOnlyAYesRaisesAGreenChoresCap(t *testing.T) {
+	h := newHouse(t)
+	litter := func() {
+		for i := range manifests.DefaultMaxFiles {
+			testbed.Write(t, h.Folder, fmt.Sprint("green/old", i), "")
+		}
+	}
+	h.night("green", "")
+	h.morning()
+	testbed.Await(t, "the receipt is shown", func() bool { return h.Chat() != "" })
+	h.night("green", "green")
+
+	litter()
+	h.night("green", "")
+	testbed.Has(t, h.Chat("/cards", "yes"), "Run green?", "2,000 files or 20 GB, which is more than the usual cap", "removed 1,001 files", "is done")
+	litter()
+	h.night("green", "green")
+}
+
 func TestChoresByTheClock(t *testing.T) {
 	h := newHouse(t)
 	h.Run("1234\n", "pin")
@@ -144,7 +163,7 @@ func TestChoresByTheClock(t *testing.T) {
 	h.night("green broken", "")
 	h.morning()
 	testbed.Await(t, "the receipt is shown", func() bool { said = h.Chat(); return said != "" })
-	testbed.Has(t, said, "green would have removed 1 file (4.1 kB)", "up to 2,000 files or 20 GB", "/chores off green", "grave\n┃     it needs the PIN", "broken\n┃     it cannot run",
+	testbed.Has(t, said, "green would have removed 1 file (4.1 kB)", "/chores off green", "grave\n┃     it needs the PIN", "broken\n┃     it cannot run",
 		"The PIN was asked for once", "The PIN was missed once", "Denied 1 request", "/security sets one up")
 	if testbed.HasNot(t, said, "idle", "all quiet"); strings.Count(said, "Receipt for") != 1 || h.Chat() != "" {
 		t.Errorf("a terminal was not shown just one receipt, once:\n%s", said)

@@ -8,7 +8,6 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/warden/approval"
-	"aromba/warden/chore"
 	"aromba/warden/receipt"
 	"aromba/warden/state"
 )
@@ -25,8 +24,7 @@ func (c *call) writeReceipt(ctx context.Context) state.Receipt {
 	if told.Line > written.End.Line { // the journal was removed, and began again
 		told.Line = 0
 	}
-	facts := receipt.Facts{Now: c.now(), Since: cmp.Or(told.Time, c.since), Step: c.state.Ladder.Step,
-		Rehearsed: map[string]state.Rehearsal{}, Raised: map[string]*chore.Chore{},
+	facts := receipt.Facts{Now: c.now(), Since: cmp.Or(told.Time, c.since), Step: c.state.Ladder.Step, Rehearsed: map[string]state.Rehearsal{},
 		Journal: c.journal.After(ctx, told.Line, written.End.Line, receipt.Actions...),
 		CanUndo: func(number int) bool {
 			run, kept := c.runs.Run(number)
@@ -37,9 +35,7 @@ func (c *call) writeReceipt(ctx context.Context) state.Receipt {
 			continue
 		}
 		if job, standing, err := c.job(name, nil); err == nil && standing.On && standing.Rehearsed.Digest == job.Digest(job.Values) {
-			if facts.Rehearsed[name] = standing.Rehearsed; job.RaisesCap() {
-				facts.Raised[name] = job.Chore
-			}
+			facts.Rehearsed[name] = standing.Rehearsed
 		}
 	}
 	// A Worker that hangs must leave time for the journal.
@@ -126,7 +122,7 @@ func (c *call) confirmCard(pick wire.Pick) (none wire.None, err error) {
 	c.edit(func(s *state.State) {
 		for name, digest := range waiting.Shows {
 			if standing := s.Chores[name]; standing.Rehearsed.Digest == digest {
-				standing.Seen, standing.Rehearsed = digest, state.Rehearsal{}
+				standing.Seen, standing.UsualCap, standing.Rehearsed = digest, true, state.Rehearsal{}
 				s.Chores[name] = standing
 			}
 		}

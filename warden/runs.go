@@ -156,6 +156,9 @@ func started(s *state.State, job chore.Job, keep bool) int {
 		if saved, err := job.Chore.Values(standing.Values); err != nil || standing.Seen != job.Digest(saved) {
 			standing.Seen, standing.Rehearsed = job.Digest(job.Values), state.Rehearsal{}
 		}
+		if job.RaisesCap() {
+			standing.UsualCap = false
+		}
 		s.Chores[job.Name] = standing
 	}
 	return s.Runs

@@ -92,8 +92,11 @@ func (c *call) runDue(name string) (none wire.Card, err error) {
 		return c.askInstead(job, standing.Asked)
 	case c.needsPIN(job):
 		return none, c.skip(name, "it needs the PIN; use /run")
-	case !c.mayRunUnasked(job):
-		return c.rehearseFirst(job, standing.Colour)
+	case c.mayRunUnasked(job):
+	case c.fitsUsualCap(job):
+		job = job.UnderUsualCap()
+	default:
+		return c.rehearseFirst(job, standing)
 	}
 	result, err := c.performUnasked(job)
 	// A cleanup that found nothing has nothing to report.
@@ -103,9 +106,20 @@ func (c *call) runDue(name string) (none wire.Card, err error) {
 	return result, err
 }
 
-// rehearseFirst is for a chore that the owner has not seen rehearsed. The receipt shows a green one,
-// and any other gets its card.
-func (c *call) rehearseFirst(job chore.Job, colour manifests.Colour) (none wire.Card, err error) {
+// fitsUsualCap reports whether all that a job lacks is a yes to its higher cap, and a rehearsal does without that.
+func (c *call) fitsUsualCap(job chore.Job) bool {
+	usual := job.UnderUsualCap()
+	if !c.mayRunUnasked(usual) {
+		return false
+	}
+	outcome, err := c.dryRun(usual)
+	_, overCap := outcome.OverCap(usual)
+	return err == nil && !overCap
+}
+
+// rehearseFirst is for a chore that the owner has not agreed to. The receipt shows a green one for the
+// first time, and any other gets its card.
+func (c *call) rehearseFirst(job chore.Job, standing state.Chore) (none wire.Card, err error) {
 	outcome, err := c.dryRun(job)
 	if err != nil {
 		return none, err
@@ -119,7 +133,7 @@ func (c *call) rehearseFirst(job chore.Job, colour manifests.Colour) (none wire.
 		return c.rehearsalCard(job, outcome, true, nil), nil
 	case outcome.Idle():
 		return none, nil
-	case colour == manifests.Green && !c.state.Receipts.Off:
+	case standing.Colour == manifests.Green && !c.state.Receipts.Off && standing.Seen != job.Digest(job.Values):
 		would.Digest = job.Digest(job.Values)
 		return none, c.amend(job.Chore, func(standing *state.Chore) { standing.Rehearsed = would })
 	}

@@ -18,6 +18,14 @@ type Job struct {
 	Values map[string]string
 }
 
+// UnderUsualCap returns the job as it would be if its header asked for no more than that.
+func (j Job) UnderUsualCap() Job {
+	header, chore := *j.Chore.Chore, *j.Chore
+	header.MaxFiles, header.MaxBytes = min(header.MaxFiles, manifests.DefaultMaxFiles), min(header.MaxBytes, manifests.DefaultMaxBytes)
+	chore.Chore = &header
+	return Job{&chore, j.Values}
+}
+
 // String is the job as it would be typed.
 func (j Job) String() string {
 	if j.Origin == OneOff {

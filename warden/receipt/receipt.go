@@ -25,9 +25,7 @@ type Facts struct {
 	// Digest is nil if the Worker did not answer.
 	Digest    *wire.AlertDigest
 	Rehearsed map[string]state.Rehearsal
-	// Raised has those of the rehearsed chores whose cap is over the usual one.
-	Raised map[string]*chore.Chore
-	Step   wire.Rung
+	Step      wire.Rung
 }
 
 // Write returns a receipt's text, and the digests of the rehearsals that it shows.
@@ -60,7 +58,7 @@ func Write(facts Facts) (written string, shows map[string]string) {
 	text.list(t.runs, "%s%s:", chore.Count(t.runs.count, "run"), freed)
 	text.list(t.actions, "%s:", chore.Count(t.actions.count, "action"))
 	text.list(t.skipped, "Due, but skipped:")
-	shows = text.rehearsals(facts.Rehearsed, facts.Raised)
+	shows = text.rehearsals(facts.Rehearsed)
 
 	today := facts.Now.Format("Mon 2 Jan")
 	if text.String() == "" {
@@ -165,7 +163,7 @@ func (p *page) watchers(facts Facts) {
 }
 
 // rehearsals leaves those that do not fit for the next receipt, since only what is shown counts as seen.
-func (p *page) rehearsals(all map[string]state.Rehearsal, raised map[string]*chore.Chore) (shows map[string]string) {
+func (p *page) rehearsals(all map[string]state.Rehearsal) (shows map[string]string) {
 	shows = map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(all))[:min(len(all), longest)] {
 		rehearsal := all[name]
@@ -180,9 +178,6 @@ func (p *page) rehearsals(all map[string]state.Rehearsal, raised map[string]*cho
 			would = append(would, fmt.Sprintf("run %q", short(action, 60)))
 		}
 		p.part("In a dry run, %s would have %s. From now on it will, whenever it is due.", name, strings.Join(would, " and "))
-		if header := raised[name]; header != nil {
-			p.Say("A run may change up to %s or %s, which is more than the usual cap.", chore.Count(header.MaxFiles, "file"), chore.Size(header.MaxBytes))
-		}
 		p.Say("To stop it: /chores off %s", name)
 		shows[name] = rehearsal.Digest
 	}
