@@ -171,7 +171,12 @@ func hide(paths [][]byte) error {
 		if !filepath.IsAbs(string(path)) {
 			return fmt.Errorf("%q is to be hidden, but is not a full path", path)
 		}
-		err := cover(string(path), func(isFolder bool) string { return map[bool]string{true: folder, false: file}[isFolder] })
+		err := cover(string(path), func(isFolder bool) string {
+			if isFolder {
+				return folder
+			}
+			return file
+		})
 		// What has gone, or lies under another mask, needs none.
 		if err != nil && err != unix.ENOENT && err != unix.ENOTDIR {
 			return fmt.Errorf("hiding %q: %w", path, err)

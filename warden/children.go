@@ -47,7 +47,10 @@ type child struct {
 
 func (w *Warden) newChild(name, unit string, cell cage.Cell, user account, sockets ...string) child {
 	cell.UID, cell.GID, cell.Isolated = user.uid, user.gid, w.isolated
-	inside := map[bool]layout.Home{true: layout.Installed, false: w.home}[w.isolated]
+	inside := w.home
+	if w.isolated {
+		inside = layout.Installed
+	}
 	cell.Arguments = slices.Concat(cell.Arguments, []string{string(inside), strconv.Itoa(w.users.root.uid)})
 	return child{name: name, cell: cell, unit: unit, sockets: sockets}
 }

@@ -69,7 +69,11 @@ func (c *call) proposePage(job wire.Job) (wire.Step, error) {
 		choices = nil
 	}
 	if job.Reused == 0 {
-		text.Say(`"Add to library" %skeeps it for the users of any product, so see that it holds nothing private.`, map[bool]string{false: "sends it too, and "}[isSent])
+		also := ""
+		if !isSent {
+			also = "sends it too, and "
+		}
+		text.Say(`"Add to library" %skeeps it for the users of any product, so see that it holds nothing private.`, also)
 		choices = slices.Insert(choices, 0, verdictChoice("Add to library", job, wire.Verdict{Approve: !isSent, ToLibrary: true}))
 	}
 	switch {

@@ -161,7 +161,11 @@ func (c *call) rehearsalCard(job chore.Job, outcome chore.Outcome, dryRun bool, 
 		return refusal("The rehearsal was interrupted. Nothing was changed.")
 	}
 	var text chore.Text
-	if what := map[bool]string{true: "this command", false: job.Name}[job.Origin == chore.OneOff]; dryRun {
+	what := job.Name
+	if job.Origin == chore.OneOff {
+		what = "this command"
+	}
+	if dryRun {
 		text.Say("A dry run of %s. Nothing was changed.", what)
 	} else {
 		text.Say("Run %s?", what)

@@ -119,7 +119,11 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 	if job.Origin == chore.OneOff {
 		name = ""
 	}
-	text.Say("Run %d%s %s.", number, name, map[bool]string{true: "is done", false: "did not finish"}[outcome.Clean()])
+	ending := "is done"
+	if !outcome.Clean() {
+		ending = "did not finish"
+	}
+	text.Say("Run %d%s %s.", number, name, ending)
 	text.Result(job, outcome)
 	succeeded := outcome.Clean() && c.actAll(&text, job, outcome.Asked)
 	text.Gap()

@@ -94,8 +94,16 @@ func (c *call) checkDigits(digits string) error {
 func (c *call) security(wire.None) (wire.Step, error) {
 	guard := c.state.Guard
 	var text chore.Text
-	text.Say("A PIN is %s.", map[bool]string{true: "set", false: `not set: "aromba pin" at the terminal sets one`}[guard.HasPIN()])
-	text.Say("An authenticator code is %s.", map[bool]string{true: "set", false: "not set"}[guard.HasCode()])
+	if guard.HasPIN() {
+		text.Say("A PIN is set.")
+	} else {
+		text.Say(`A PIN is not set: "aromba pin" at the terminal sets one.`)
+	}
+	if guard.HasCode() {
+		text.Say("An authenticator code is set.")
+	} else {
+		text.Say("An authenticator code is not set.")
+	}
 	text.Say("Either one approves what cannot be undone.")
 	setUp := setUpCode(guard)
 	if !guard.HasCode() {

@@ -55,7 +55,10 @@ func (c *call) proposeSetting(ask wire.Setting) (_ wire.Step, err error) {
 		return wire.Step{}, wire.Errorf(wire.Refused, "only a number can be set from the chat; use \"aromba skill set %s\" at the terminal", about)
 	}
 	shown := func(values []string) string { return cmp.Or(strings.Join(setting.Or(values), ", "), "nothing") }
-	next := shown(ask.Values) + map[bool]string{true: " (its default)"}[len(ask.Values) == 0]
+	next := shown(ask.Values)
+	if len(ask.Values) == 0 {
+		next += " (its default)"
+	}
 	var text chore.Text
 	text.Say("Change %s of the %s skill from %s to %s?", ask.Name, ask.Skill, shown(c.savedValues(ask)), next)
 	text.Quote("The skill says:", setting.Summary)

@@ -31,7 +31,10 @@ func keepTimetable() func(*call) error {
 		if maps.EqualFunc(table, c.state.Timetable, time.Time.Equal) {
 			return nil
 		}
-		action := map[bool]string{true: "timetable", false: "chore.due"}[due == ""]
+		action := "chore.due"
+		if due == "" {
+			action = "timetable"
+		}
 		if err := c.commit(action, due, func(s *state.State) { s.Timetable = table }); err != nil || due == "" {
 			return err
 		}

@@ -23,8 +23,12 @@ func (c *call) trustChore(ask wire.Trust) (wire.Step, error) {
 	if err != nil {
 		return wire.Step{}, err
 	}
+	subject := ask.Chore
+	if ask.Off {
+		subject = ask.Chore + " off"
+	}
 	keep := func(c *call, trust *state.Trust) error {
-		return c.commit(string(wire.TrustChore), ask.Chore+map[bool]string{true: " off"}[ask.Off], func(s *state.State) {
+		return c.commit(string(wire.TrustChore), subject, func(s *state.State) {
 			s.EditSkill(before.Skill, func(saved *state.Skill) {
 				if delete(saved.Trusted, ask.Chore); trust != nil {
 					saved.Trusted[ask.Chore] = *trust

@@ -96,7 +96,11 @@ func (c *call) withRun(run undo.Run, action string, work func(undo.Run) (wire.Ca
 	}
 	told, err := work(run)
 	if err == nil {
-		c.chat.Load().Close(resultID(run), map[bool]string{true: "It has been undone.", false: "Its saved files have been freed."}[action == "undo"])
+		closing := "Its saved files have been freed."
+		if action == "undo" {
+			closing = "It has been undone."
+		}
+		c.chat.Load().Close(resultID(run), closing)
 	}
 	return told, err
 }

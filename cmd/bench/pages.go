@@ -48,7 +48,10 @@ func busyServer(t testing.TB) *testbed.Booted {
 	root := testbed.Boot(t, release, testbed.HostingPackages...).Bare()
 	root.Install("")
 	for app := range 100 {
-		serving := map[bool]string{true: "command = 'python3 -m http.server -b 127.0.0.1 $PORT'", false: "routes = [{path = '/', static = 'public'}]"}[app%10 == 0]
+		serving := "routes = [{path = '/', static = 'public'}]"
+		if app%10 == 0 {
+			serving = "command = 'python3 -m http.server -b 127.0.0.1 $PORT'"
+		}
 		root.Write(fmt.Sprintf("/srv/app%d/public/index.html", app), "hello")
 		root.Write("/root/app.toml", fmt.Sprintf("name = 'app%d'\nworkdir = '/srv/app%[1]d'\ndomains = ['app%[1]d.test']\n%s\n", app, serving))
 		root.Shell("aromba app apply --no-cert /root/app.toml")

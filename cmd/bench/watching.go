@@ -35,7 +35,11 @@ func init() {
 func idleCost(watching bool) func(*testbed.Instance) ([]pair, error) {
 	return func(instance *testbed.Instance) ([]pair, error) {
 		minutes, _ := strconv.Atoi(os.Getenv("AROMBA_BENCH_MINUTES"))
-		length := time.Duration(cmp.Or(minutes, map[bool]int{true: 10, false: 2}[watching])) * time.Minute
+		usual := 2
+		if watching {
+			usual = 10
+		}
+		length := time.Duration(cmp.Or(minutes, usual)) * time.Minute
 		telegram, err := faketelegram.Start("")
 		if err != nil {
 			return nil, err

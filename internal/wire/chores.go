@@ -81,7 +81,11 @@ func (c Chore) String() string {
 	for _, name := range slices.Sorted(maps.Keys(c.Values)) {
 		words = append(words, name+"="+c.Values[name])
 	}
-	return fmt.Sprintf("%s (%s, %s) – %s", strings.Join(words, " "), c.Colour, map[bool]string{true: "on", false: "off"}[c.On], c.Summary)
+	standing := "off"
+	if c.On {
+		standing = "on"
+	}
+	return fmt.Sprintf("%s (%s, %s) – %s", strings.Join(words, " "), c.Colour, standing, c.Summary)
 }
 
 // A KeptRun is a run whose saved files are still held.

@@ -110,8 +110,12 @@ func ModelName(skill, tool string) string { return skill + "_" + tool }
 // String describes the skill to the owner.
 func (s Skill) String() string {
 	text := strings.TrimSpace(s.Name + " " + s.Version)
-	if !s.Ours {
-		text += map[bool]string{true: " (signed)", false: " (unsigned)"}[s.Signer != ""]
+	switch {
+	case s.Ours:
+	case s.Signer != "":
+		text += " (signed)"
+	default:
+		text += " (unsigned)"
 	}
 	if s.Summary != "" {
 		text += " – " + s.Summary

@@ -74,7 +74,11 @@ type Called struct {
 func (c Called) AlertLines() string {
 	var lines strings.Builder
 	for _, alert := range c.Alerts {
-		lines.WriteString(map[bool]string{false: "Alert", true: "Critical alert"}[alert.Critical])
+		kind := "Alert"
+		if alert.Critical {
+			kind = "Critical alert"
+		}
+		lines.WriteString(kind)
 		if alert.Subject != "" {
 			fmt.Fprintf(&lines, " (%s)", alert.Subject)
 		}

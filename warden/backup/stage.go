@@ -97,7 +97,10 @@ func (r Restore) stage(ctx context.Context, from io.Reader) (none wire.Backup, e
 func (r Restore) stageFile(name string, size int64, content io.Reader) error {
 	path, mode := staged(r.Home, in(r.Home, name)), fs.FileMode(0o600)
 	if manifests.Within(name, top.Skills()) {
-		mode = map[bool]fs.FileMode{false: 0o444, true: 0o555}[filepath.Base(filepath.Dir(name)) == layout.SkillAssets]
+		mode = 0o444
+		if filepath.Base(filepath.Dir(name)) == layout.SkillAssets {
+			mode = 0o555
+		}
 	} else if app, _ := appOf(name); app != "" {
 		path = filepath.Join(stagedApps(r.Home), app, filepath.Base(name))
 	}

@@ -162,7 +162,10 @@ func (p *Patient) kind() string {
 	} else if p.isTry() {
 		kind = `the home of "aromba try"`
 	}
-	return kind + map[bool]string{true: ", as root", false: ", as an ordinary user"}[isRoot()]
+	if isRoot() {
+		return kind + ", as root"
+	}
+	return kind + ", as an ordinary user"
 }
 
 // shown spells a path of the home for a shell, and leaves out where the home is.

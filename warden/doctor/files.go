@@ -27,7 +27,10 @@ import (
 const mostEntries = 10_000
 
 func (p *Patient) programs(context.Context) (faults findings) {
-	fix := map[bool]string{true: freshInstall, false: "make build"}[p.installed()]
+	fix := "make build"
+	if p.installed() {
+		fix = freshInstall
+	}
 	for _, part := range []string{p.Release.Warden(), p.Release.Worker(), p.Release.Relay(), p.Release.Dashboard(), p.Release.Shim(), p.Release.Lookout(), p.Release.Skills()} {
 		if info, err := os.Stat(part); err != nil || info.Mode()&0o111 != 0o111 {
 			faults = append(faults, wrong(filepath.Base(part)+" is missing from the release, or not every user may run it.", fix)...)

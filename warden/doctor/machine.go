@@ -67,7 +67,12 @@ func (p *Patient) cage(ctx context.Context) findings {
 	return wrong("No cage can be made"+without+" In a container, Aromba needs CAP_SYS_ADMIN. This shows the kernel's reason.", "bwrap --unshare-all --ro-bind / / --proc /proc true")
 }
 
-func sudo() string { return map[bool]string{false: "sudo "}[isRoot()] }
+func sudo() string {
+	if isRoot() {
+		return ""
+	}
+	return "sudo "
+}
 
 func (p *Patient) clock(context.Context) findings {
 	const ahead, unknownError = 5 * time.Minute, 16_000_000
@@ -91,8 +96,12 @@ func (p *Patient) space(context.Context) findings {
 	where := p.shown(p.Home.Data())
 	switch {
 	case bytes <= p.Room || inodes <= int64(2*p.ReserveFiles):
+		byInodes := ""
+		if bytes > p.Room {
+			byInodes = " --inodes"
+		}
 		return wrong(fmt.Sprintf("The disk of %s has %d MiB and %d inodes free, and the reserve %d of its %d files. This shows what to remove.", where, bytes>>20, inodes, len(reserve), p.ReserveFiles),
-			fmt.Sprintf(`du -xh%s --max-depth=3 "$(stat -c %%m %s)" | sort -h | tail`, map[bool]string{false: " --inodes"}[bytes <= p.Room], where))
+			fmt.Sprintf(`du -xh%s --max-depth=3 "$(stat -c %%m %s)" | sort -h | tail`, byInodes, where))
 	case len(reserve) < p.ReserveFiles:
 		return note(fmt.Sprintf("The reserve for a full disk has %d of its %d files. A start fills it.", len(reserve), p.ReserveFiles), p.restart()...)
 	}

@@ -123,7 +123,10 @@ func (f Fetcher) locate(previous *url.URL, text string, echoes echoes) (*url.URL
 	if err == nil && previous.IsAbs() {
 		address = previous.ResolveReference(address)
 	}
-	what := map[bool]string{false: "the address", true: "the address that " + previous.Host + " redirects to"}[previous.IsAbs()]
+	what := "the address"
+	if previous.IsAbs() {
+		what += " that " + previous.Host + " redirects to"
+	}
 	if err != nil || manifests.EndpointOf(address) == "" {
 		return nil, wire.Errorf(wire.Invalid, "%s is not one like https://api.example.com/v1, with a name in ASCII or a plain IP address", what)
 	}
@@ -165,7 +168,11 @@ func (f Fetcher) send(ctx context.Context, address *url.URL, local netip.AddrPor
 
 // request also reports whether it carries a secret without TLS, which it may only to a private address.
 func (f Fetcher) request(address *url.URL, ask wire.FetchArguments, secrets []Secret) (request *http.Request, exposed bool, err error) {
-	request = &http.Request{Method: map[bool]string{false: http.MethodGet, true: http.MethodHead}[ask.Head], URL: address,
+	method := http.MethodGet
+	if ask.Head {
+		method = http.MethodHead
+	}
+	request = &http.Request{Method: method, URL: address,
 		Header: http.Header{"User-Agent": {"Aromba/" + wire.Version}, "Accept": {cmp.Or(ask.Accept, "*/*")}}}
 	for _, secret := range secrets {
 		if !slices.Contains(secret.Endpoints, manifests.EndpointOf(address)) {

@@ -90,7 +90,11 @@ func HostOf(ctx context.Context, address string) (Host, error) {
 	if strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return Host{}, wire.Errorf(wire.Invalid, "%q has letters beyond ASCII; write it in its xn-- form", name)
 	}
-	port := cmp.Or(parsed.Port(), map[bool]string{true: "80", false: "443"}[plain])
+	usualPort := "443"
+	if plain {
+		usualPort = "80"
+	}
+	port := cmp.Or(parsed.Port(), usualPort)
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
 		return Host{}, wire.Errorf(wire.Invalid, "%s is not a port; use one from 1 to 65535", port)
 	}

@@ -60,7 +60,10 @@ func Keep(ctx context.Context, address func() string, beat func(context.Context,
 		if address := address(); address == "" {
 			failing = ""
 		} else if err := beat(ctx, address); ctx.Err() == nil && (err != nil) != (failing == address) {
-			failing = map[bool]string{true: address}[err != nil]
+			failing = ""
+			if err != nil {
+				failing = address
+			}
 			changed(address, err)
 		}
 		select {

@@ -93,7 +93,11 @@ func (h *Host) summary(name string, applied map[string]apps.Version) wire.App {
 func addressesOf(v apps.Version, applied map[string]apps.Version) (addresses []string) {
 	add := func(site apps.Version, path string) {
 		for _, domain := range site.App.Domains {
-			addresses = append(addresses, map[bool]string{true: "https://", false: "http://"}[site.IsCertified(domain)]+domain+path)
+			scheme := "http://"
+			if site.IsCertified(domain) {
+				scheme = "https://"
+			}
+			addresses = append(addresses, scheme+domain+path)
 		}
 	}
 	add(v, "")

@@ -58,7 +58,10 @@ func (b Bundle) Unpack(home layout.Home, name, draft string) error {
 	}
 	if b.Manifest != nil {
 		// Only one that root wrote may pass for root's.
-		mode := map[bool]fs.FileMode{true: 0o640, false: 0o660}[left.Current.AtTerminal && left.Current.App.Text == strings.TrimPrefix(string(b.Manifest), apps.LeftBehind)]
+		mode := fs.FileMode(0o660)
+		if left.Current.AtTerminal && left.Current.App.Text == strings.TrimPrefix(string(b.Manifest), apps.LeftBehind) {
+			mode = 0o640
+		}
 		if err := addManifest(home.AppManifest(name), draft, b.Manifest, mode); err != nil {
 			return fmt.Errorf("the manifest of %s cannot be put back: %w", name, err)
 		}

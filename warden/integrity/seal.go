@@ -59,7 +59,10 @@ func (v version) sum() string {
 }
 
 func (v version) sealed(path string) []byte {
-	seal := fmt.Sprint(v.serial, " ", v.sum(), map[bool]string{true: " copy"}[v.isCopy])
+	seal := fmt.Sprint(v.serial, " ", v.sum())
+	if v.isCopy {
+		seal += " copy"
+	}
 	if isJSON(path) {
 		return fmt.Appendf(nil, `{"seal": %q,%s`, seal, bytes.TrimPrefix(v.content, []byte("{")))
 	}

@@ -39,7 +39,10 @@ func (s *shown) post() link.Post {
 		return post
 	}
 	for i, choice := range s.Choices {
-		label := choice.Label + map[bool]string{true: " (PIN)"}[choice.NeedsPIN]
+		label := choice.Label
+		if choice.NeedsPIN {
+			label += " (PIN)"
+		}
 		post.Buttons = append(post.Buttons, []link.Button{{Label: label, Data: choicePrefix + strconv.Itoa(i)}})
 	}
 	return post
@@ -54,7 +57,11 @@ func (p *Phone) Show(card wire.Card, posted func()) {
 			add = p.queue.insist
 		}
 		if len(card.Choices) == 0 {
-			add(link.Post{Key: map[bool]string{true: card.ID}[card.Confirm], Content: link.Content{Text: card.Text}, Confirm: card.Confirm}, posted)
+			post := link.Post{Content: link.Content{Text: card.Text}, Confirm: card.Confirm}
+			if card.Confirm {
+				post.Key = card.ID
+			}
+			add(post, posted)
 		} else if !card.AtTerminal {
 			s := p.keep(&shown{Card: card, key: card.ID})
 			s.firstPost = add(s.post(), posted)

@@ -73,7 +73,11 @@ func (t *tally) add(line wire.JournalLine) {
 	case line.Action == "action":
 		t.addAction(at, short(line.Subject, 60), line)
 	case appChanges[line.Action] != "":
-		t.actions.add("%s %s", at, strings.TrimSpace(short(appChanges[line.Action]+" "+line.Subject, 60)+"\n"+map[bool]string{false: line.Result}[ok]))
+		change := short(appChanges[line.Action]+" "+line.Subject, 60)
+		if !ok {
+			change += "\n" + line.Result
+		}
+		t.actions.add("%s %s", at, strings.TrimSpace(change))
 	case line.Action == "undo":
 		run, _, _ := strings.Cut(line.Subject, ":")
 		t.addAction(at, "undo of "+short(run, 20), line)

@@ -144,8 +144,7 @@ func (r *reading) served() Served {
 		for _, name := range domainsAmong(server.names) {
 			for _, listen := range server.listens {
 				socket := socketOf(listen)
-				scheme := map[bool]string{true: "https", false: "http"}[secure[socket]]
-				origin := Origin(&url.URL{Scheme: scheme, Host: name + ":" + strconv.Itoa(int(socket.Port()))})
+				origin := Origin(&url.URL{Scheme: scheme(secure[socket]), Host: name + ":" + strconv.Itoa(int(socket.Port()))})
 				// IPv4 is preferred, since a machine may have IPv6 turned off.
 				known, isKnown := listeners[origin]
 				if socket.Port() != 0 && (isKnown && known.Addr().Is6() || !isKnown && r.hasRoom(len(listeners), maxSites, "sites")) {
@@ -196,7 +195,7 @@ func WayIn(server []nginx.Statement) (socket, scheme string) {
 		if statement.Name() != "listen" || len(statement.Words) < 2 {
 			continue
 		} else if socket := socketOf(statement.Words[1:]); socket.IsValid() {
-			return wayTo(socket, nil).String(), map[bool]string{true: "https", false: "http"}[slices.Contains(statement.Words, "ssl")]
+			return wayTo(socket, nil).String(), scheme(slices.Contains(statement.Words, "ssl"))
 		}
 	}
 	return "127.0.0.1:80", "http"
@@ -216,4 +215,11 @@ func wayTo(socket netip.AddrPort, named map[netip.AddrPort]bool) netip.AddrPort 
 		return way
 	}
 	return socket
+}
+
+func scheme(isSecure bool) string {
+	if isSecure {
+		return "https"
+	}
+	return "http"
 }

@@ -90,7 +90,10 @@ func (s *survey) process(program, folder, unit string) process {
 	ownUnit := false
 	if name, ok := strings.CutSuffix(unit, ".service"); ok {
 		name, _, isInstance := strings.Cut(name, "@")
-		file := name + map[bool]string{true: "@"}[isInstance] + ".service"
+		file := name + ".service"
+		if isInstance {
+			file = name + "@.service"
+		}
 		p.service, ownUnit = name, s.text("/etc/init.d/"+name, systemUnits[0]+"/"+file, systemUnits[1]+"/"+file) == ""
 	}
 	inContainer := strings.HasPrefix(unit, "docker-") || strings.HasPrefix(unit, "libpod-")

@@ -24,9 +24,13 @@ func Summary(name string, outcome wire.Survey) string {
 			open = append(open, line)
 		}
 	}
+	found := "found no data to fence"
+	if len(outcome.Found) > 0 {
+		found = "found data in " + chore.Count(len(outcome.Found), "place")
+	}
 	var text chore.Text
 	text.Say("%s of this server looked at %s, and %s.", name, chore.Count(outcome.Files, "file"),
-		map[bool]string{true: "found no data to fence", false: "found data in " + chore.Count(len(outcome.Found), "place")}[len(outcome.Found) == 0])
+		found)
 	text.ListUpTo(maxListed, "Now fenced, so that nothing in Aromba reads or changes it:", added)
 	if len(added) > 0 {
 		text.Say(`"aromba fence" lists the fences, and "aromba fence remove PATH" lifts one for good.`)
