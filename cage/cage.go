@@ -224,7 +224,8 @@ func (c Cage) run(ctx context.Context) (Report, error) {
 	defer r.close()
 	building := context.AfterFunc(ctx, sandbox.kill)
 	err = r.attach(sandbox)
-	if building(); err != nil {
+	building()
+	if err != nil {
 		sandbox.kill()
 		said, _ := io.ReadAll(io.LimitReader(cmp.Or(sandbox.errors, sandbox.output), 1024))
 		sandbox.wait()
@@ -248,7 +249,8 @@ func (c Cage) run(ctx context.Context) (Report, error) {
 	if c.Proxy != nil {
 		beside.Go(func() { c.Proxy(inhabited, r.proxy) })
 	}
-	if r.serve(); c.Bare {
+	r.serve()
+	if c.Bare {
 		unix.Kill(-r.group, unix.SIGKILL)
 	}
 	status := sandbox.wait()

@@ -62,7 +62,8 @@ func (r *recorder) census() {
 		threads += amount(status, "Threads")
 		kibibytes += amount(status, "RssAnon") + amount(status, "RssShmem") + amount(status, "VmSwap")
 	}
-	if r.tasks = threads; kibibytes<<10 > MaxMemory {
+	r.tasks = threads
+	if kibibytes<<10 > MaxMemory {
 		r.stop(stopped{Stop: TooMuchMemory})
 	}
 }
@@ -70,7 +71,8 @@ func (r *recorder) census() {
 // fork lets a new process or thread start, within the limit. It has no argument to race with.
 func (c *call) fork() error {
 	if c.tasks >= MaxProcesses {
-		if c.census(); c.tasks >= MaxProcesses {
+		c.census()
+		if c.tasks >= MaxProcesses {
 			return stopped{Stop: TooManyProcesses}
 		}
 	}

@@ -197,7 +197,8 @@ func (c *call) reopen(f *file, flags int) (fd int, err error) {
 			return err
 		}
 		// A write through a mapping would leave the file with its powers and the chore's code.
-		if unix.Fremovexattr(fd, "security.capability"); f.stat.Mode&setID != 0 {
+		unix.Fremovexattr(fd, "security.capability")
+		if f.stat.Mode&setID != 0 {
 			if err := unix.Fchmod(fd, uint32(f.stat.Mode&0o1777)); err != nil {
 				unix.Close(fd)
 				return err

@@ -157,7 +157,8 @@ func (c *call) gather(moves *[]move, s *slot, to string) error {
 	case len(*moves) > 2*c.Limits.Files:
 		return stopped{Stop: TooManyFiles}
 	}
-	if *moves = append(*moves, move{s.path, to, space(&s.stat)}); !s.isFolder() {
+	*moves = append(*moves, move{s.path, to, space(&s.stat)})
+	if !s.isFolder() {
 		return nil
 	}
 	folder, err := s.openFolder()

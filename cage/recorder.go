@@ -182,7 +182,8 @@ func (r *recorder) serve() {
 		if now := time.Now(); now.After(nextCensus) {
 			r.census()
 			r.dropRecent()
-			if nextCensus = time.Now().Add(censusEvery); now.After(nextSecond) {
+			nextCensus = time.Now().Add(censusEvery)
+			if now.After(nextSecond) {
 				r.weigh()
 				nextSecond = time.Now().Add(time.Second)
 				if r.Tick != nil {

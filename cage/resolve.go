@@ -113,7 +113,8 @@ func (c *call) callers(fd int) (f file, err error) {
 		err = unix.EBADF
 	} else if err == nil && f.isFolder() {
 		// The handle before it may still be in use, so the two change owners.
-		if c.held = c.held[:len(c.held)-1]; c.recent.exists() {
+		c.held = c.held[:len(c.held)-1]
+		if c.recent.exists() {
 			c.hold(c.recent.fd)
 		}
 		c.recent = f
@@ -184,7 +185,8 @@ func (c *call) locate(n name) (s slot, err error) {
 	}
 	trimmed := strings.TrimRight(n.path, "/")
 	folder, last := filepath.Split(trimmed)
-	if s.name, s.slash = last, trimmed != n.path; last == "" {
+	s.name, s.slash = last, trimmed != n.path
+	if last == "" {
 		folder, s.name = "/", "."
 	}
 	s.folder, err = c.folder(n.from, folder)
@@ -282,7 +284,8 @@ func (c *call) named(f file, err error) (file, error) {
 	if err != nil {
 		return f, unix.ENOENT
 	}
-	if named.close(); !sameFile(&named.stat, &f.stat) {
+	named.close()
+	if !sameFile(&named.stat, &f.stat) {
 		return f, unix.ENOENT
 	}
 	return f, nil

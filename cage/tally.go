@@ -124,7 +124,8 @@ func (t *tally) step(files int, bytes int64, change func() error) error {
 		return stopped{Stop: TooManyBytes}
 	}
 	err := change()
-	if t.steps++; err == nil {
+	t.steps++
+	if err == nil {
 		t.files += files
 	}
 	return err
@@ -146,7 +147,8 @@ func (t *tally) linked(source *file) {
 		return
 	}
 	known := cmp.Or(t.links[inodeOf(&stat)], &links{names: stat.Nlink - 1})
-	if known.names++; known.original == nil {
+	known.names++
+	if known.original == nil {
 		known.original = t.at(source.path, space(&stat))
 		t.live[source.path] = known.original
 	}
@@ -171,7 +173,8 @@ func (t *tally) alter(f *file, kind Kind, change func() error) error {
 		if f.stat.Nlink > 1 && !f.isFolder() {
 			t.linkedFiles += files
 		}
-		if t.live[f.path], t.edited = name, t.edited+bytes; known.Kind == "" || kind == Edited && known.Kind != Created {
+		t.live[f.path], t.edited = name, t.edited+bytes
+		if known.Kind == "" || kind == Edited && known.Kind != Created {
 			known.Kind = kind
 		}
 	}
@@ -235,13 +238,15 @@ func (t *tally) forget(f *file, listed bool) {
 	left := cmp.Or(t.links[key], &links{names: f.stat.Nlink})
 	if t.links[key], left.names = left, left.names-1; left.names == 0 {
 		delete(t.links, key)
-		if t.grown -= space(&f.stat); t.sizes[key] != nil {
+		t.grown -= space(&f.stat)
+		if t.sizes[key] != nil {
 			t.sizes[key].gone = true
 		}
 	}
 	known := t.at(f.path, 0)
 	delete(t.live, f.path)
-	if known.Kind = Removed; listed {
+	known.Kind = Removed
+	if listed {
 		t.removed++
 		t.list(Change{Path: cmp.Or(known.From, f.path), Kind: Removed, Bytes: max(before, space(&f.stat))})
 	}
@@ -276,7 +281,8 @@ func (t *tally) move(moves []move, replaced *file, change func() error) error {
 	moved := make([]*liveChange, len(moves))
 	for i, move := range moves {
 		moved[i] = t.at(move.from, move.bytes)
-		if delete(t.live, move.from); moved[i].Kind != Created {
+		delete(t.live, move.from)
+		if moved[i].Kind != Created {
 			moved[i].From = cmp.Or(moved[i].From, move.from)
 		}
 		if moved[i].Kind == "" || moved[i].Kind == Adjusted {
@@ -308,7 +314,8 @@ func (t *tally) keepLargest() {
 func (t *tally) sum() Changes {
 	sum := Changes{Files: t.files, Linked: t.linkedFiles, Kinds: map[Kind]int{Removed: t.removed}, Released: max(0, -t.grown), Written: max(0, t.grown), Edited: t.edited, Bytes: t.bytes()}
 	for path, change := range t.live {
-		if change.Path = path; change.From == path {
+		change.Path = path
+		if change.From == path {
 			change.From = ""
 		}
 		if change.Kind != "" {

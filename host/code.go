@@ -51,7 +51,8 @@ func (c *code) open(ctx context.Context, name string, config wazero.RuntimeConfi
 	if err = errors.Join(err, provideImports(context.WithoutCancel(ctx), c.runtime, c.Imports)); err == nil {
 		return nil
 	}
-	if c.close(); ctx.Err() != nil {
+	c.close()
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return fmt.Errorf("cannot compile the module of %s: %w", name, err)

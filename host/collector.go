@@ -25,14 +25,16 @@ var collector struct {
 func pauseCollector() (resume func()) {
 	collector.Lock()
 	defer collector.Unlock()
-	if collector.pauses++; collector.pauses == 1 {
+	collector.pauses++
+	if collector.pauses == 1 {
 		collector.limit = debug.SetMemoryLimit(min(maxUncollected, debug.SetMemoryLimit(-1)))
 		collector.percent = debug.SetGCPercent(-1)
 	}
 	return func() {
 		collector.Lock()
 		defer collector.Unlock()
-		if collector.pauses--; collector.pauses == 0 {
+		collector.pauses--
+		if collector.pauses == 0 {
 			debug.SetGCPercent(collector.percent)
 			debug.SetMemoryLimit(collector.limit)
 		}

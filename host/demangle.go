@@ -52,7 +52,8 @@ type symbol struct {
 
 // path reads a path or a type in the "v0" spelling, and leaves out traits and type arguments.
 func (s *symbol) path() (path string) {
-	if s.steps++; s.steps > maxSteps {
+	s.steps++
+	if s.steps > maxSteps {
 		s.broken = true
 	}
 	switch tag := s.next(); tag {
@@ -122,7 +123,8 @@ func (s *symbol) word(separated bool) string {
 	}
 	digits := len(s.rest()) - len(strings.TrimLeft(s.rest(), "0123456789"))
 	length, err := strconv.Atoi(s.rest()[:digits])
-	if s.place += digits; separated {
+	s.place += digits
+	if separated {
 		s.take("_")
 	}
 	if s.broken = s.broken || err != nil || length > len(s.rest()); s.broken {

@@ -59,12 +59,14 @@ func (h *Host) callDraft(ctx context.Context, module Module, limits Limits, mess
 	resume := pauseCollector()
 	reply, err := h.call(ctx, module, limits, message, func(ctx context.Context, request string, arguments []byte) ([]byte, error) {
 		reply, err := forward(ctx, request, arguments)
-		if size += len(arguments) + len(reply); size <= maxRemembered {
+		size += len(arguments) + len(reply)
+		if size <= maxRemembered {
 			earlier = append(earlier, exchange{request, arguments, reply})
 		}
 		return reply, err
 	})
-	if resume(); err != errNeedsCompiler {
+	resume()
+	if err != errNeedsCompiler {
 		return reply, err
 	}
 	module.Draft = false

@@ -150,7 +150,8 @@ func (e entry) seal() ([]byte, error) {
 		if err != nil || path == sealFile {
 			return err
 		}
-		if io.WriteString(sum, path); found.IsDir() {
+		io.WriteString(sum, path)
+		if found.IsDir() {
 			return nil
 		}
 		file, err := folder.Open(path)

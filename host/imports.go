@@ -116,7 +116,8 @@ func valueTypes(names string) (types []api.ValueType) {
 
 func (r *run) request(arguments []uint64) uint32 {
 	name, encoded := r.bytes(arguments[0], arguments[1]), r.bytes(arguments[2], arguments[3])
-	switch r.requests++; {
+	r.requests++
+	switch {
 	case r.initializing:
 		panic(fault("it sent a request outside a call, while initializing"))
 	case r.requests > maxRequests:
@@ -132,7 +133,8 @@ func (r *run) request(arguments []uint64) uint32 {
 	if deadline, _ := r.ctx.Deadline(); !time.Now().Before(deadline) {
 		<-r.ctx.Done()
 	}
-	if r.stopIfOver(); err != nil {
+	r.stopIfOver()
+	if err != nil {
 		panic(interruption{err})
 	}
 	r.pending = reply
@@ -170,7 +172,8 @@ func (r *run) check(arguments []uint64) uint32 {
 }
 
 func (r *run) growTable(arguments []uint64) uint32 {
-	if r.instance.tableEntries += int64(arguments[0]); r.instance.tableEntries > rewrite.MaxTableEntries {
+	r.instance.tableEntries += int64(arguments[0])
+	if r.instance.tableEntries > rewrite.MaxTableEntries {
 		panic(errTables)
 	}
 	return uint32(arguments[0])

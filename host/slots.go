@@ -118,7 +118,8 @@ func (h *Host) Unload(name string) {
 // evict empties the slot. Calls of its program run to their end.
 func (h *Host) evict(s *slot) {
 	old := s.program
-	if s.program = nil; old != nil {
+	s.program = nil
+	if old != nil {
 		h.unloadIfUnused(old)
 	}
 }
@@ -128,7 +129,8 @@ func (h *Host) unloadIfUnused(p *program) {
 		h.working.Go(func() {
 			// A draft's memory is left for the next one.
 			draft := p.interpreted()
-			if p.close(); !draft {
+			p.close()
+			if !draft {
 				returnMemory()
 			}
 		})

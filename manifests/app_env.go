@@ -51,7 +51,8 @@ func (a *App) takeEnv(written map[string]literal) error {
 		if err == nil && (len(value) > MaxValue || !IsLine(strings.ReplaceAll(value, "\t", ""))) {
 			err = fmt.Errorf(`a value here is one line of up to %d KiB; set another with "aromba app secret %s %s"`, MaxValue>>10, a.Name, name)
 		}
-		if a.Env[name] = value; err != nil {
+		a.Env[name] = value
+		if err != nil {
 			return a.FaultAt(err, "env", name)
 		}
 	}

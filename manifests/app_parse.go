@@ -182,7 +182,8 @@ func (a *App) checkSandbox() error {
 			if paths[i], err = a.fromWorkdir(paths[i]); err == nil && seen[paths[i]] {
 				err = fmt.Errorf("%s is named twice; keep one", paths[i])
 			}
-			if seen[paths[i]] = true; err != nil {
+			seen[paths[i]] = true
+			if err != nil {
 				return a.FaultAt(err, "sandbox", key, strconv.Itoa(i))
 			}
 		}

@@ -31,7 +31,8 @@ func (a *App) checkRoutes() error {
 		if err == nil && routed[route.Path] {
 			key, err = "path", fmt.Errorf("%s has a route already; keep one", route.Path)
 		}
-		if routed[route.Path] = true; err != nil {
+		routed[route.Path] = true
+		if err != nil {
 			return a.FaultAt(err, "routes", strconv.Itoa(i), key)
 		}
 	}

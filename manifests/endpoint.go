@@ -72,7 +72,8 @@ func splitHost(host string) (name, port string, err error) {
 		if err != nil {
 			return "", "", fmt.Errorf(`%.80q is not a plain IP address; write it like "192.0.2.1" or "[2001:db8::1]"`, host)
 		}
-		if name = address.Unmap().String(); address.Unmap().Is6() {
+		name = address.Unmap().String()
+		if address.Unmap().Is6() {
 			name = "[" + name + "]"
 		}
 	}

@@ -146,11 +146,13 @@ func (s *sieve) blocks(text string) string {
 			kept = append(kept, strings.Repeat(" ", margin)+s.drop(codeMark))
 		case first.opensSetUp():
 			length, margin = sectionLength(lines, !titled), 0
-			if kept = append(kept, s.drop(setUpMark)); length < len(lines) {
+			kept = append(kept, s.drop(setUpMark))
+			if length < len(lines) {
 				kept = append(kept, "")
 			}
 		default:
-			if margin = min(margin, first.indent); first.isItem() {
+			margin = min(margin, first.indent)
+			if first.isItem() {
 				margin = min(first.textIndent, first.indent+codeIndent)
 			}
 			length = lengthWhile(lines, func(l line) bool {

@@ -33,7 +33,8 @@ func decodeTOML(content []byte, into any) error {
 		if earlier, seen := spellings[folded]; err == nil && seen && earlier != key {
 			err = fmt.Errorf("it is also given as %q; keep one", earlier)
 		}
-		if spellings[folded] = key; err != nil {
+		spellings[folded] = key
+		if err != nil {
 			return entry.fault(err)
 		}
 	}
@@ -113,7 +114,8 @@ func entriesOf(content []byte) (entries []entry) {
 		} else {
 			add(nil, node, 0)
 			header := entries[len(entries)-1]
-			if table = header.place; header.kind == unstable.ArrayTable {
+			table = header.place
+			if header.kind == unstable.ArrayTable {
 				list := strings.Join(table, ".")
 				table = append(slices.Clip(table), strconv.Itoa(lengths[list]))
 				entries = append(entries, entry{table, unstable.Table, header.line})

@@ -70,7 +70,8 @@ func (c *call) rebootSoon(text *chore.Text, action policy.Action) {
 	c.working.Go(func() {
 		defer done()
 		sleep(later.ctx, rebootDelay)
-		if later.awaitChat(later.ctx, rebootPatience); later.ctx.Err() != nil {
+		later.awaitChat(later.ctx, rebootPatience)
+		if later.ctx.Err() != nil {
 			return
 		}
 		var text chore.Text

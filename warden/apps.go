@@ -25,7 +25,8 @@ func (w *Warden) openApps() (err error) {
 // recoverApps must come before any request. It returns the work, which may take a while.
 func (w *Warden) recoverApps() func() {
 	return w.apps.Recover(w.life, func(app string, err error) {
-		if w.recordOwn("app.recover", app, err); err != nil {
+		w.recordOwn("app.recover", app, err)
+		if err != nil {
 			w.tell("A change of the app %s was cut short, and could not be put right: %s", app, hosting.Cause(err))
 		}
 	})
@@ -50,7 +51,8 @@ func (c *call) changeApp(change func(hosting.Job) (wire.AppStep, error), subject
 	if app, _ := c.apps.Find(subject[0]); err == nil && app.Version != 0 { // a secret can come before its app
 		err = c.watchApps()
 	}
-	if c.standing, c.announced = c.current.Load(), false; err != nil {
+	c.standing, c.announced = c.current.Load(), false
+	if err != nil {
 		// An app's log is no part of the journal.
 		c.line.Reason = hosting.Cause(err)
 	}

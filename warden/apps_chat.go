@@ -43,7 +43,8 @@ func (c *call) seeApps(ask wire.AppQuery) (seen wire.SeenApps, err error) {
 		app := wire.SeenApp{Name: detail.Name, State: detail.State, Addresses: detail.Addresses, Version: detail.Version, Commit: detail.Commit,
 			Applied: detail.Applied, Back: detail.Back, Edited: detail.Edited, Busy: detail.Doing != "", AtTerminal: detail.AtTerminal, Watched: unwatched == nil}
 		for _, process := range detail.Processes {
-			if app.Restarts, app.Memory = app.Restarts+process.Restarts, app.Memory+process.Memory; process.Fault != "" {
+			app.Restarts, app.Memory = app.Restarts+process.Restarts, app.Memory+process.Memory
+			if process.Fault != "" {
 				app.Faults = append(app.Faults, fmt.Sprintf("its %s process %s", process.Name, process.Fault))
 			}
 		}
@@ -99,7 +100,8 @@ func (c *call) proposeApp(ask wire.ChoreRun) (wire.Step, error) {
 		label, change = "Apply", func(job hosting.Job) (wire.AppStep, error) {
 			return c.apps.Apply(job, wire.AppChange{Name: name, Digest: plan.Digest})
 		}
-		if text.Say("Apply the manifest of the app %s?", name); plan.Edits != "" {
+		text.Say("Apply the manifest of the app %s?", name)
+		if plan.Edits != "" {
 			text.Quote("These lines have changed:", strings.Split(strings.TrimSpace(plan.Edits), "\n")...)
 		}
 		text.List("What happens:", plan.Effects)

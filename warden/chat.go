@@ -115,7 +115,8 @@ func (c *call) approvers(person wire.Person) (wire.Step, error) {
 			return refusal("The server has been paired anew since that card."), nil
 		}
 		err := c.commit(action, actorOf(person), func(s *state.State) {
-			if s.Pairing.Approvers = slices.DeleteFunc(s.Pairing.Approvers, func(named wire.Person) bool { return named.ID == person.ID }); adds {
+			s.Pairing.Approvers = slices.DeleteFunc(s.Pairing.Approvers, func(named wire.Person) bool { return named.ID == person.ID })
+			if adds {
 				s.Pairing.Approvers = append(s.Pairing.Approvers, person)
 			}
 		})

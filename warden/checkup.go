@@ -23,7 +23,8 @@ func AsPatient(home layout.Home, release layout.Release) *doctor.Patient {
 	// A private home knows its Worker by who owns the folder. If that was given away, the journal's group still tells.
 	var own, journal unix.Stat_t
 	unix.Lstat(home.WorkerData(), &own)
-	if unix.Lstat(home.Journal(), &journal); home != layout.Installed && users.root.uid == 0 && !isSpare(own.Uid) && isSpare(journal.Gid) {
+	unix.Lstat(home.Journal(), &journal)
+	if home != layout.Installed && users.root.uid == 0 && !isSpare(own.Uid) && isSpare(journal.Gid) {
 		users.worker = account{int(journal.Gid), int(journal.Gid)}
 	}
 	patient := &doctor.Patient{Home: home, Release: release, Worker: users.worker.uid, Relay: users.relay.uid, Dashboard: users.dashboard.uid, Exposed: checkRootsOwn(string(home)) != nil,

@@ -91,7 +91,8 @@ func (w *Warden) keep(ctx context.Context, child child, changed func(error)) {
 		if ctx.Err() != nil {
 			return
 		}
-		if changed(err); time.Since(started) > time.Minute {
+		changed(err)
+		if time.Since(started) > time.Minute {
 			pause = 0
 		}
 	}

@@ -26,9 +26,11 @@ func (c *call) proposeSwitch(ask wire.ChoreSwitch) (wire.Step, error) {
 		return wire.Step{}, err
 	}
 	after := before
-	if after.On = ask.On; ask.On && !maps.Equal(before.Values, job.Values) {
+	after.On = ask.On
+	if ask.On && !maps.Equal(before.Values, job.Values) {
 		// A lowered colour holds for exactly the values that it was given for.
-		if after.Values, after.Lowered = job.Values, false; chore.Lower(after.Colour, job.StartingColour()) {
+		after.Values, after.Lowered = job.Values, false
+		if chore.Lower(after.Colour, job.StartingColour()) {
 			after.Colour = job.StartingColour()
 		}
 	}

@@ -16,7 +16,8 @@ import (
 // proposeCommand takes a command that is not on the allow list.
 func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
 	line := strings.TrimSpace(ask.Command)
-	if c.line.Subject = line; line == "" {
+	c.line.Subject = line
+	if line == "" {
 		return wire.Step{}, wire.Errorf(wire.Invalid, "no command was given; write one after the paths that it needs")
 	}
 	judge := func(c *call) error {

@@ -57,7 +57,8 @@ func (c *call) showDashboard(wire.None) (wire.Dashboard, error) {
 func (c *call) setDashboard(ask wire.DashboardWish) (step wire.AppStep, err error) {
 	c.dashboard.mutex.Lock()
 	defer c.dashboard.mutex.Unlock()
-	switch c.line.Subject = cmp.Or(ask.Domain, "on"); {
+	c.line.Subject = cmp.Or(ask.Domain, "on")
+	switch {
 	case !ask.On:
 		c.line.Subject = "off"
 		return wire.AppStep{Done: true}, c.turnDashboardOff()
@@ -76,7 +77,8 @@ func (c *call) setDashboard(ask wire.DashboardWish) (step wire.AppStep, err erro
 			err = c.runDashboard(ask.Domain)
 		}
 	}
-	if step.Done = true; err != nil && !before.On {
+	step.Done = true
+	if err != nil && !before.On {
 		err = errors.Join(err, c.turnDashboardOff())
 	}
 	return step, err
@@ -131,7 +133,8 @@ func (c *call) startDashboard() (err error) {
 	stop, err := w.keepUntilStopped(func(ctx context.Context, changed func(error)) {
 		defer child.port.Close()
 		w.keep(ctx, child, func(fault error) {
-			if w.dashboard.fault.Store(""); fault != nil {
+			w.dashboard.fault.Store("")
+			if fault != nil {
 				w.recordOwn("dashboard.restart", "", fault)
 				fault = fmt.Errorf("the dashboard did not start (%w); the Warden's own output says why", fault)
 				w.dashboard.fault.Store(fault.Error())

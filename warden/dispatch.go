@@ -91,7 +91,8 @@ func (c *call) dispatch(from caller, envelope wire.Envelope, arguments []byte) w
 
 	if err == nil {
 		reply.Data, _ = c.redactor.JSON(reply.Data)
-		if reply.Text = c.text; row.effect != ships {
+		reply.Text = c.text
+		if row.effect != ships {
 			reply.Text = c.redactText(c.text)
 			c.line.Redactions += bytes.Count(reply.Data, []byte(redact.Mark)) + bytes.Count(reply.Text, []byte(redact.Mark))
 		}

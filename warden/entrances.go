@@ -85,7 +85,8 @@ func (w *Warden) pace(from *entrance) error {
 	}
 	err := wire.Errorf(wire.Limit, "over %d requests a second have come for too long; slow down", requestRate)
 	if !from.flooded.Swap(true) {
-		if w.record(wire.JournalLine{Actor: from.caller.String(), Action: "flood"}, err); from.caller == worker {
+		w.record(wire.JournalLine{Actor: from.caller.String(), Action: "flood"}, err)
+		if from.caller == worker {
 			w.trip(ladder.Flood, "The part of Aromba that talks to the model sent a flood of requests.")
 		}
 	}

@@ -11,7 +11,8 @@ import (
 
 // setHeartbeat keeps an address only if a first beat arrives there.
 func (c *call) setHeartbeat(ask wire.Heartbeat) (none wire.None, err error) {
-	if c.line.Subject = "off"; ask.URL != "" {
+	c.line.Subject = "off"
+	if ask.URL != "" {
 		c.line.Subject = heartbeat.Host(ask.URL)
 		if err := heartbeat.Send(c.ctx, ask.URL); err != nil {
 			return none, err

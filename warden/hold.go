@@ -27,14 +27,16 @@ func (c *call) hold(wire.None) (none wire.None, err error) {
 	if h.ending {
 		return none, wire.Errorf(wire.Failed, "it is stopping; try again")
 	}
-	if h.count++; h.unheld != nil {
+	h.count++
+	if h.unheld != nil {
 		h.unheld.Stop()
 	}
 	c.pipe = func(conn wire.Conn) {
 		io.Copy(io.Discard, conn)
 		h.mutex.Lock()
 		defer h.mutex.Unlock()
-		if h.count--; h.count == 0 && h.unheld != nil {
+		h.count--
+		if h.count == 0 && h.unheld != nil {
 			h.ending = true
 			h.unheld.Reset(0)
 		} else {

@@ -212,7 +212,8 @@ func (a *arrival) takeOver(saved state.Skill) state.Skill {
 	case a.over.Sums != a.copy.Sums:
 		saved.Previous = a.over
 	}
-	if saved.Installed = a.copy; saved.Crashes >= skills.MaxCrashes {
+	saved.Installed = a.copy
+	if saved.Crashes >= skills.MaxCrashes {
 		saved.Off = false
 	}
 	saved.Crashes = 0

@@ -25,7 +25,8 @@ const looksPerCheck = 60
 // guardData comes before anything is served: it is quick, and what follows relies on these files.
 func (w *Warden) guardData() error {
 	findings, err := w.editedData()
-	if w.report(findings); err != nil || w.current.Load().state.Integrity.Policy != "" {
+	w.report(findings)
+	if err != nil || w.current.Load().state.Integrity.Policy != "" {
 		return err
 	}
 	// Whoever looks into a new home finds the policy there. On a full disk it is tried again later.
@@ -40,7 +41,8 @@ func (w *Warden) keepIntegrity(ctx context.Context) {
 	}
 	looks := 0
 	w.byTheClock(ctx, "integrity", func(c *call) (err error) {
-		if looks++; looks%looksPerCheck == 0 {
+		looks++
+		if looks%looksPerCheck == 0 {
 			defer w.resting.Reset(restAfter)
 			_, err = c.checkIntegrity(wire.None{})
 		}

@@ -31,7 +31,8 @@ type leash struct {
 func (l *leash) pull() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.pulled = true; l.process != nil {
+	l.pulled = true
+	if l.process != nil {
 		l.process.Kill()
 	}
 }
@@ -39,7 +40,8 @@ func (l *leash) pull() {
 func (l *leash) hold(process *os.Process) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.process, l.heavy = process, false; l.pulled {
+	l.process, l.heavy = process, false
+	if l.pulled {
 		process.Kill()
 	}
 }

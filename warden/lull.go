@@ -39,7 +39,8 @@ func (l *lull) extend() (done func()) {
 func (l *lull) end() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.underway--; l.underway == 0 && l.over != nil {
+	l.underway--
+	if l.underway == 0 && l.over != nil {
 		close(l.over)
 	}
 }

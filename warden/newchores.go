@@ -92,7 +92,8 @@ func (c *call) offerSchedule(job chore.Job, wentWell bool) wire.Card {
 				return wire.Card{}, err
 			}
 			standing := job.Standing(c.state.Chores[job.Name])
-			if standing.On, standing.Colour = true, colour; colour != manifests.Red {
+			standing.On, standing.Colour = true, colour
+			if colour != manifests.Red {
 				standing.Lowered, standing.Seen = true, job.Digest(job.Values)
 			}
 			var text chore.Text
@@ -120,7 +121,8 @@ func (c *call) offerSchedule(job chore.Job, wentWell bool) wire.Card {
 }
 
 func (c *call) sayWhen(text *chore.Text, job chore.Job) {
-	if c.saySchedule(text, job.Chore); c.heldBack(job.Chore, job.Standing(c.state.Chores[job.Name])) {
+	c.saySchedule(text, job.Chore)
+	if c.heldBack(job.Chore, job.Standing(c.state.Chores[job.Name])) {
 		text.Say("It is skipped until probation is over (%s).", c.probation().Left())
 	}
 }

@@ -81,7 +81,8 @@ func (c *call) proposePage(job wire.Job) (wire.Step, error) {
 		return c.present(notice("%s", text), nil)
 	case c.from == root:
 		// A command declines the card that it gets no answer to, and that must reject nothing.
-		if choices = append(choices, cancel); !isSent {
+		choices = append(choices, cancel)
+		if !isSent {
 			choices = append(choices, reject)
 		}
 		return c.present(c.desk.Add(&card{About: aboutPage(terminalPage, job), Text: text.String(), Choices: choices, Unlisted: true, AtTerminal: true}), nil)

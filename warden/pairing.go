@@ -45,7 +45,8 @@ func (s *standing) relayHost() gate.Host { return s.hosts[gate.ForRelay] }
 // pair changes nothing until the new relay has given the server a place.
 func (c *call) pair(ask wire.Joining) (none wire.Invitation, err error) {
 	var host gate.Host
-	if c.line.Subject = "local"; ask.URL != "" {
+	c.line.Subject = "local"
+	if ask.URL != "" {
 		if host, err = gate.HostOf(c.ctx, ask.URL); err != nil {
 			c.line.Subject = ""
 			return none, err
@@ -104,7 +105,8 @@ func (c *call) savePairing(next state.Pairing, host gate.Host) (before *standing
 	}
 	// A card that names an approver must not outlast the chat that it was asked in.
 	c.desk.Withdraw("the pairing has ended")
-	if c.openChat(); next.Exists() {
+	c.openChat()
+	if next.Exists() {
 		c.catchUp()
 	}
 	return before, nil

@@ -71,7 +71,8 @@ func (s *standing) refuseOnProbation(what, otherWays string) error {
 
 func (c *call) endProbation(wire.None) (wire.Probation, error) {
 	before := c.probation()
-	if c.line.Subject = "it was over already"; !before.On {
+	c.line.Subject = "it was over already"
+	if !before.On {
 		return before, nil
 	}
 	c.line.Subject = "early, with " + before.Left()

@@ -38,7 +38,8 @@ func (c *call) canRun(found *chore.Chore) error {
 }
 
 func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
-	if c.line.Subject = ask.Name; wire.IsAppAction(ask.Name) {
+	c.line.Subject = ask.Name
+	if wire.IsAppAction(ask.Name) {
 		return c.proposeApp(ask)
 	}
 	job, _, err := c.job(ask.Name, ask.Values)
@@ -175,14 +176,16 @@ func (c *call) rehearsalCard(job chore.Job, outcome chore.Outcome, dryRun bool, 
 	}
 	text.Introduce(job)
 	text.Gap()
-	if text.Rehearsal(job, outcome); job.IsCleanup() && outcome.Clean() && outcome.Changes.Files+len(outcome.Asked) == 0 {
+	text.Rehearsal(job, outcome)
+	if job.IsCleanup() && outcome.Clean() && outcome.Changes.Files+len(outcome.Asked) == 0 {
 		text.Say("So it would free nothing now.")
 		if days, _ := strconv.Atoi(job.Values["days"]); days > 3 && job.Origin == chore.Ours {
 			text.Say("To take newer files too: /run %s days=3", job.Name)
 		}
 	}
 	text.Gap()
-	if text.Bounds(job); !c.isolated {
+	text.Bounds(job)
+	if !c.isolated {
 		text.Say("No cage can be made on this machine, so only its own script keeps it from reading. Each change is still checked.")
 	}
 

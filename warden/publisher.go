@@ -45,7 +45,8 @@ func (w *Warden) hearNotices(notices []byte) {
 }
 
 func (c *call) setReports(ask wire.Reports) (none wire.None, err error) {
-	if c.line.Subject = onOrOff(ask.On); ask.On {
+	c.line.Subject = onOrOff(ask.On)
+	if ask.On {
 		err = c.updates.off
 	}
 	c.edit(func(s *state.State) { s.Updates.Reports = ask.On })

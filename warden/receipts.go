@@ -115,7 +115,8 @@ func (w *Warden) postReceipt() {
 // confirmCard hears that a receipt has reached the owner, who has then seen the rehearsals in it.
 func (c *call) confirmCard(pick wire.Pick) (none wire.None, err error) {
 	waiting := c.state.Receipts.Waiting
-	if c.line.Subject = fmt.Sprintf("%.40s", pick.Card); waiting.Text == "" || pick.Card != receiptID(waiting.End) {
+	c.line.Subject = fmt.Sprintf("%.40s", pick.Card)
+	if waiting.Text == "" || pick.Card != receiptID(waiting.End) {
 		return none, nil
 	}
 	c.outbox.replaceReceipt(nil)
@@ -132,14 +133,16 @@ func (c *call) confirmCard(pick wire.Pick) (none wire.None, err error) {
 }
 
 func (c *call) setReceipt(ask wire.ReceiptTime) (_ wire.ReceiptTime, err error) {
-	if c.line.Subject = "off"; !ask.Off {
+	c.line.Subject = "off"
+	if !ask.Off {
 		if ask.At, err = receipt.ParseTime(ask.At); err != nil {
 			return ask, wire.Errorf(wire.Invalid, "%v", err)
 		}
 		c.line.Subject = ask.At
 	}
 	c.edit(func(s *state.State) {
-		if s.Receipts.Off = ask.Off; !ask.Off {
+		s.Receipts.Off = ask.Off
+		if !ask.Off {
 			s.Receipts.At = ask.At
 		}
 	})

@@ -74,7 +74,8 @@ func (b *backstage) report(progress string) {
 func (b *backstage) leave() {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.queued--; b.queued == 0 {
+	b.queued--
+	if b.queued == 0 {
 		b.stop()
 		close(b.empty)
 		b.progress = ""

@@ -54,7 +54,8 @@ func (c *call) runnerFor(job chore.Job) (chore.Runner, error) {
 // takeTurn also brings the call up to date, since the wait may be long.
 func (c *call) takeTurn(paths []string) (done func(), err error) {
 	done, err = c.turns.Take(c.ctx, paths, func() { c.progress("waiting for another run on the same files") })
-	if c.standing = c.current.Load(); err != nil {
+	c.standing = c.current.Load()
+	if err != nil {
 		return nil, wire.Errorf(wire.Failed, "the wait for another run on the same files was interrupted, so nothing was changed; ask again")
 	}
 	return done, nil
@@ -102,7 +103,8 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 	}
 	c.recordVisits(job, outcome.Visits)
 	line := runLine("chore.run", c.line.Actor, job, outcome)
-	if line.Subject = fmt.Sprintf("run %d: %s", number, job); outcome.Stopped == cage.Violation {
+	line.Subject = fmt.Sprintf("run %d: %s", number, job)
+	if outcome.Stopped == cage.Violation {
 		line.Violations = 1
 	}
 	freed := max(0, outcome.Changes.Released-kept.Held)
@@ -151,7 +153,8 @@ func (c *call) perform(job chore.Job, keep bool, stillGood func(*call) error) (w
 
 // started notes a run's start, and returns its number.
 func started(s *state.State, job chore.Job, keep bool) int {
-	if s.Runs++; !keep && len(job.Touches) > 0 {
+	s.Runs++
+	if !keep && len(job.Touches) > 0 {
 		s.LastWithoutUndo = s.Runs
 	}
 	if job.Origin != chore.OneOff {

@@ -27,7 +27,8 @@ func (c *call) planSetting(ask wire.Setting) (setting manifests.Setting, values 
 	if !ok {
 		return setting, nil, lacks(ask.Skill, "setting", ask.Name, skill.Manifest.Settings)
 	}
-	if values = ask.Values; ask.Add {
+	values = ask.Values
+	if ask.Add {
 		values = slices.Concat(setting.Or(c.savedValues(ask)), values)
 	}
 	if err := setting.Check(values); err != nil {
@@ -129,7 +130,8 @@ func (c *call) setSecret(ask wire.Secret) (place wire.SecretPlace, err error) {
 	c.line.Subject += " " + ask.Name
 	place.Host = skill.Manifest.SecretPlace(ask.Name)
 	c.editSkill(ask.Skill, func(saved *state.Skill) {
-		if saved.Secrets[ask.Name], saved.Places[ask.Name] = ask.Value, place.Host; ask.Value == "" {
+		saved.Secrets[ask.Name], saved.Places[ask.Name] = ask.Value, place.Host
+		if ask.Value == "" {
 			delete(saved.Secrets, ask.Name)
 		}
 	})

@@ -111,7 +111,8 @@ func (c *call) blameSkill(ask wire.SkillName) (none wire.None, err error) {
 		return none, wire.Errorf(wire.Refused, "the Worker ended with the Warden or the machine, which is no skill's doing")
 	}
 	c.editSkill(ask.Skill, func(saved *state.Skill) {
-		if saved.Crashes++; saved.Crashes >= skills.MaxCrashes {
+		saved.Crashes++
+		if saved.Crashes >= skills.MaxCrashes {
 			saved.Off = true
 			c.tell("Turned the %s skill off: it brought the Worker down twice. \"aromba skill on %[1]s\" turns it on again.", ask.Skill)
 		}

@@ -30,7 +30,8 @@ func (c *call) trustChore(ask wire.Trust) (wire.Step, error) {
 	keep := func(c *call, trust *state.Trust) error {
 		return c.commit(string(wire.TrustChore), subject, func(s *state.State) {
 			s.EditSkill(before.Skill, func(saved *state.Skill) {
-				if delete(saved.Trusted, ask.Chore); trust != nil {
+				delete(saved.Trusted, ask.Chore)
+				if trust != nil {
 					saved.Trusted[ask.Chore] = *trust
 				}
 			})

@@ -122,7 +122,8 @@ func (c *call) undo(run undo.Run) (wire.Card, error) {
 		return wire.Card{}, fmt.Errorf("undoing stopped halfway (%w); nothing is lost, so mend that and undo run %d again", err, run.Number)
 	}
 	result := notice("Run %d is undone: its files are back as they were.", run.Number)
-	if result.Report = (&wire.Report{Run: run.Number}); len(left) == 0 {
+	result.Report = (&wire.Report{Run: run.Number})
+	if len(left) == 0 {
 		return result, nil
 	}
 	var text chore.Text
@@ -153,7 +154,8 @@ func (c *call) proposeUndo(ask wire.RunNumber) (wire.Step, error) {
 		return wire.Step{}, wire.Errorf(wire.Missing, "there is no run to undo")
 	}
 	run := runs[len(runs)-1]
-	if c.line.Subject = fmt.Sprint("run ", run.Number); ask.Run == 0 && run.Number < c.state.LastWithoutUndo {
+	c.line.Subject = fmt.Sprint("run ", run.Number)
+	if ask.Run == 0 && run.Number < c.state.LastWithoutUndo {
 		return wire.Step{}, wire.Errorf(wire.Refused, "run %d kept nothing to undo it with; for the one before, give its number, %d", c.state.LastWithoutUndo, run.Number)
 	}
 	var text chore.Text

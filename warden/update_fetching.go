@@ -38,7 +38,8 @@ func (c *call) readHost() (release.Manifest, release.Rollout, error) {
 		c.remember(func(s *state.State) {
 			manifest, err = c.updates.ReadManifest(&s.Updates.Memory, texts[release.ManifestFile], texts[release.SignatureFile], time.Now())
 			if err == nil {
-				if s.Updates.Looked = time.Now(); s.Updates.Stuck == c.updates.Host {
+				s.Updates.Looked = time.Now()
+				if s.Updates.Stuck == c.updates.Host {
 					s.Updates.Stuck = ""
 				}
 			}
@@ -73,7 +74,8 @@ func (c *call) fetchFromHost(name string, size int64, read func(io.Reader) error
 // dialReleases works at every step, so that the terminal can update a server that has been frozen.
 func (c *call) dialReleases(wire.None) (none wire.None, err error) {
 	host := c.hosts[forReleases]
-	if c.line.Subject = host.Address; c.updates.fetches.Load() == 0 {
+	c.line.Subject = host.Address
+	if c.updates.fetches.Load() == 0 {
 		return none, wire.Errorf(wire.Refused, "the release host is open only while the Warden fetches from it")
 	}
 	remote, err := host.Dial(c.ctx, nil)

@@ -155,7 +155,8 @@ func Run(ctx context.Context, home layout.Home, release layout.Release, start St
 	}
 	if now := w.current.Load().state.Ladder; now.Step > wire.Calm {
 		// The last Warden may have gone down before it could speak.
-		if w.keysMustGo.Store(now.Step >= cut); now.Told != now.Step {
+		w.keysMustGo.Store(now.Step >= cut)
+		if now.Told != now.Step {
 			w.tellOfStep(now, nil)
 		}
 	}

@@ -47,7 +47,8 @@ func (d *draft) work(what string) { d.change(func() { d.latest.Working = what })
 func (d *draft) change(edit func()) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if edit(); d.due == nil && !d.ended {
+	edit()
+	if d.due == nil && !d.ended {
 		d.due = time.AfterFunc(d.pace+perByte*time.Duration(len(d.latest.Text)), d.publish)
 	}
 }
@@ -57,7 +58,8 @@ func (d *draft) publish() {
 	defer d.showing.Unlock()
 	d.mutex.Lock()
 	event, ended := d.latest, d.ended
-	if d.due = nil; event.Working != "" {
+	d.due = nil
+	if event.Working != "" {
 		d.latest.Text = ""
 	}
 	d.mutex.Unlock()
@@ -79,7 +81,8 @@ func (d *draft) end() {
 	defer d.showing.Unlock()
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if d.ended = true; d.due != nil {
+	d.ended = true
+	if d.due != nil {
 		d.due.Stop()
 	}
 }

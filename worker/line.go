@@ -85,7 +85,8 @@ func (l *line) next(until <-chan struct{}, wanted func(link.Said) bool) (said li
 			said, found = l.waiting[at], true
 			l.waiting = slices.Delete(l.waiting, at, at+1)
 		}
-		if l.mutex.Unlock(); found {
+		l.mutex.Unlock()
+		if found {
 			return said, true
 		}
 		select {
@@ -113,7 +114,8 @@ func (l *line) run(ctx context.Context) {
 			}
 		})
 		l.take(ctx, said)
-		if close(done); !slow.Stop() {
+		close(done)
+		if !slow.Stop() {
 			<-passed
 		}
 	}
@@ -155,7 +157,8 @@ func (l *line) ask(ctx context.Context, said link.Said) chat.Reply {
 	reply := l.answer(ctx, said)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.cancel = nil; ctx.Err() != nil {
+	l.cancel = nil
+	if ctx.Err() != nil {
 		return chat.Reply{}
 	}
 	return reply

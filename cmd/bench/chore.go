@@ -149,7 +149,8 @@ func choreFences(b choreBed) (ours, peer float64, err error) {
 			_, err = wire.AddFence.Send(context.Background(), b.warden, wire.Path{Path: fence})
 		}
 	}
-	if unix.Sync(); err == nil {
+	unix.Sync()
+	if err == nil {
 		ours, err = run()
 	}
 	return ours, peer, err

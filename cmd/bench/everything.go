@@ -60,7 +60,8 @@ func timeEverything(t testing.TB) map[string]result {
 		s.checkRows()
 		for _, r := range asked {
 			result := s.timeRow(r)
-			if results[r.name(scale)] = result; result.err != nil {
+			results[r.name(scale)] = result
+			if result.err != nil {
 				log.Printf("%s: %v", r.name(scale), result.err)
 			}
 		}

@@ -124,7 +124,8 @@ func (s *server) checkRows() {
 		}
 		for _, name := range offered {
 			key := group.kind.name + "/" + name
-			if delete(reasons, key); untimed[key] == "" && !slices.ContainsFunc(everything(), func(r row) bool {
+			delete(reasons, key)
+			if untimed[key] == "" && !slices.ContainsFunc(everything(), func(r row) bool {
 				return r.kind.name == group.kind.name && r.covers(offered) == name
 			}) {
 				lacking = append(lacking, key)

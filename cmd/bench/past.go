@@ -72,7 +72,8 @@ func (p past) writeDatabase(path string) error {
 			Tools: slices.Repeat([]wire.ToolLine{{Name: "system_read", Arguments: []byte(`{"path":"/var/log/syslog"}`)}}, 5)}
 		encoded, _ := json.Marshal(line)
 		database.AddTurn(fmt.Appendf(nil, `[{"role":"user","content":"How is it today?"},{"role":"assistant","content":%q}]`, strings.Repeat("All is well. ", 1+turn%90)))
-		if database.LogTurn(line.Time, float64(line.Cost), encoded); turn%50 == 49 {
+		database.LogTurn(line.Time, float64(line.Cost), encoded)
+		if turn%50 == 49 {
 			database.Save()
 		}
 	}

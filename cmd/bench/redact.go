@@ -77,7 +77,8 @@ func logsWithKeys(held string) (logs []byte, planted int, err error) {
 	for lines := 0; len(logs) < 16e6; {
 		for line := range bytes.Lines(text) {
 			logs = append(logs, line...)
-			if lines++; lines%1000 == 0 {
+			lines++
+			if lines%1000 == 0 {
 				logs = fmt.Appendf(logs, "Feb 10 00:00:01 shop app[1]: using %s\n", secrets[planted%len(secrets)])
 				planted++
 			}

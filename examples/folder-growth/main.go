@@ -40,7 +40,8 @@ func watch(server *sdk.Server, last history) (history, error) {
 		if len(samples) == 0 {
 			continue
 		}
-		if next[folder] = samples; growth(samples) > server.NumberSetting("megabytes", 1000) {
+		next[folder] = samples
+		if growth(samples) > server.NumberSetting("megabytes", 1000) {
 			server.Alert(sdk.Alert{Subject: folder, Text: describe(folder, samples)})
 		}
 	}

@@ -35,7 +35,8 @@ func closeEntrances(code []instruction) {
 		case in.opensBlock():
 			depth++
 		case in.opcode == opEnd:
-			if depth--; depth < d.open {
+			depth--
+			if depth < d.open {
 				d.open, start = depth, i+1
 			}
 		case (in.opcode == opCall || in.opcode == opCallIndirect) && depth == d.open:

@@ -96,7 +96,8 @@ func (s *source) appendMetered(out []byte, m meter, f function, code []instructi
 				out = appendIndexed(out, opCall, m.spend)
 			}
 		}
-		if out = s.appendInstruction(out, in); in.opcode == opLoop {
+		out = s.appendInstruction(out, in)
+		if in.opcode == opLoop {
 			out = m.appendCheck(out, f.weight, i == first)
 		}
 	}

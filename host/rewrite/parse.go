@@ -76,7 +76,8 @@ func parse(original []byte) (*source, error) {
 		expected = expected[place+1:]
 		s.bare = append(s.bare, r.since(mark)...)
 		s.sections[id] = section.rest
-		if s.readSection(id, &section); section.more() {
+		s.readSection(id, &section)
+		if section.more() {
 			section.refuse("its section %d is longer than its content", id)
 		}
 		if section.err != nil {

@@ -112,7 +112,8 @@ func rewrite(original []byte, appendCode func(*source, []byte, meter, function, 
 	var body []byte
 	for _, f := range s.functions {
 		code = (&reader{rest: f.code}).instructions(code)
-		if shortenJumps(code); s.FromKnownGo {
+		shortenJumps(code)
+		if s.FromKnownGo {
 			closeEntrances(code)
 		}
 		body = appendCode(s, append(body[:0], f.locals...), meter, f, code)

@@ -104,7 +104,8 @@ func changeApp[Arguments any](ctx context.Context, instance *instance,
 		last = step
 		return !step.Done
 	})
-	switch screen.working(""); {
+	screen.working("")
+	switch {
 	case err == nil && last.Said == "" && last.Notes == nil:
 	case err == nil:
 		fmt.Println(plain(strings.Join(append([]string{last.Said}, last.Notes...), "\n")))

@@ -109,7 +109,8 @@ func (i *instance) showCards(ctx context.Context, fate string) error {
 	}
 	cards, err := wire.Cards.Send(ctx, i.warden, wire.Fetch{})
 	for _, card := range cards {
-		if o.show(card); card.No() >= 0 {
+		o.show(card)
+		if card.No() >= 0 {
 			note("%s", fate)
 		}
 	}

@@ -175,7 +175,8 @@ func (s *sitting) load(built *author.Built) error {
 		return err
 	}
 	last := s.built
-	if s.built = built; last.Contents == nil || offerOf(last) != offerOf(built) {
+	s.built = built
+	if last.Contents == nil || offerOf(last) != offerOf(built) {
 		note("%s", offerOf(built))
 	}
 	if !bytes.Equal(last.Files[layout.SkillManifest], built.Files[layout.SkillManifest]) {

@@ -101,7 +101,8 @@ func addCalendar(ctx context.Context, command *cli.Command, instance *instance, 
 
 // askCalendar also returns as much of an address as the Warden may know.
 func askCalendar(command *cli.Command, name string) (added wire.NewCalendar, site string, err error) {
-	if added.Name = name; command.IsSet("file") {
+	added.Name = name
+	if command.IsSet("file") {
 		path := command.String("file")
 		if strings.Contains(path, "://") {
 			return added, "", misusef(command, "--file takes a file; without it, the address is asked for")

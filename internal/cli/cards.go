@@ -29,7 +29,8 @@ func follow[Arguments any](ctx context.Context, o owner,
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	err = request.Stream(ctx, o.warden, arguments, func(step wire.Step, _ []byte) bool {
-		if o.screen.progress(oneLine(step.Progress)); step.Card != nil {
+		o.screen.progress(oneLine(step.Progress))
+		if step.Card != nil {
 			card = *step.Card
 		}
 		return !step.Done

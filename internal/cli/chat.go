@@ -164,13 +164,15 @@ func (s *session) fetchCards(ctx context.Context, fetch wire.Fetch) error {
 			later = append(later, card)
 			continue
 		}
-		if s.show(card); len(card.Choices) > 0 {
+		s.show(card)
+		if len(card.Choices) > 0 {
 			s.current = card
 		} else if card.Confirm {
 			wire.ConfirmCard.Send(ctx, s.warden, wire.Pick{Card: card.ID})
 		}
 	}
-	if s.next, s.waiting = nil, later; len(later) > 0 && len(cards) > 0 {
+	s.next, s.waiting = nil, later
+	if len(later) > 0 && len(cards) > 0 {
 		s.screen.fromWarden("Another card is waiting. Answer the one above, or press Enter to pass it by.")
 	}
 	return err

@@ -42,7 +42,8 @@ func turn[Arguments any](ctx context.Context, s *session, request wire.Request[A
 	if err == nil {
 		err = s.awaitRehearsals(running)
 	}
-	if s.screen.working(""); running.Err() == nil {
+	s.screen.working("")
+	if running.Err() == nil {
 		return err
 	}
 	wire.Rehearsals.Send(ctx, s.warden, wire.Stop{Stop: true})

@@ -17,7 +17,8 @@ func (s *session) speak(ctx context.Context, path string) error {
 	}
 	s.screen.working("listening")
 	heard, err := wire.Hear.Send(ctx, s.worker, wire.VoiceNote{Audio: audio})
-	if s.screen.working(""); err != nil {
+	s.screen.working("")
+	if err != nil {
 		return err
 	}
 	s.screen.answer(heard.Quoted())

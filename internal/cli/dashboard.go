@@ -97,7 +97,8 @@ func showDashboard(ctx context.Context, command *cli.Command, instance *instance
 func sshTarget() string {
 	server, _ := os.Hostname()
 	if ends := strings.Fields(os.Getenv("SSH_CONNECTION")); len(ends) == 4 {
-		if server = ends[2]; ends[3] != "22" {
+		server = ends[2]
+		if ends[3] != "22" {
 			server += " -p " + ends[3]
 		}
 	}

@@ -178,7 +178,8 @@ func (i *instance) start(words []string) (*exec.Cmd, error) {
 			break
 		}
 	}
-	if warden.Wait(); warden.ProcessState.ExitCode() == wire.AlreadyRunning {
+	warden.Wait()
+	if warden.ProcessState.ExitCode() == wire.AlreadyRunning {
 		time.Sleep(20 * time.Millisecond)
 		return nil, nil
 	}

@@ -102,7 +102,8 @@ func pair(ctx context.Context, command *cli.Command) error {
 	held, err := wire.Hold.Open(ctx, instance.warden, wire.None{})
 	if err == nil {
 		defer context.AfterFunc(ctx, func() { held.Close() })()
-		if io.Copy(io.Discard, held); ctx.Err() == nil {
+		io.Copy(io.Discard, held)
+		if ctx.Err() == nil {
 			err = errors.New("Aromba has stopped; start it with \"" + up + "\"")
 		}
 	}

@@ -95,7 +95,8 @@ func restoreInto(ctx context.Context, home layout.Home, backup io.Reader, withCh
 		fmt.Println(plain(describeRestored(restored)))
 	}
 	if isService {
-		if systemctl("reset-failed"); systemctl("start") != nil {
+		systemctl("reset-failed")
+		if systemctl("start") != nil {
 			err = errors.Join(err, errors.New(`it did not start again; "aromba doctor" says why`))
 		}
 	}
@@ -132,7 +133,8 @@ func unseal(screen *screen, file *os.File) (io.ReaderAt, int64, error) {
 	}
 	// Its header is some 150 bytes, and age sets no limit on one.
 	start := make([]byte, 4096)
-	if file.ReadAt(start, 0); !bytes.HasPrefix(start, []byte("age-encryption.org/")) {
+	file.ReadAt(start, 0)
+	if !bytes.HasPrefix(start, []byte("age-encryption.org/")) {
 		return file, info.Size(), nil
 	}
 	damaged := fmt.Errorf("%s is cut off or changed, so nothing was restored; copy it again", file.Name())

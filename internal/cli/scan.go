@@ -26,7 +26,8 @@ func scan(ctx context.Context, command *cli.Command, instance *instance) error {
 		last = step
 		return !step.Done
 	})
-	if screen.working(""); err != nil {
+	screen.working("")
+	if err != nil {
 		return err
 	} else if command.Bool("json") {
 		return show(command, last.Survey, "")

@@ -100,14 +100,16 @@ func (s *screen) working(what string) {
 	if !s.interactive() {
 		return
 	}
-	if fmt.Print(clearLine); what != "" {
+	fmt.Print(clearLine)
+	if what != "" {
 		fmt.Printf("\x1b[2m%.70s…\x1b[0m", what)
 	}
 }
 
 // progress is working for what may take long. Without a terminal it prints a line now and then.
 func (s *screen) progress(how string) {
-	switch s.working(how); {
+	s.working(how)
+	switch {
 	case s.interactive() || how == "":
 	case s.reported.IsZero():
 		s.reported = time.Now()
@@ -120,7 +122,8 @@ func (s *screen) progress(how string) {
 // fromWarden prints with a mark, and in a terminal a colour, that no other text can have.
 func (s *screen) fromWarden(text string) {
 	mark := string(wardenMark)
-	if text = plain(text); s.interactive() {
+	text = plain(text)
+	if s.interactive() {
 		mark = clearLine + "\x1b[1;33m" + mark + "\x1b[0m"
 		if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 20 {
 			text = wrap(text, width-3)

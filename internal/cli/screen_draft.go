@@ -41,7 +41,8 @@ func (s *screen) answer(text string) {
 		text = ""
 	}
 	s.endDraft()
-	if s.working(""); text != "" {
+	s.working("")
+	if text != "" {
 		fmt.Fprintf(s, "%s\n\n", plain(strings.TrimRight(text, "\n")))
 	}
 }

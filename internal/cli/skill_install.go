@@ -111,7 +111,8 @@ func updateSkills(ctx context.Context, command *cli.Command, instance *instance)
 		if errors.Is(err, errInterrupted) {
 			return err
 		}
-		if failures = append(failures, err); err != nil && err != errShown {
+		failures = append(failures, err)
+		if err != nil && err != errShown {
 			fmt.Fprintf(os.Stderr, "aromba: %s: %s\n", skill.Name, plain(err.Error()))
 		}
 	}

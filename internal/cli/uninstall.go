@@ -53,7 +53,8 @@ func uninstall(ctx context.Context, command *cli.Command) error {
 // stillServed tells of the apps, which need nothing of Aromba's to run.
 func stillServed() string {
 	applied, _ := apps.ReadApplied()
-	if delete(applied, manifests.Dashboard); len(applied) == 0 {
+	delete(applied, manifests.Dashboard)
+	if len(applied) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("\nThese apps stay as they are, served by systemd and nginx: %s. "+

@@ -70,7 +70,8 @@ func (v *view) lines() facts {
 	zone := v.zone()
 	lines, room := []logLine{}, logBytes
 	for _, line := range slices.Backward(log.Lines) {
-		if room -= len(html.EscapeString(line.Text)); room >= 0 {
+		room -= len(html.EscapeString(line.Text))
+		if room >= 0 {
 			lines = append(lines, logLine{line.Time.In(zone).Format("2 Jan 15:04:05"), cut(30, line.From), line.Text})
 		}
 	}

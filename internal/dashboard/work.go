@@ -112,7 +112,8 @@ func cause(fault error) error {
 func (v *view) progress() {
 	var doing string
 	if name := v.query("app"); name != "" {
-		if doing = v.listed(name).Doing; errors.Is(v.fault, wire.Missing) { // the change was its removal
+		doing = v.listed(name).Doing
+		if errors.Is(v.fault, wire.Missing) { // the change was its removal
 			v.fault = nil
 		}
 	}

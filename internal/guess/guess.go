@@ -98,7 +98,8 @@ func (a App) Manifest() string {
 		if len(a.processes) > 1 || process.name != manifests.Web {
 			add(strings.Repeat("\n", min(i, 1)) + "[processes." + process.name + "]")
 		}
-		if add("command = " + strconv.Quote(process.command)); process.name == manifests.Web {
+		add("command = " + strconv.Quote(process.command))
+		if process.name == manifests.Web {
 			add(`# health = "/healthz" # a path that must answer before a new version gets any traffic`)
 		}
 	}

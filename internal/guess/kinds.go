@@ -79,7 +79,8 @@ func (a *App) node() bool {
 	default:
 		return false
 	}
-	if a.needNode(found); found.Scripts["build"] != "" && a.firstOf("dist", "build", ".next", ".output") == "" {
+	a.needNode(found)
+	if found.Scripts["build"] != "" && a.firstOf("dist", "build", ".next", ".output") == "" {
 		a.First = append(a.First, "npm run build")
 	}
 	return true
@@ -87,7 +88,8 @@ func (a *App) node() bool {
 
 func (a *App) needNode(found nodePackage) {
 	a.env = append(a.env, `NODE_ENV = "production"`)
-	if a.needProgram("node", "nodejs npm"); len(found.Dependencies) > 0 && !a.has("node_modules") {
+	a.needProgram("node", "nodejs npm")
+	if len(found.Dependencies) > 0 && !a.has("node_modules") {
 		a.First = append(a.First, "npm install")
 	}
 }

@@ -143,7 +143,8 @@ func (r Relay) Keep(ctx context.Context, serve func(context.Context, *Conn) erro
 		if ctx.Err() != nil {
 			return
 		}
-		if lost(err); time.Since(began) > Silence {
+		lost(err)
+		if time.Since(began) > Silence {
 			pause = 0
 		}
 		select {

@@ -104,7 +104,8 @@ func (a *ahead) begin() {
 }
 
 func (a *ahead) take(p *part) {
-	if <-p.done; p.cleaned && a.held == "" && a.stream.carry == "" && a.stream.memory == p.guess {
+	<-p.done
+	if p.cleaned && a.held == "" && a.stream.carry == "" && a.stream.memory == p.guess {
 		a.stream = p.after
 	} else {
 		p.text = a.held + p.text

@@ -168,7 +168,8 @@ func (n name) findInElement(line string, start int) (span, block) {
 	}
 	closer := "<"
 	if tag := leading(line[start:], "<![CDATA[", "<value>"); tag > 0 {
-		if start += tag; line[start-1] == '[' {
+		start += tag
+		if line[start-1] == '[' {
 			closer = "]]>"
 		}
 	}

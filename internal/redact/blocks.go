@@ -60,7 +60,8 @@ func (b *block) find(found []span, line string) []span {
 	case enclosed:
 		var closed bool
 		secret.end, closed = closingQuote(line, secret.start, b.closer)
-		if b.lines++; closed || b.lines == longestEnclosed {
+		b.lines++
+		if closed || b.lines == longestEnclosed {
 			*b = block{}
 		}
 	case labelled:

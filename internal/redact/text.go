@@ -75,7 +75,8 @@ func (a *alphabet) count(text string) (members int) {
 func (a *alphabet) longest(text string) (length int) {
 	run := 0
 	for i := range len(text) {
-		if run++; !a[text[i]] {
+		run++
+		if !a[text[i]] {
 			run = 0
 		}
 		length = max(length, run)
@@ -96,7 +97,8 @@ func isAny(b byte, members string) bool { return strings.IndexByte(members, b) >
 // folded has each byte in lower case.
 var folded = func() (table [256]byte) {
 	for b := range table {
-		if table[b] = byte(b); uppers[b] {
+		table[b] = byte(b)
+		if uppers[b] {
 			table[b] += 'a' - 'A'
 		}
 	}

@@ -120,7 +120,8 @@ func (r *Relay) send(d *side, frame link.Down) {
 		case waiting >= maxUnwritten, len(only(c.unwritten, hasAudio)) > maxUnwrittenAudio:
 			c.close()
 		default:
-			if c.unwritten = append(c.unwritten, frame); waiting == 0 {
+			c.unwritten = append(c.unwritten, frame)
+			if waiting == 0 {
 				go c.write(frame)
 			}
 		}
@@ -132,7 +133,8 @@ func (c *connection) write(frame link.Down) {
 		encoded, _ := json.Marshal(frame)
 		ctx, cancel := context.WithTimeout(context.Background(), link.Silence)
 		err := c.socket.Write(ctx, websocket.MessageText, encoded)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			c.close()
 			return
 		}
@@ -161,7 +163,8 @@ type slim struct {
 
 func (s slim) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffers, err := http.NewResponseController(s.ResponseWriter).Hijack()
-	if *s.taken = conn; err != nil || buffers.Reader.Buffered() > 0 {
+	*s.taken = conn
+	if err != nil || buffers.Reader.Buffered() > 0 {
 		return conn, buffers, err
 	}
 	return conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, 512), bufio.NewWriterSize(conn, 512)), nil

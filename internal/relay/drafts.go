@@ -137,7 +137,8 @@ func (r *Relay) finishDraft(c *chat, l *letter, wasEdited bool, err error) {
 
 // keepDraft saves the id of a draft's message, so that it is deleted even after a crash.
 func (r *Relay) keepDraft(s *server, l *letter, message int) {
-	if l.DraftMessage = message; slices.Contains(s.worker.inbox, l) {
+	l.DraftMessage = message
+	if slices.Contains(s.worker.inbox, l) {
 		r.store.save(l)
 	} else if r.chats[s.chat.ID] == s.chat {
 		r.endDraft(s.chat, l)
@@ -147,7 +148,8 @@ func (r *Relay) keepDraft(s *server, l *letter, message int) {
 // endDraft deletes a draft's message after the answer. That comes as a new one, so that it rings,
 // stands below the turn's cards, and waits for no edit.
 func (r *Relay) endDraft(c *chat, l *letter) {
-	if l.draft.due.stop(); l.draft.withdraw != nil {
+	l.draft.due.stop()
+	if l.draft.withdraw != nil {
 		l.draft.withdraw()
 	}
 	if l.DraftMessage != 0 {

@@ -164,7 +164,8 @@ func (r *Relay) takeBack(d *side) {
 		if i > 0 || d.isWardens() {
 			continue
 		}
-		if l.Tries++; l.Tries == 1 {
+		l.Tries++
+		if l.Tries == 1 {
 			l.FirstTry = l.Fresh
 		} else if l.Tries >= maxTries && time.Since(l.FirstTry) >= giveUpAfter {
 			r.giveUp(d, l, "broke off each time that it was given this message, so it is dropped.")
@@ -179,7 +180,8 @@ func (r *Relay) noteAbsence(d *side) {
 		return
 	}
 	r.set(&d.absent, absentAfter, func() {
-		if r.returnNotes(d); d.toldAbsent {
+		r.returnNotes(d)
+		if d.toldAbsent {
 			return
 		}
 		other := d.server.side(!d.isWardens())

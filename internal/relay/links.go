@@ -70,7 +70,8 @@ func (r *Relay) stand(d *side, standing link.Standing) {
 func (r *Relay) describe(s *server) {
 	now := link.Chat{Owner: s.Owner, Server: s.Name, Trouble: r.trouble}
 	if s.chat != nil {
-		if now.Group = s.chat.Title; now.Trouble == "" && s.chat.Blocked {
+		now.Group = s.chat.Title
+		if now.Trouble == "" && s.chat.Blocked {
 			now.Trouble = "the bot is blocked, removed or muted in its chat; unblock it or let it write there, and what waits will arrive"
 		}
 	}

@@ -85,7 +85,8 @@ type outbox struct {
 
 func (r *Relay) enqueue(c *chat, w row) *row {
 	w.numbered, w.Chat, w.Queued = r.next(), c.Number, time.Now()
-	if w.Place = cmp.Or(w.Place, w.Number); w.board != nil {
+	w.Place = cmp.Or(w.Place, w.Number)
+	if w.board != nil {
 		w.Board = w.board.Number
 	}
 	r.line(&w, c)

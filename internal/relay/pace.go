@@ -64,7 +64,8 @@ func (p *pace) count(isGroup bool) {
 	if p.second == nil {
 		p.second = rate.NewLimiter(1, chatBurst)
 	}
-	if p.second.Allow(); isGroup {
+	p.second.Allow()
+	if isGroup {
 		p.minute = append(p.minute[max(0, len(p.minute)+1-groupMinute):], time.Now())
 	}
 }

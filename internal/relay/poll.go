@@ -46,7 +46,8 @@ func (r *Relay) poll(ctx context.Context, b *bot, offset int64, heardAt time.Tim
 			failures++
 			await(func() { r.pollFailed(failed, failures) })
 			// A poll that does not wait shows at once that trouble is over, unless that is another poller.
-			if wait = 0; failed.Failure == telegram.OtherPoller {
+			wait = 0
+			if failed.Failure == telegram.OtherPoller {
 				wait = pollWait
 			}
 			sleep(ctx, max(pause(failures, 30*time.Second), failed.RetryAfter))
@@ -121,7 +122,8 @@ func (r *Relay) pollFailed(failed *telegram.Error, failures int) {
 // setTrouble says what keeps the bot from all of its chats, or with "" that nothing does.
 func (r *Relay) setTrouble(trouble string) {
 	was := r.trouble
-	if r.trouble = trouble; trouble == was {
+	r.trouble = trouble
+	if trouble == was {
 		return
 	} else if trouble != "" {
 		r.options.Log.Print(trouble)

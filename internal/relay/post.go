@@ -48,7 +48,8 @@ func (r *Relay) post(d *side, post link.Post, parts []part) error {
 			return errFull
 		}
 		// A restart loses a secret that has not gone yet, so its repeat must then count as new.
-		if d.secretPost = ""; post.Secret {
+		d.secretPost = ""
+		if post.Secret {
 			d.secretPost = post.ID
 		} else {
 			d.LastPost = post.ID
@@ -110,7 +111,8 @@ func (r *Relay) show(d *side, post link.Post, parts []part) {
 			b.Secret = post.Secret
 			superseded = b.rows()
 		}
-		if b.Final = post.Final; post.Alert != nil {
+		b.Final = post.Final
+		if post.Alert != nil {
 			b.Alert = post.Alert.Number
 			post.Until = time.Now().Add(longestLife)
 		}
@@ -135,7 +137,8 @@ func (r *Relay) show(d *side, post link.Post, parts []part) {
 	}
 	texts := 0
 	for i, p := range parts {
-		if add(write, texts, p, i < len(parts)-1); p.File == nil {
+		add(write, texts, p, i < len(parts)-1)
+		if p.File == nil {
 			texts++
 		}
 	}

@@ -202,7 +202,8 @@ func (r *Relay) stir() {
 }
 
 func (r *Relay) rest() {
-	if r.store.scrub(); r.stirred {
+	r.store.scrub()
+	if r.stirred {
 		r.stir()
 	}
 	r.doze()

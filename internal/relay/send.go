@@ -132,7 +132,8 @@ func (r *Relay) finish(c *chat, w *row, made call, sameEra bool, message int, er
 	if failed, ok := errors.AsType[*telegram.Error](err); ok && (!sameEra || r.recover(c, w, failed)) {
 		return
 	}
-	if c.failures = 0; err == nil && w.Act == write {
+	c.failures = 0
+	if err == nil && w.Act == write {
 		r.setBlocked(c, false)
 	}
 	if err == nil && w.Confirms != "" && w.side != nil {
@@ -140,7 +141,8 @@ func (r *Relay) finish(c *chat, w *row, made call, sameEra bool, message int, er
 	}
 	// A message that cannot be deleted is as done with as one that was.
 	if made.done != nil && sameEra && (err == nil || w.Act != write) {
-		if made.done(message); w.board != nil && !w.board.gone {
+		made.done(message)
+		if w.board != nil && !w.board.gone {
 			r.store.save(w.board)
 		}
 	}
@@ -161,7 +163,8 @@ func (r *Relay) recover(c *chat, w *row, failed *telegram.Error) (again bool) {
 		c.failures, c.paused = 0, time.Now().Add(failed.RetryAfter)
 	case failure == telegram.Migrated && failed.MigratedTo != c.ID && r.migrate(c, failed.MigratedTo):
 	case failure == telegram.TopicGone && w.Topic != 0:
-		if w.Topic, w.ReplyTo = r.loseTopic(c, w.Topic, r.servers[w.Server]), 0; b != nil {
+		w.Topic, w.ReplyTo = r.loseTopic(c, w.Topic, r.servers[w.Server]), 0
+		if b != nil {
 			b.Topic = w.Topic
 		}
 	case failure == telegram.MessageGone && w.Act == write && b != nil && w.Index < len(b.Parts) && b.Parts[w.Index] != 0:

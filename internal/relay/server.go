@@ -87,7 +87,8 @@ func (r *Relay) admit(s *server, c *chat) {
 		d.server, d.rate = s, rate.NewLimiter(frameRate, frameBurst)
 		r.sides[d.Token] = d
 	}
-	if s.chat = c; c == nil {
+	s.chat = c
+	if c == nil {
 		r.codes[s.Code] = s
 	} else {
 		c.servers = append(c.servers, s)

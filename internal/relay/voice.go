@@ -49,7 +49,8 @@ func (r *Relay) listen(d *side, number int64) {
 		audio.Number = number
 		r.do(func() {
 			defer stop()
-			if r.fetching--; ctx.Err() != context.Canceled {
+			r.fetching--
+			if ctx.Err() != context.Canceled {
 				r.send(d, link.Down{Audio: &audio})
 			}
 		})

@@ -62,7 +62,8 @@ func (s *strand) carry(from, to net.Conn) {
 	for buffer := make([]byte, 4096); ; {
 		count, err := from.Read(buffer)
 		if !s.mute.Load() {
-			if to.Write(buffer[:count]); err != nil {
+			to.Write(buffer[:count])
+			if err != nil {
 				to.Close()
 			}
 		}

@@ -19,7 +19,8 @@ import (
 func OwnMounts(t *testing.T) bool {
 	t.Helper()
 	const mark = "AROMBA_OWN_MOUNTS"
-	if NeedRoot(t); os.Getenv(mark) != "" {
+	NeedRoot(t)
+	if os.Getenv(mark) != "" {
 		return true
 	}
 	built, err := Built()

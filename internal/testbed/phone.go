@@ -51,7 +51,8 @@ func NewPhone(t testing.TB, group string) Phone {
 	telegram := faketelegram.New(t)
 	telegram.StopClock()
 	p := Phone{Telegram: telegram, User: telegram.User("Ada"), t: t}
-	if p.Chat = telegram.Private(p.User); group != "" {
+	p.Chat = telegram.Private(p.User)
+	if group != "" {
 		p.Chat = telegram.Group(group)
 	}
 	return p

@@ -72,7 +72,8 @@ func (p *Publisher) answer(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(io.LimitReader(r.Body, release.MaxText))
 	r.Body = io.NopCloser(strings.NewReader(string(body)))
 	p.lock.Lock()
-	if p.requests = append(p.requests, name); name == release.ReportPath {
+	p.requests = append(p.requests, name)
+	if name == release.ReportPath {
 		p.reports = append(p.reports, string(body))
 	}
 	instead := p.instead[name]

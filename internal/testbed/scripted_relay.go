@@ -68,7 +68,8 @@ func (l ScriptedLink) Send(frames ...link.Down) {
 func (l ScriptedLink) Next() (frame link.Up) {
 	l.t.Helper()
 	_, encoded, err := l.Read(l.ctx)
-	if Must(l.t, err, json.Unmarshal(encoded, &frame)); frame.Busy {
+	Must(l.t, err, json.Unmarshal(encoded, &frame))
+	if frame.Busy {
 		return l.Next()
 	}
 	return frame

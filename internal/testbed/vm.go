@@ -39,7 +39,8 @@ type machine struct {
 // BootVM starts one that has a copy of the release at [Unpacked], and any more packages that are named.
 func BootVM(t testing.TB, release layout.Release, packages ...string) *VM {
 	t.Helper()
-	if NeedRoot(t); runtime.GOARCH != "amd64" {
+	NeedRoot(t)
+	if runtime.GOARCH != "amd64" {
 		t.Skip("the virtual machine is an amd64")
 	} else if _, err := exec.LookPath("qemu-system-x86_64"); err != nil {
 		corpus.Lacks(t, "this test needs qemu-system-x86")
@@ -116,7 +117,8 @@ func (v *VM) readUntil(mark string) (before, rest string) {
 	for {
 		line, err := v.answers.ReadString('\n')
 		start, rest, found := strings.Cut(line, mark)
-		if before += start; found {
+		before += start
+		if found {
 			return before, strings.TrimSpace(rest)
 		} else if err != nil {
 			console, _ := os.ReadFile(v.console())

@@ -101,7 +101,8 @@ func Take() (*End, error) {
 	for _, handle := range handles[1:] {
 		file := os.NewFile(uintptr(handle), "socket")
 		listener, err := net.FileListener(file)
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return nil, err
 		}
 		if socket, isUnix := listener.(*net.UnixListener); isUnix {

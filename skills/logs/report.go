@@ -82,7 +82,8 @@ func (r *report) count(server *sdk.Server, s scope, logs kind, scan sdk.Scan) (t
 	if scan.Path, r.Others, err = logs.find(server, name); err != nil {
 		return tally, err
 	}
-	if scan.Top = cmp.Or(s.Limit, usualGroups); scan.Alike {
+	scan.Top = cmp.Or(s.Limit, usualGroups)
+	if scan.Alike {
 		scan.Top = cmp.Or(s.Limit, usualMessages)
 	}
 	// A range of time is a question about the log, wherever its lines are by now.
@@ -102,7 +103,8 @@ func (r *report) count(server *sdk.Server, s scope, logs kind, scan sdk.Scan) (t
 
 func (r report) String() string {
 	var p phrase.Page
-	if p.Line("%s", phrase.Visible(r.Path)); r.Rotated {
+	p.Line("%s", phrase.Visible(r.Path))
+	if r.Rotated {
 		p.Line("and its rotated files")
 	}
 	if r.Total == 0 {

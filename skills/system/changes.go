@@ -123,7 +123,8 @@ func (r *changeReport) fold(zone *time.Location) {
 	clear(kinds)
 	r.Changes = r.Changes[:0]
 	for _, one := range newest {
-		if kinds[one.Kind]++; kinds[one.Kind] <= share {
+		kinds[one.Kind]++
+		if kinds[one.Kind] <= share {
 			r.Changes = append(r.Changes, one)
 		}
 	}
@@ -161,7 +162,8 @@ func (r changeReport) String() string {
 
 func (r *changeReport) ports(server *sdk.Server) error {
 	var state portsState
-	if server.Recall(portsWatcher, &state); state.Since.IsZero() {
+	server.Recall(portsWatcher, &state)
+	if state.Since.IsZero() {
 		return unavailable("they have not been watched yet")
 	}
 	r.unseenBefore("ports", state.Since, server)
@@ -201,7 +203,8 @@ func (r *changeReport) deeds(server *sdk.Server) error {
 		}
 		r.add(deed.Time, "aromba", "Aromba %s", text)
 	}
-	if r.unseenBefore("Aromba's runs", server.Now().Add(-30*day), server); history.More {
+	r.unseenBefore("Aromba's runs", server.Now().Add(-30*day), server)
+	if history.More {
 		r.unseenBefore("Aromba's runs", history.Deeds[0].Time, server)
 	}
 	return err

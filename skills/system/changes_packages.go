@@ -86,7 +86,8 @@ func (r *changeReport) aptSessions(server *sdk.Server) (sessions []aptSession) {
 				user, _, _ := strings.Cut(value, " ")
 				session.by = ", by " + shortName(user)
 			case "End-Date":
-				if session.end = parseStamp(value, server.MachineNow()); !session.start.IsZero() {
+				session.end = parseStamp(value, server.MachineNow())
+				if !session.start.IsZero() {
 					sessions = append(sessions, session)
 				}
 			}

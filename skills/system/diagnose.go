@@ -53,7 +53,8 @@ func diagnose(server *sdk.Server, _ struct{}) (diagnosis, error) {
 	var parts [][]finding
 	for _, one := range examinations {
 		found, err := one.examine(server)
-		switch parts = append(parts, found); {
+		parts = append(parts, found)
+		switch {
 		case slices.Contains([]error{noSystemd, noDocker, noSites}, err):
 		case err != nil:
 			d.Unseen = append(d.Unseen, one.part+": "+phrase.Short(err.Error(), 120))

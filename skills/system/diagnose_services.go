@@ -104,7 +104,8 @@ func tellingLines(log string) []string {
 			continue
 		}
 		quote := phrase.Short(line, longestQuote)
-		if all = appendNew(all, quote); troubleWords.MatchString(line) || portTaken.MatchString(line) {
+		all = appendNew(all, quote)
+		if troubleWords.MatchString(line) || portTaken.MatchString(line) {
 			complaints = appendNew(complaints, quote)
 		}
 	}

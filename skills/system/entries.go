@@ -71,7 +71,8 @@ func volumesOf(server *sdk.Server, log string, times when.Range) (files []string
 	exists := false
 	for _, file := range listing.Entries {
 		if unrotated(file.Name) == path.Base(log) {
-			if exists = true; file.Bytes > 0 && !file.Modified.Before(times.Since) {
+			exists = true
+			if file.Bytes > 0 && !file.Modified.Before(times.Since) {
 				files = append(files, path.Join(path.Dir(log), file.Name))
 			}
 		}

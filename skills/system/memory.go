@@ -70,7 +70,8 @@ func memoryCommand(server *sdk.Server, _ []string) (any, error) {
 		return nil, err
 	}
 	var p phrase.Page
-	if m.tell(&p); m.SwapTotal == 0 {
+	m.tell(&p)
+	if m.SwapTotal == 0 {
 		p.Line("No swap")
 	}
 	if users, err := processes(server, processesInput{By: "memory"}); err != nil {

@@ -53,12 +53,14 @@ func status(server *sdk.Server, _ struct{}) (glance, error) {
 	note("memory", err)
 
 	all, err := disk(server, struct{}{})
-	if note("disks", err); len(all.Filesystems) > 0 {
+	note("disks", err)
+	if len(all.Filesystems) > 0 {
 		g.FullestDisk = all.Filesystems[0]
 	}
 
 	list, err := listUnits(server)
-	if note("services", err); err == nil {
+	note("services", err)
+	if err == nil {
 		g.FailedUnits = unitNames(list.Failed)
 	}
 	return g, nil

@@ -56,7 +56,8 @@ func watchBackups(server *sdk.Server, last map[string]backupRecord) (map[string]
 		if !diskOf(all, folder).silent {
 			trouble = record.check(server, sdk.Measure{Path: folder, Milliseconds: 50_000 / len(folders)})
 		}
-		if next[subject] = record; trouble != "" {
+		next[subject] = record
+		if trouble != "" {
 			server.Alert(sdk.Alert{Subject: subject, Text: strings.Replace(trouble, "%s", subject, 1), Recovery: "The backups in " + subject + " are in order again."})
 		}
 	}
@@ -105,9 +106,11 @@ func (r *backupRecord) settle(tree sdk.Tree, share float64) {
 			usual = r.Usual
 		}
 		letter := "n"
-		if r.Usual = 0; float64(size) < share*float64(usual) {
+		r.Usual = 0
+		if float64(size) < share*float64(usual) {
 			// Where small ones keep coming between large ones, the folder holds backups of two kinds.
-			if letter = "s"; strings.Count(r.Recent, "sn") < 2 {
+			letter = "s"
+			if strings.Count(r.Recent, "sn") < 2 {
 				r.Usual = usual
 			}
 		}

@@ -68,7 +68,8 @@ func watchDocker(server *sdk.Server, last dockerState) (dockerState, error) {
 		if detail := details[one.Name]; detail != nil {
 			watch.update(one, detail, last.Looked, next.Looked)
 		}
-		if watch.Served = watch.Served || one.isUp(); watch.Stopped || !one.isRestarting() && watch.Crashes.over(server) {
+		watch.Served = watch.Served || one.isUp()
+		if watch.Stopped || !one.isRestarting() && watch.Crashes.over(server) {
 			watch.Crashes = crashes{}
 		}
 		alert := watch.alert(server, one)
@@ -105,7 +106,8 @@ func (w *containerWatch) update(listed container, detail map[string]string, look
 		}
 	}
 	if restarts > w.Restarts && !looked.IsZero() {
-		if w.Crashes.add(restarts-w.Restarts, now); w.Crashes.First.Equal(now) {
+		w.Crashes.add(restarts-w.Restarts, now)
+		if w.Crashes.First.Equal(now) {
 			w.Crashes.First = looked
 		}
 	}

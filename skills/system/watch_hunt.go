@@ -54,7 +54,8 @@ func (h *spaceHunt) search(f filesystem) (culprit string, best *sdk.Proposal) {
 		}
 	}
 	if holders, _ := holdersOfDeleted(h.server, []filesystem{f}); len(holders) > 0 {
-		if offer(holders[0].bytes, restartOf(holders[0].biggest.Unit)); holders[0].bytes > max(biggest, f.Bytes.Total/20) {
+		offer(holders[0].bytes, restartOf(holders[0].biggest.Unit))
+		if holders[0].bytes > max(biggest, f.Bytes.Total/20) {
 			culprit = holders[0].String()
 		}
 	}

@@ -89,7 +89,8 @@ func logins(server *sdk.Server, times when.Range) (entries, error) {
 // networkOf widens an IPv6 address, since a laptop takes a new one in its network every day.
 func networkOf(text string) string {
 	address, err := netip.ParseAddr(text)
-	if address = address.Unmap(); err != nil {
+	address = address.Unmap()
+	if err != nil {
 		return shortName(text)
 	} else if address.Is4() {
 		return address.String()

@@ -119,7 +119,8 @@ func (p *openPort) turns(listening bool, now time.Time) bool {
 		p.Runs = 0
 		return false
 	}
-	if p.Runs++; p.Runs == 1 {
+	p.Runs++
+	if p.Runs == 1 {
 		p.Changed = now
 	} else if p.Runs == steadyRuns {
 		p.Open, p.Runs = listening, 0

@@ -49,7 +49,8 @@ func watchReboots(server *sdk.Server, state rebootState) (rebootState, error) {
 	}
 	boot = strings.TrimSpace(boot)
 	rebooted := state.Boot != "" && boot != state.Boot
-	if state.Runs++; !rebooted && state.Boot != "" && state.Runs < pictureRuns {
+	state.Runs++
+	if !rebooted && state.Boot != "" && state.Runs < pictureRuns {
 		return state, nil
 	}
 	now, err := takePicture(server, rebooted)
@@ -58,7 +59,8 @@ func watchReboots(server *sdk.Server, state rebootState) (rebootState, error) {
 	}
 	if rebooted {
 		lost, err := state.Up.lostFrom(server, now)
-		if state.Waited++; err != nil || state.Waited < pictureRuns && len(lost.Services)+len(lost.Containers)+len(lost.Ports) > 0 {
+		state.Waited++
+		if err != nil || state.Waited < pictureRuns && len(lost.Services)+len(lost.Containers)+len(lost.Ports) > 0 {
 			return state, err
 		}
 		server.Alert(rebootAlert(server, boot, state.Up, now, lost))

@@ -77,8 +77,10 @@ func watchServices(server *sdk.Server, state servicesState) (servicesState, erro
 	reasons, known := 0, &knownFaults{server: server}
 	for _, name := range slices.Sorted(maps.Keys(state.Units)) {
 		unit, short := state.Units[name], strings.TrimSuffix(name, ".service")
-		if unit.Failed = down[name] == "failed"; down[name] == "" && unit.Crashes.over(server) {
-			if *unit = (unitWatch{Fell: unit.Fell}); server.Now().Sub(unit.Fell) > crashMemory {
+		unit.Failed = down[name] == "failed"
+		if down[name] == "" && unit.Crashes.over(server) {
+			*unit = (unitWatch{Fell: unit.Fell})
+			if server.Now().Sub(unit.Fell) > crashMemory {
 				delete(state.Units, name)
 			}
 		}

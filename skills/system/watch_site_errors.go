@@ -88,7 +88,8 @@ func (t *traffic) count(server *sdk.Server) error {
 	t.noteUnread(server, tally)
 	for _, group := range tally.Groups {
 		if len(group.Key) == 2 && group.Key[1] == "" {
-			if t.Requests += group.Count; group.Key[0] == "5" {
+			t.Requests += group.Count
+			if group.Key[0] == "5" {
 				t.Errors += group.Count
 			}
 		}
@@ -113,7 +114,8 @@ func (t *traffic) count(server *sdk.Server) error {
 // noteUnread says once that a log cannot be judged, since silence would pass for having no errors.
 func (t *traffic) noteUnread(server *sdk.Server, tally sdk.Tally) {
 	before := t.Unread
-	if t.Unread = min(before+tally.Unmatched, leastRequests); tally.Lines > 0 {
+	t.Unread = min(before+tally.Unmatched, leastRequests)
+	if tally.Lines > 0 {
 		t.Unread = 0
 	}
 	if before < leastRequests && t.Unread == leastRequests {

@@ -55,7 +55,8 @@ func watchSites(server *sdk.Server, last []site) ([]site, error) {
 		if server.Now().Sub(started) > visitsTime {
 			break
 		}
-		if one.visit(server, known); !one.WasUp && one.Failures == failuresToTell {
+		one.visit(server, known)
+		if !one.WasUp && one.Failures == failuresToTell {
 			dead = append(dead, trouble{one.name(), sdk.Alert{Subject: "never up " + one.URL, Once: true,
 				Text: fmt.Sprintf("The site %s has been down since I began to watch it: %s. I will not mention it again unless it has been up.", one.name(), one.Down)}})
 		}

@@ -22,7 +22,8 @@ func (s *site) ask(server *sdk.Server) sdk.Response {
 		response, err = server.Fetch(fetch)
 	}
 	s.Visited = server.Now()
-	if s.Down = whyDown(response, err); response.Certificate != nil {
+	s.Down = whyDown(response, err)
+	if response.Certificate != nil {
 		s.Certificate.update(*response.Certificate)
 	}
 	return response
@@ -32,7 +33,8 @@ func (s *site) visit(server *sdk.Server, known *knownFaults) {
 	response := s.ask(server)
 	if s.Down != "" {
 		// A site that has been told as down stays so until it answers.
-		if s.Failures++; s.Failures <= failuresToTell && s.Down != notListening && known.haveSite(s.URL) {
+		s.Failures++
+		if s.Failures <= failuresToTell && s.Down != notListening && known.haveSite(s.URL) {
 			s.Failures = 0
 		}
 		return

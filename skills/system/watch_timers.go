@@ -42,7 +42,8 @@ func watchTimers(server *sdk.Server, last []timer) (next []timer, err error) {
 		if one.Due.IsZero() {
 			continue
 		}
-		if next = append(next, one); now.Sub(one.Due) > grace {
+		next = append(next, one)
+		if now.Sub(one.Due) > grace {
 			late[one.Name] = one.Due
 		}
 	}

@@ -57,7 +57,8 @@ func (c crowd) raise(server *sdk.Server, troubles []trouble) {
 		names = append(names, one.name)
 		all.Critical = all.Critical || one.Critical
 	}
-	if all.Text = fmt.Sprintf(c.text, len(names), someOf(names)); len(rest) == 1 {
+	all.Text = fmt.Sprintf(c.text, len(names), someOf(names))
+	if len(rest) == 1 {
 		all.Text, all.Fix = rest[0].Text, rest[0].Fix
 	}
 	server.Alert(all)

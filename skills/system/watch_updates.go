@@ -81,7 +81,8 @@ func (s *updatesState) refresh(server *sdk.Server) error {
 		}
 	}
 	// A further change within the same second would leave the sign as it is.
-	if *s = (updatesState{Waiting: waiting}); settled {
+	*s = (updatesState{Waiting: waiting})
+	if settled {
 		s.Sign = sign
 	}
 	return nil

@@ -38,7 +38,8 @@ func StartOwn(unit string) error {
 // HoldDashboardPort has systemd listen for the dashboard, now and from each boot. It ends any process
 // that is left of the dashboard.
 func HoldDashboardPort() (err error) {
-	if StopOwn(layout.DashboardUnit); !HoldsDashboardPort() {
+	StopOwn(layout.DashboardUnit)
+	if !HoldsDashboardPort() {
 		_, err = systemctl("enable", "--no-reload", layout.DashboardSocket)
 	}
 	if err == nil {

@@ -132,7 +132,8 @@ func (a Adoption) KeptNames() (names []string) {
 	}
 	statements := slices.Clone(kept.Beside)
 	for _, server := range kept.Servers {
-		if statements = append(statements, server.Frame...); server.Main {
+		statements = append(statements, server.Frame...)
+		if server.Main {
 			statements = append(statements, server.Body...)
 		} else {
 			names = append(names, "a server that redirects")

@@ -65,7 +65,8 @@ func (ds directives) named(patterns string) directives {
 // inlined replaces each include with what it draws in.
 func (ds directives) inlined() (flat directives) {
 	for _, d := range ds {
-		if d.within = d.within.inlined(); d.name() == "include" {
+		d.within = d.within.inlined()
+		if d.name() == "include" {
 			flat = append(flat, d.within...)
 		} else {
 			flat = append(flat, d)
@@ -173,7 +174,8 @@ func (c *conversion) include(d directive, depth int) (within directives, err err
 		pattern = path.Join("/etc/nginx", pattern)
 	}
 	files, err := c.Read(pattern)
-	switch c.includes += max(1, len(files)); {
+	c.includes += max(1, len(files))
+	switch {
 	case err != nil:
 		return nil, d.refuse("%v", err)
 	case len(files) == 0 && !strings.ContainsAny(pattern, "*?["):
@@ -183,7 +185,8 @@ func (c *conversion) include(d directive, depth int) (within directives, err err
 	}
 	for _, file := range files {
 		more, err := c.parse(file, depth)
-		if within = append(within, more...); err != nil {
+		within = append(within, more...)
+		if err != nil {
 			return nil, err
 		}
 	}

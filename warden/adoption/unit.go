@@ -73,7 +73,8 @@ func (c *conversion) takeUnit() error {
 		return err
 	}
 	// One named web would be given a port, and be waited for there.
-	if c.kept.Process = manifests.Web; c.kept.Port == 0 {
+	c.kept.Process = manifests.Web
+	if c.kept.Port == 0 {
 		c.kept.Process = "main"
 	}
 	return nil
@@ -83,7 +84,8 @@ func (c *conversion) takeUnit() error {
 func (c *conversion) sort(s setting, service *service) error {
 	// An empty value undoes the earlier ones of a list.
 	add := func(list *[]setting) {
-		if *list = append(*list, s); s.Value == "" {
+		*list = append(*list, s)
+		if s.Value == "" {
 			*list = nil
 		}
 	}
@@ -128,7 +130,8 @@ func (c *conversion) takeUser(user setting, otherwise place) error {
 		c.kept.Identity = slices.Insert(c.kept.Identity, 0, user.Setting)
 	}
 	c.app.User, c.places["user"] = cmp.Or(user.Value, "root"), cmp.Or(user.place, otherwise)
-	if c.kept.User = c.app.User; c.app.HasOwnUser() {
+	c.kept.User = c.app.User
+	if c.app.HasOwnUser() {
 		// The dashboard may change an app that has its own user, and would gain this one's groups.
 		return user.refuse("%s is the name that a new app's user would get; adopt it under another name", user.Value)
 	}

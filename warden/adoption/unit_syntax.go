@@ -99,7 +99,8 @@ var (
 func shellLine(words []string) string {
 	line := make([]string, len(words))
 	for i, word := range words {
-		if line[i] = word; plainWord.MatchString(word) || wholeVariable.MatchString(word) {
+		line[i] = word
+		if plainWord.MatchString(word) || wholeVariable.MatchString(word) {
 			continue
 		}
 		line[i] = `"` + expansions.ReplaceAllStringFunc(word, func(found string) string {

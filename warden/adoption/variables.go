@@ -59,7 +59,8 @@ func (c *conversion) takeVariables(lines, envFiles []setting) error {
 func (c *conversion) takeVariable(name string, v variable) error {
 	if name == "PORT" {
 		port, _ := strconv.Atoi(v.value)
-		if c.kept.HadPort = true; c.kept.Port == 0 && slices.Contains(c.Ports, port) {
+		c.kept.HadPort = true
+		if c.kept.Port == 0 && slices.Contains(c.Ports, port) {
 			c.kept.Port, c.places["port"] = port, v.place
 		}
 		if v.value != strconv.Itoa(c.kept.Port) {

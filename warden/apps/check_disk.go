@@ -117,7 +117,8 @@ func checkNothingForNginx(folder string, app account) error {
 	debians, nginxs, seen := accountOf("www-data"), accountOf("nginx"), 0
 	return filepath.WalkDir(folder, func(name string, _ fs.DirEntry, _ error) error {
 		var stat unix.Stat_t
-		if seen++; seen > maxEntries {
+		seen++
+		if seen > maxEntries {
 			return errForTerminal("%s has over %d files, too many to look through", folder, maxEntries)
 		} else if unix.Lstat(name, &stat) != nil {
 			return nil

@@ -72,7 +72,8 @@ func (v Version) keptServers(http, own []nginx.Statement) (statements, served []
 		if isCertifiedAnew && server.Secure {
 			frame = append(without(frame, "ssl_certificate", "ssl_certificate_key"), say("ssl_certificate", v.Certificate.Chain), say("ssl_certificate_key", v.Certificate.Key))
 		} else if plain := slices.DeleteFunc(slices.Clone(domains), v.Kept.secures); isCertifiedAnew && len(plain) > 0 {
-			if statements = append(statements, v.secureServer(plain, body)); server.Main {
+			statements = append(statements, v.secureServer(plain, body))
+			if server.Main {
 				body = toHTTPS
 			}
 		}
@@ -134,7 +135,8 @@ func (v Version) follow(kept []nginx.Statement) []nginx.Statement {
 		statements = without(statements, "disable_symlinks")
 	}
 	for i, statement := range statements {
-		if statements[i].Block = v.follow(statement.Block); len(statement.Words) < 2 {
+		statements[i].Block = v.follow(statement.Block)
+		if len(statement.Words) < 2 {
 			continue
 		}
 		words := slices.Clone(statement.Words)

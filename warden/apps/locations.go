@@ -39,7 +39,8 @@ func Mounts(v Version, applied map[string]Version) (mounts []Mount, err error) {
 		}
 		app.Stopped = app.Stopped || v.Stopped
 		for _, inner := range app.App.Routes {
-			if inner.WebSocket = inner.WebSocket || route.WebSocket; route.MaxBody != nil {
+			inner.WebSocket = inner.WebSocket || route.WebSocket
+			if route.MaxBody != nil {
 				inner.MaxBody = route.MaxBody
 			}
 			mount := Mount{inner, app, outer.At()}

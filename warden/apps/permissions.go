@@ -104,14 +104,16 @@ func checkRootsAlone(name string) error {
 		var stat unix.Stat_t
 		next := path.Join(reached, rest[0])
 		err := unix.Lstat(next, &stat)
-		switch rest = rest[1:]; {
+		rest = rest[1:]
+		switch {
 		case errors.Is(err, unix.ENOENT) || links > maxLinks:
 			return fmt.Errorf("there is no %s; install it first, or mend the spelling", name)
 		case err != nil:
 			return fmt.Errorf("%s cannot be looked at (%w); mend the path, or run this with sudo", next, err)
 		case stat.Mode&unix.S_IFMT == unix.S_IFLNK:
 			target, _ := os.Readlink(next)
-			if links, rest = links+1, append(strings.Split(target, "/"), rest...); path.IsAbs(target) {
+			links, rest = links+1, append(strings.Split(target, "/"), rest...)
+			if path.IsAbs(target) {
 				reached = "/"
 			}
 		case stat.Uid != 0 || stat.Mode&(unix.S_IWGRP|unix.S_IWOTH) != 0:

@@ -32,7 +32,8 @@ func (r *rawText) location(statement *nginx.Statement, in scope) (scope, error) 
 	case in.level == inServer && slices.ContainsFunc(r.App.Routes, inner.repeats):
 		err = fmt.Errorf("a route serves %s already; keep one of the two", inner.path)
 	}
-	if statement.Words = []string{"location", inner.match, inner.path}; inner.match == "" {
+	statement.Words = []string{"location", inner.match, inner.path}
+	if inner.match == "" {
 		statement.Words = []string{"location", inner.path}
 	}
 	return inner, err

@@ -164,7 +164,8 @@ func (r Runner) cage(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outc
 	if r.Bare {
 		folder, err := site.strip(ctx, &c, job, fences)
 		defer os.RemoveAll(folder)
-		if files = folder; err != nil {
+		files = folder
+		if err != nil {
 			return outcome, err
 		}
 	}

@@ -20,7 +20,8 @@ func (r Runner) RunTool(ctx context.Context, job Job, hidden *redact.Fingerprint
 		sieve, _ := excerpt.NewSieve(wire.Filter{}, r.Redactor)
 		sieve.Hidden = hidden
 		lines, _ := sieve.Stream(context.Background(), source)
-		if exit.Excerpt, text = lines.Excerpt, lines.Text; lines.More {
+		exit.Excerpt, text = lines.Excerpt, lines.Text
+		if lines.More {
 			enough()
 		}
 	})

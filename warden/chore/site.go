@@ -66,7 +66,8 @@ func (s *site) add(places *[]cage.Place, path string, named bool) {
 		*places = append(*places, place)
 		return
 	}
-	if place.Close(); why != "" && named {
+	place.Close()
+	if why != "" && named {
 		s.skipped = append(s.skipped, fmt.Sprintf("%s: %s", Shown(path), why))
 		if _, err := os.Stat(path); err == nil {
 			s.closed = append(s.closed, path)
@@ -129,7 +130,8 @@ func (s *site) search(ctx context.Context, fences []string) ([]string, error) {
 	places := map[string]*os.File{etc.Path: etc.Handle}
 	var own []string
 	for _, place := range slices.Concat(s.touches, s.reads) {
-		if places[place.Path] = place.Handle; !slices.Contains(ownersPrograms, place.Path) {
+		places[place.Path] = place.Handle
+		if !slices.Contains(ownersPrograms, place.Path) {
 			own = append(own, place.Path)
 		}
 	}

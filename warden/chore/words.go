@@ -149,7 +149,8 @@ func (t *Text) changes(subject string, changes cage.Changes) {
 	for _, change := range changes.Largest[:min(len(changes.Largest), 5)] {
 		biggest = append(biggest, fmt.Sprintf("  %s %s (%s)", change.Kind, longID().ReplaceAllString(Shown(change.Path), "$1…"), Size(change.Bytes)))
 	}
-	if t.lines = append(t.lines, biggest...); changes.Files > len(biggest) {
+	t.lines = append(t.lines, biggest...)
+	if changes.Files > len(biggest) {
 		t.Say("  and %s more", humanize.Comma(int64(changes.Files-len(biggest))))
 	}
 	if changes.Linked > 0 {

@@ -23,7 +23,8 @@ type Matcher struct {
 }
 
 func newMatcher(contains, pattern string) (m Matcher, err error) {
-	if m.contains = []byte(strings.ToLower(contains)); pattern == "" {
+	m.contains = []byte(strings.ToLower(contains))
+	if pattern == "" {
 		return m, nil
 	}
 	parsed, err := syntax.Parse(pattern, syntax.Perl)

@@ -204,7 +204,8 @@ func (t *trail) run(step *step, line []byte, at int) (end int, fits bool) {
 		limit = max(at, taken.first)
 	}
 	end = at + step.repeats.run(line[at:limit])
-	if t.left -= (end - at) / 4; end > at && !step.whole {
+	t.left -= (end - at) / 4
+	if end > at && !step.whole {
 		t.choices = append(t.choices, choice{int(step.Arg), at, end - 1})
 	}
 	if at <= taken.last && end == limit {

@@ -47,7 +47,8 @@ func (s *Sieve) File(ctx context.Context, file io.ReaderAt, size int64) (Lines, 
 		if partial = found.lines.Partial; partial {
 			break // what it found does not join on to the later lines
 		}
-		switch end = start; {
+		end = start
+		switch {
 		case !s.timed():
 			kept = found.lines.then(kept)
 		case found.first.IsZero():
@@ -88,7 +89,8 @@ func (s *Sieve) stretch(ctx context.Context, lead []byte, source io.Reader) (fou
 		if found.first.IsZero() {
 			found.first, found.undated, found.lines = stamp, found.lines, s.pile()
 		}
-		if found.last = stamp; stamp.After(found.newest) {
+		found.last = stamp
+		if stamp.After(found.newest) {
 			found.newest = stamp
 		}
 	})

@@ -64,7 +64,8 @@ func valuesOf(secret Secret) []string {
 	if pair, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(credential, "=")); err == nil && strings.EqualFold(scheme, "Basic") {
 		user, password, _ := strings.Cut(string(pair), ":")
 		// Some services take the key as the user, with a password that only fills the place.
-		if parts = append(parts, string(pair), password); len(user) > len(password) {
+		parts = append(parts, string(pair), password)
+		if len(user) > len(password) {
 			parts = append(parts, user)
 		}
 	}

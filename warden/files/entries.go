@@ -39,7 +39,8 @@ func Entries(ctx context.Context, folder int) iter.Seq2[Entry, error] {
 				// A struct linux_dirent64.
 				number, size, kind := binary.NativeEndian.Uint64(rest), binary.NativeEndian.Uint16(rest[16:]), rest[18]
 				name, _, _ := bytes.Cut(rest[19:size], []byte{0})
-				if rest = rest[size:]; string(name) != "." && string(name) != ".." && !yield(Entry{name, number, kind}, nil) {
+				rest = rest[size:]
+				if string(name) != "." && string(name) != ".." && !yield(Entry{name, number, kind}, nil) {
 					return
 				}
 			}

@@ -83,7 +83,8 @@ func (s *hiding) eachLinked(paths []string, most int, visit func(fileID)) (compl
 	var walk func(path string) bool
 	walk = func(path string) bool {
 		var stat unix.Stat_t
-		if most--; most < 0 || s.ctx.Err() != nil {
+		most--
+		if most < 0 || s.ctx.Err() != nil {
 			return false
 		} else if filepath.Base(path) == layout.VaultName || strings.HasSuffix(path, layout.Installed.Undo()) || s.shuns(path) || unix.Lstat(path, &stat) != nil {
 			return true

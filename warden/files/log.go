@@ -51,7 +51,8 @@ func (v View) Log(name string) (Log, error) {
 		if err == nil && settled {
 			return log, nil
 		}
-		if log.Close(); err != nil {
+		log.Close()
+		if err != nil {
 			return Log{}, err
 		}
 	}
@@ -95,7 +96,8 @@ func (v View) log(name string) (log Log, settled bool, err error) {
 	seen := map[string]bool{landed: true}
 	log.Volumes = slices.DeleteFunc(log.Volumes, func(volume Volume) bool {
 		again := !volume.Live && seen[volume.handle.path]
-		if seen[volume.handle.path] = true; again {
+		seen[volume.handle.path] = true
+		if again {
 			volume.handle.close()
 		}
 		return again

@@ -126,7 +126,8 @@ func (f *opened) entries(names []string) {
 			if f.named && own.newest < f.before {
 				own.old = own.bytes
 			}
-			if files.add(own); f.named && f.files.wants(own.bytes) {
+			files.add(own)
+			if f.named && f.files.wants(own.bytes) {
 				f.files.add(path.Join(f.fullName, name), own.bytes)
 			}
 		}

@@ -66,7 +66,8 @@ func Load(path string) (List, error) {
 func (l List) With(path, purpose string, host Host) (List, error) {
 	list := List{}
 	maps.Copy(list, l)
-	if list[purpose] = host; host.Address == "" {
+	list[purpose] = host
+	if host.Address == "" {
 		delete(list, purpose)
 	}
 	content, err := toml.Marshal(list)

@@ -154,7 +154,8 @@ func (p *proxy) note(address *url.URL, fault error) {
 		return
 	}
 	if visit.Refused() {
-		if p.refusals++; p.refusals > maxRefusals+1 {
+		p.refusals++
+		if p.refusals > maxRefusals+1 {
 			return
 		} else if p.refusals > maxRefusals {
 			visit = Visit{Fault: errManyRefusals}

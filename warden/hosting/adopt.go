@@ -104,7 +104,8 @@ func (w *work) consider(wish wire.AdoptionWish) (c candidate, err error) {
 	}
 	if site, err := os.Stat(kept.Site); err == nil {
 		kept.Link, _ = os.Readlink(kept.Site)
-		if kept.Mode = site.Mode().Perm(); kept.Link == "" {
+		kept.Mode = site.Mode().Perm()
+		if kept.Link == "" {
 			kept.Copy = filepath.Join(w.home.AppRecord(w.name), fmt.Sprintf("original-%d-%s", next.Number, filepath.Base(kept.Site)))
 		}
 	}

@@ -125,7 +125,8 @@ func ownAddresses() (all, public []netip.Addr) {
 	networks, _ := net.InterfaceAddrs()
 	for _, network := range networks {
 		prefix, _ := netip.ParsePrefix(network.String())
-		if all = append(all, prefix.Addr()); gate.IsPublic(prefix.Addr()) {
+		all = append(all, prefix.Addr())
+		if gate.IsPublic(prefix.Addr()) {
 			public = append(public, prefix.Addr())
 		}
 	}

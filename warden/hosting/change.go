@@ -34,7 +34,8 @@ func (w *work) change(next apps.Version, restart bool) error {
 		return err
 	}
 	wasUnsettled := w.Unsettled
-	if w.Unsettled = true; next.Number != w.Current.Number {
+	w.Unsettled = true
+	if next.Number != w.Current.Number {
 		next.Time = time.Now()
 	}
 	if err := w.save(); err != nil {

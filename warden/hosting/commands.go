@@ -75,7 +75,8 @@ func (h *Host) Start(job Job, name string) (wire.AppStep, error) {
 
 func (h *Host) Restart(job Job, name string) (wire.AppStep, error) {
 	return h.alter(job, name, "restart", func(w *work, next apps.Version) (string, error) {
-		if next.Stopped = false; len(next.App.Processes) == 0 {
+		next.Stopped = false
+		if len(next.App.Processes) == 0 {
 			w.note("It has no process to restart: nginx serves it by itself.")
 		}
 		return w.bringIn(next, true)
@@ -91,7 +92,8 @@ func (h *Host) Stop(job Job, name string) (wire.AppStep, error) {
 			// Another site's fault must not keep an app running. Its own file follows with its next change.
 			w.note("Its visitors get status 502, since nginx could not be told: %v.", Cause(err))
 			units := namesOf(w.currentUnits())
-			if w.Current.Stopped, w.Unsettled = true, true; w.save() == nil {
+			w.Current.Stopped, w.Unsettled = true, true
+			if w.save() == nil {
 				err = removeUnits(w, units)
 			}
 		}

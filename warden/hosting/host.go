@@ -78,7 +78,8 @@ func (h *Host) do(job Job, name, what string, command func(*work) (said string, 
 		return wire.AppStep{}, err
 	}
 	defer w.end()
-	if w.what = what; !job.AtTerminal && w.Current.Number != 0 && isForTerminal(w.Current.App) {
+	w.what = what
+	if !job.AtTerminal && w.Current.Number != 0 && isForTerminal(w.Current.App) {
 		return wire.AppStep{}, errForTerminal(w.Current.App)
 	} else if err := apps.CheckNotRoots(name); err != nil && !job.AtTerminal {
 		return wire.AppStep{}, wire.Errorf(wire.Refused, "%v", err)

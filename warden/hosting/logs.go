@@ -44,7 +44,8 @@ func (h *Host) Logs(ctx context.Context, ask wire.AppLogWish) (wire.AppLog, erro
 	}
 	if known.Current.Number != 0 {
 		requests, errors := known.Current.Logs()
-		if lines = append(lines, fileLines(ctx, errors, "nginx error", &at.errors, count, redactor)...); !ask.OwnOnly {
+		lines = append(lines, fileLines(ctx, errors, "nginx error", &at.errors, count, redactor)...)
+		if !ask.OwnOnly {
 			lines = append(lines, fileLines(ctx, requests, "nginx", &at.requests, count, redactor)...)
 		}
 	}
@@ -73,7 +74,8 @@ func journalLines(ctx context.Context, units string, after time.Time, count int,
 			micros, _ := strconv.ParseInt(found[1]+found[2], 10, 64)
 			line.Time, line.From, raw = time.UnixMicro(micros), found[3], found[4]
 		}
-		if line.Text = plain(raw); line.Time.After(after) {
+		line.Text = plain(raw)
+		if line.Time.After(after) {
 			lines = append(lines, line)
 		}
 	}
@@ -97,7 +99,8 @@ func fileLines(ctx context.Context, path, from string, offset *int64, count int,
 	defer file.Close()
 	// An offset that is not a line's start is from before a rotation, or an attempt to read half a secret.
 	before := []byte{0}
-	if file.ReadAt(before, *offset-1); before[0] != '\n' {
+	file.ReadAt(before, *offset-1)
+	if before[0] != '\n' {
 		*offset = 0
 	}
 	sieve, _ := excerpt.NewSieve(wire.Filter{Tail: count}, redactor)

@@ -39,7 +39,8 @@ func (h *Host) Plan(job Job, name string) (plan wire.AppPlan, err error) {
 			ports[process] = kept
 		}
 	}
-	if next.Ports, next.Run = ports, max(next.Run, 1); err != nil {
+	next.Ports, next.Run = ports, max(next.Run, 1)
+	if err != nil {
 		return plan, err
 	}
 	files, err := h.filesOf(known.Current, next)

@@ -85,7 +85,8 @@ func (w *work) makeRelease(next *apps.Version, ref string) error {
 	if err := w.runStep(*next, apps.Fetch, ref); err != nil {
 		return err
 	}
-	if next.Commit = headOf(folder); next.App.Build == "" {
+	next.Commit = headOf(folder)
+	if next.App.Build == "" {
 		return nil
 	}
 	w.step("Building %.7s", next.Commit)
@@ -140,7 +141,8 @@ func (w *work) runStep(v apps.Version, step, ref string) error {
 		case <-time.After(time.Second):
 			lines, _ := journalLines(w, unit.Name, shown, 20, w.redactor())
 			for _, line := range lines {
-				if shown = line.Time; line.From != "systemd" {
+				shown = line.Time
+				if line.From != "systemd" {
 					w.Progress(fmt.Sprintf("  %.200s", line.Text))
 				}
 			}

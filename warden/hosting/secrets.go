@@ -67,7 +67,8 @@ func (w *work) saveSecret(ask wire.AppSecretWish) error {
 	}
 	secrets := map[string]secret{}
 	maps.Copy(secrets, w.Secrets)
-	if secrets[ask.Key] = (secret{Value: ask.Value, AtTerminal: w.AtTerminal}); ask.Remove {
+	secrets[ask.Key] = (secret{Value: ask.Value, AtTerminal: w.AtTerminal})
+	if ask.Remove {
 		delete(secrets, ask.Key)
 	} else if err := manifests.CheckVariable(ask.Key, w.Current.App.User == "root"); err != nil {
 		return wire.Errorf(wire.Invalid, "%v", err)

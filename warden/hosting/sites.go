@@ -34,7 +34,8 @@ func (s site) staged() string { return filepath.Join(filepath.Dir(s.path), "."+f
 // worldWith returns the applied apps as they would be with one of them changed.
 func (h *Host) worldWith(name string, next apps.Version) map[string]apps.Version {
 	world := h.applied()
-	if world[name] = next; next.Number == 0 {
+	world[name] = next
+	if next.Number == 0 {
 		delete(world, name)
 	}
 	return world
@@ -149,7 +150,8 @@ func (w *work) publish(sites []site, mustReload bool) (err error) {
 	}
 	w.step("Reloading nginx")
 	for _, site := range sites {
-		if err = errors.Join(err, os.Rename(site.staged(), site.path)); site.text == "" {
+		err = errors.Join(err, os.Rename(site.staged(), site.path))
+		if site.text == "" {
 			err = errors.Join(err, os.Remove(site.path))
 		}
 		err = errors.Join(err, layout.SyncFolder(filepath.Dir(site.path)))

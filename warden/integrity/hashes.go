@@ -100,7 +100,8 @@ func ofFile(ctx context.Context, path string, buffer []byte) (string, error) {
 	hash := sha256.New()
 	for ctx.Err() == nil {
 		length, err := file.Read(buffer)
-		if hash.Write(buffer[:length]); err == io.EOF {
+		hash.Write(buffer[:length])
+		if err == io.EOF {
 			return fmt.Sprintf("%x", hash.Sum(nil)), nil
 		} else if err != nil {
 			return "", err

@@ -35,13 +35,15 @@ func (j *Journal) Browse(ctx context.Context, wish wire.JournalWish, clean func(
 	wish.Words = strings.ToLower(wish.Words)
 	likely, spent, size := likelyFor(wish), 0, 0
 	err = j.backward(ctx, start, wish.All, func(b block) bool {
-		if spent += readCost + len(b.text)/4; wish.Words != "" {
+		spent += readCost + len(b.text)/4
+		if wish.Words != "" {
 			spent += len(b.text)
 		}
 		for at, text := range b.lines() {
 			var line wire.JournalLine
 			if likely(text) && json.Unmarshal(text, &line) == nil {
-				if spent += decodeCost; fits(line, wish, clean) {
+				spent += decodeCost
+				if fits(line, wish, clean) {
 					found.Lines, size = append(found.Lines, line), size+len(text)
 				}
 			}
@@ -133,7 +135,8 @@ func (j *Journal) backward(ctx context.Context, start place, withRoutine bool, e
 				if from > s.from { // its first line may have begun earlier
 					text = text[bytes.IndexByte(text[:len(text)-1], '\n')+1:]
 				}
-				if s.to -= int64(len(text)); !each(block{place{day, s.to}, text}) {
+				s.to -= int64(len(text))
+				if !each(block{place{day, s.to}, text}) {
 					return nil
 				}
 			}

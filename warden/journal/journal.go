@@ -142,7 +142,8 @@ func (j *Journal) Add(line wire.JournalLine) error {
 	body := encoded[:len(encoded)-1]
 	hash := j.anchor.chain(j.anchor.Last.Hash, body)
 	// The watchers go on through a full disk, but must leave its cleanup room to be journaled.
-	if j.keepReserve(size); line.Routine && j.reserved < size+lastReserve {
+	j.keepReserve(size)
+	if line.Routine && j.reserved < size+lastReserve {
 		if err := unix.Fallocate(int(j.file.Fd()), unix.FALLOC_FL_KEEP_SIZE, size, lastReserve); errors.Is(err, unix.ENOSPC) {
 			return err
 		}

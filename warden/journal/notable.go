@@ -76,7 +76,8 @@ func (x *index) of(p page, all pages) ([]stretch, error) {
 			return nil, err
 		}
 		line, last := stretch{known.upTo, known.upTo + int64(len(text))}, len(known.notable)-1
-		switch known.upTo = line.to; {
+		known.upTo = line.to
+		switch {
 		case isRoutine(text):
 		case last >= 0 && line.from-known.notable[last].to < nearby:
 			known.notable[last].to = line.to

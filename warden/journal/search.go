@@ -52,7 +52,8 @@ func (j *Journal) search(ctx context.Context, tooOld func(rest pages) bool, like
 					return
 				}
 			}
-			if err = cmp.Or(unindexed, lines.Err()); ctx.Err() != nil {
+			err = cmp.Or(unindexed, lines.Err())
+			if ctx.Err() != nil {
 				err = wire.Errorf(wire.Limit, "the journal was not read in time; ask about a shorter period")
 			}
 		}

@@ -23,7 +23,8 @@ func (t *Tally) Reaches(trigger Trigger, who string) bool {
 	defer t.mutex.Unlock()
 	rule, key := rules[trigger], count{trigger, who}
 	recent := slices.DeleteFunc(t.seen[key], func(then time.Time) bool { return time.Since(then) > rule.within })
-	if delete(t.seen, key); len(recent)+1 >= rule.times {
+	delete(t.seen, key)
+	if len(recent)+1 >= rule.times {
 		return true
 	}
 	if t.seen == nil {

@@ -123,7 +123,8 @@ func lengthUntil(text, ends string) int {
 		if text[at] == '{' && afterDollar {
 			continue
 		}
-		if afterDollar = text[at] == '$'; text[at] == '\\' {
+		afterDollar = text[at] == '$'
+		if text[at] == '\\' {
 			at++
 		} else if strings.IndexByte(ends, text[at]) >= 0 {
 			return at

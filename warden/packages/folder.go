@@ -74,7 +74,8 @@ func isSource(name string) bool {
 func namesIn(folder *os.File) (names []string, err error) {
 	for len(names) <= maxFolderEntries {
 		more, err := folder.Readdirnames(maxFolderEntries)
-		if names = append(names, more...); err == io.EOF {
+		names = append(names, more...)
+		if err == io.EOF {
 			slices.Sort(names)
 			return names, nil
 		} else if err != nil {

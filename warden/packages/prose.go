@@ -14,7 +14,8 @@ func (c *Contents) Disarm() (shortened []string) {
 	clean := func(part string, texts ...*string) (changed bool) {
 		for _, text := range texts {
 			kept, removed := manifests.WithoutCommands(*text)
-			if *text = kept; removed > 0 {
+			*text = kept
+			if removed > 0 {
 				shortened, changed = append(shortened, part), true
 			}
 		}
@@ -68,7 +69,8 @@ func disarmSchema(schema json.RawMessage, clean func(*string) bool) json.RawMess
 	decoder := json.NewDecoder(bytes.NewReader(schema))
 	decoder.UseNumber()
 	decoder.Decode(&value) // checking the package has shown it to be JSON
-	if walk(value); changed {
+	walk(value)
+	if changed {
 		schema, _ = json.Marshal(value)
 	}
 	return schema

@@ -33,7 +33,8 @@ type shown struct {
 
 func (s *shown) post() link.Post {
 	post := link.Post{Key: s.key, Content: link.Content{Text: s.Text}, Until: s.Until, Confirm: s.Confirm}
-	if s.forgotten = false; s.keypad != nil {
+	s.forgotten = false
+	if s.keypad != nil {
 		post.Text += fmt.Sprintf("\n\n%q needs your PIN or code. Tap it in, then OK.", s.Choices[s.keypad.choice].Label)
 		post.Buttons = s.keypad.buttons(keyBack)
 		return post
@@ -91,7 +92,8 @@ func (p *Phone) Close(id, fate string) {
 	p.change(func() {
 		post := link.Post{Key: id, Final: true} // with no text, the words stay as they are
 		if s := p.find(id); s != nil {
-			if post.Key, post.Delete = s.key, s.SetsUpCode; !s.forgotten && !s.SetsUpCode {
+			post.Key, post.Delete = s.key, s.SetsUpCode
+			if !s.forgotten && !s.SetsUpCode {
 				post.Text = s.Text + "\n\n" + fate
 			}
 			p.shown = slices.DeleteFunc(p.shown, func(other *shown) bool { return other == s })

@@ -70,7 +70,8 @@ func (k *keypad) press(by int64, key string) (dots string) {
 		time.AfterFunc(digitsLife, func() {
 			k.mutex.Lock()
 			defer k.mutex.Unlock()
-			if typed.digits = ""; k.entries[by] == typed {
+			typed.digits = ""
+			if k.entries[by] == typed {
 				delete(k.entries, by)
 			}
 		})

@@ -75,7 +75,8 @@ func (p *Phone) tap(tap link.Tap) link.Toast {
 func (p *Phone) redraw(s *shown, pad *keypad) {
 	p.change(func() {
 		if changed := s.keypad != pad; p.find(s.ID) == s {
-			if s.keypad, s.chosen = pad, false; changed && !s.SetsUpCode {
+			s.keypad, s.chosen = pad, false
+			if changed && !s.SetsUpCode {
 				p.queue.add(s.post(), nil)
 			}
 		}

@@ -63,7 +63,8 @@ func tidy(line string) string {
 func unreadable(words ...string) (denial Verdict, ok bool) {
 	length := len(words) - 1
 	for _, word := range words {
-		if length += len(word); length > MaxLength {
+		length += len(word)
+		if length > MaxLength {
 			return Verdict{Decision: Deny, Reason: fmt.Sprintf("it is too long to check: keep it to %d bytes", MaxLength)}, true
 		}
 		if strings.IndexByte(word, 0) >= 0 {

@@ -22,7 +22,8 @@ func (s *shell) imitate(program string, args []string, input string) (output str
 	case "read", "mapfile", "readarray":
 		for _, name := range r.operands {
 			line, _, _ := strings.Cut(input, "\n")
-			if s.variables[name] = line + marksIn(input); line == "" {
+			s.variables[name] = line + marksIn(input)
+			if line == "" {
 				s.variables[name] = unknown
 			}
 		}

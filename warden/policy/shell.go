@@ -70,7 +70,8 @@ func (s *shell) denyPath(reason string, standing Standing) {
 
 // spend counts work, and reports whether there is any left.
 func (s *shell) spend(work int) bool {
-	if s.work += work; s.work > maxWork {
+	s.work += work
+	if s.work > maxWork {
 		s.deny("it unfolds into too much to check: split it into simpler commands")
 	}
 	return s.work <= maxWork

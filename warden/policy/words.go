@@ -104,11 +104,13 @@ func (s *shell) expand(parts []syntax.WordPart, quoted bool, input string) strin
 		split := false
 		switch part := part.(type) {
 		case *syntax.Lit:
-			if more = unescape(part.Value, quoted); text.Len() == 0 && !quoted && strings.HasPrefix(part.Value, "~") {
+			more = unescape(part.Value, quoted)
+			if text.Len() == 0 && !quoted && strings.HasPrefix(part.Value, "~") {
 				more = s.tilde(more)
 			}
 		case *syntax.SglQuoted:
-			if more = part.Value; part.Dollar {
+			more = part.Value
+			if part.Dollar {
 				more, _, _ = strings.Cut(decodeEscapes(more), gap)
 			}
 		case *syntax.DblQuoted:

@@ -38,7 +38,8 @@ func listen(ctx context.Context, settings release.Settings, poll func(address st
 		notices, err := poll(address)
 		// Servers that lost the host together must not come back together.
 		pause := backoff + rand.N(backoff/2)
-		switch backoff = min(2*backoff, release.LongPoll); {
+		backoff = min(2*backoff, release.LongPoll)
+		switch {
 		case err != nil && time.Since(began) > pause: // as when a proxy ends a quiet connection
 			pause, backoff = leastPause, leastPause
 		case err != nil:
@@ -74,7 +75,8 @@ func exchange(ctx context.Context, limit time.Duration, method, address string, 
 	if err != nil {
 		return nil, err
 	}
-	if request.Header.Set("User-Agent", ""); body != nil {
+	request.Header.Set("User-Agent", "")
+	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := gate.Send(request)

@@ -104,7 +104,8 @@ func (t *tally) addRun(line wire.JournalLine) {
 	if line.Result != "ok" {
 		item += "\n" + short(line.Reason, 60)
 	}
-	if t.freed += line.Freed; line.Freed > 0 {
+	t.freed += line.Freed
+	if line.Freed > 0 {
 		item += fmt.Sprintf("\n%s, %s freed", chore.Count(line.Changes, "file"), chore.Size(line.Freed))
 	} else if line.Changes > 0 {
 		item += "\n" + chore.Count(line.Changes, "file")

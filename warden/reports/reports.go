@@ -32,7 +32,8 @@ func (f Folder) Keep(report wire.RunReport) error {
 	var changes []wire.Change
 	names := 0
 	for _, change := range report.Changes {
-		if names += len(change.Path) + len(change.From); names > maxNames || len(changes) == maxChanges {
+		names += len(change.Path) + len(change.From)
+		if names > maxNames || len(changes) == maxChanges {
 			break
 		}
 		changes = append(changes, change)

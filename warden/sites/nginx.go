@@ -57,14 +57,16 @@ func (r *reading) include(pattern string, at place) {
 	if manifests.Within(filepath.Clean(pattern), layout.Installed.Apps()) {
 		return
 	}
-	if r.includes++; !r.hasRoom(r.includes, maxFiles, "includes") || !r.hasRoom(at.depth, maxNesting, "includes within each other") {
+	r.includes++
+	if !r.hasRoom(r.includes, maxFiles, "includes") || !r.hasRoom(at.depth, maxNesting, "includes within each other") {
 		return
 	}
 	names, stamp, err := matching(pattern)
 	r.stamps[pattern], r.fault = cmp.Or(r.stamps[pattern], stamp), cmp.Or(r.fault, err)
 	at.depth++
 	for _, name := range names {
-		if r.files++; !r.hasRoom(r.files, maxFiles, "files") {
+		r.files++
+		if !r.hasRoom(r.files, maxFiles, "files") {
 			return
 		}
 		at.file = filepath.Clean(name)
@@ -86,7 +88,8 @@ func (r *reading) file(text string, at place) {
 func (r *reading) block(statements []nginx.Statement, at place) {
 	for _, statement := range statements {
 		if inner := at; statement.IsBlock {
-			if inner.blocks += "/" + statement.Name(); inner.blocks == inServer {
+			inner.blocks += "/" + statement.Name()
+			if inner.blocks == inServer {
 				inner.server = &server{}
 				r.servers = append(r.servers, inner.server)
 			}

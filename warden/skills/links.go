@@ -20,10 +20,12 @@ func Lands(folder string) string {
 			resolved = next
 			continue
 		}
-		if hops++; hops > 16 || !onlyOwnerChanges(resolved) {
+		hops++
+		if hops > 16 || !onlyOwnerChanges(resolved) {
 			return folder
 		}
-		if rest = append(strings.Split(target, "/"), rest...); path.IsAbs(target) {
+		rest = append(strings.Split(target, "/"), rest...)
+		if path.IsAbs(target) {
 			resolved = "/"
 		}
 	}

@@ -107,7 +107,8 @@ func (s *Shelf) Get(name string, installed state.Copy) (*Skill, error) {
 		return nil, wire.Errorf(wire.Missing, "there is no such skill: %v", err)
 	}
 	fresh := &Skill{Name: name, Copy: installed, findings: &s.findings, folder: filepath.Join(s.installed, installed.Folder)}
-	if fresh.assets = filepath.Join(fresh.folder, layout.SkillAssets); fresh.Ours() {
+	fresh.assets = filepath.Join(fresh.folder, layout.SkillAssets)
+	if fresh.Ours() {
 		fresh.folder, fresh.assets = filepath.Join(s.bundled, name), filepath.Join(s.assets, name)
 	}
 	s.mutex.Lock()
@@ -121,7 +122,8 @@ func (s *Shelf) Get(name string, installed state.Copy) (*Skill, error) {
 		return nil, wire.Errorf(wire.Missing, "there is no skill named %s; \"aromba skill list\" shows them", name)
 	}
 	s.findings.Add(1)
-	if fresh.fault = fresh.load(); known != nil || fresh.Ours() {
+	fresh.fault = fresh.load()
+	if known != nil || fresh.Ours() {
 		fresh.Verify()
 	}
 	if !passing(fresh.fault) {

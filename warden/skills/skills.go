@@ -62,7 +62,8 @@ func (s *Skill) Module() ([]byte, error) { return s.read(layout.SkillModule) }
 // Notes returns what of the skill's instructions may reach the model.
 func (s *Skill) Notes() string {
 	s.filtering.Do(func() {
-		if s.notes = s.Instructions; !s.Ours() {
+		s.notes = s.Instructions
+		if !s.Ours() {
 			s.notes, _ = manifests.WithoutCommands(s.Instructions)
 		}
 	})
@@ -117,7 +118,8 @@ func (s *Skill) Verify() error {
 		if passing(err) {
 			return err
 		}
-		if s.fault = err; err != nil {
+		s.fault = err
+		if err != nil {
 			s.findings.Add(1)
 		}
 	}
@@ -163,7 +165,8 @@ func (s *Skill) load() error {
 	if contents.Manifest.Name != s.Name {
 		return fmt.Errorf("its %s names the skill %s, but its folder is %s; make them the same", layout.SkillManifest, contents.Manifest.Name, s.Name)
 	}
-	if s.Contents = contents; !s.Ours() {
+	s.Contents = contents
+	if !s.Ours() {
 		contents.Disarm()
 	}
 	return nil

@@ -28,7 +28,8 @@ type Reason struct {
 func (p Prod) Noting(reasons []Reason) Prod {
 	p.Why, p.Seen = nil, slices.Clone(p.Seen)
 	for _, reason := range reasons {
-		if p.Why = append(p.Why, reason.Text); !slices.Contains(p.Seen, reason.Key) {
+		p.Why = append(p.Why, reason.Text)
+		if !slices.Contains(p.Seen, reason.Key) {
 			p.On, p.Seen = true, append(p.Seen, reason.Key)
 		}
 	}

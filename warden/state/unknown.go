@@ -13,7 +13,8 @@ type unknown map[string]any
 // unknownIn returns what a file has beyond the state that was read from it.
 func unknownIn(content []byte, read *State) unknown {
 	strict := json.NewDecoder(bytes.NewReader(content))
-	if strict.DisallowUnknownFields(); strict.Decode(new(State)) == nil {
+	strict.DisallowUnknownFields()
+	if strict.Decode(new(State)) == nil {
 		return nil
 	}
 	known, _ := json.Marshal(read)

@@ -86,7 +86,8 @@ func (s *survey) kept() []find {
 	f := &s.finds
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.trim(); f.crowded {
+	f.trim()
+	if f.crowded {
 		s.gap("more data than a scan fences, which is %d places for one user and %d in all", maxShare, MaxFinds)
 	}
 	if f.odd > 0 {

@@ -107,7 +107,8 @@ func (w *walk) folder(fd int, at spot) {
 	var count int64
 	var nested bool
 	w.each(fd, w.apart[at.path], func(entry files.Entry) {
-		switch has |= markOf[string(entry.Name)]; entry.Kind {
+		has |= markOf[string(entry.Name)]
+		switch entry.Kind {
 		case unix.DT_DIR:
 			nested = true
 		case unix.DT_REG:

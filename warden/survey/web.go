@@ -124,7 +124,8 @@ func (s *survey) trafficReasons(ctx context.Context, now time.Time) []state.Reas
 	}
 	var busy, total int
 	for _, count := range hours {
-		if total += count; count >= busyHour {
+		total += count
+		if count >= busyHour {
 			busy++
 		}
 	}

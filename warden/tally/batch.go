@@ -67,7 +67,8 @@ func (c *counter) send(ctx context.Context, end border) error {
 func (c *counter) collect(leave int) error {
 	for ; len(c.working) > leave; c.working = c.working[1:] {
 		b := c.working[0]
-		if <-b.done; b.fault != nil {
+		<-b.done
+		if b.fault != nil {
 			panic(b.fault)
 		} else if b.late != nil {
 			return b.late
@@ -101,7 +102,8 @@ func (b *batch) work(ctx context.Context, f fields) {
 		line = line[:len(line)-1]
 		borders, matched := b.matcher.Find(line)
 		if !matched && len(bytes.TrimSpace(line)) > 0 {
-			if b.unmatched++; b.unmatched == 1 {
+			b.unmatched++
+			if b.unmatched == 1 {
 				b.firstUnmatched = line
 			}
 		}

@@ -71,7 +71,8 @@ func (gs *groups) add(key, example []byte, number float64) {
 	if example != nil {
 		g.example = append(g.example[:0], example[:min(len(example), maxKey+len("…")+1)]...)
 	}
-	if g.count++; math.IsNaN(number) {
+	g.count++
+	if math.IsNaN(number) {
 		return
 	}
 	if g.numbers == 0 || number > g.most {

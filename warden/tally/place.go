@@ -152,7 +152,8 @@ func endOf(ctx context.Context, volumes []files.Volume) (border, error) {
 		}
 		if offset > 0 {
 			at, ok := startAt(ctx, volume, offset)
-			if at.close(); ok {
+			at.close()
+			if ok {
 				return at.border, nil
 			}
 		}

@@ -51,7 +51,8 @@ func (c *counter) read(ctx context.Context, volume files.Volume, from start) (er
 		}
 		if untold && timing != excerpt.Untold {
 			// Lines above the first time were let in on trust, and now share its fate.
-			if untold, c.dated = false, true; timing == excerpt.Outside {
+			untold, c.dated = false, true
+			if timing == excerpt.Outside {
 				c.filling.lines = c.filling.lines[:top]
 			}
 		}
@@ -60,7 +61,8 @@ func (c *counter) read(ctx context.Context, volume files.Volume, from start) (er
 		}
 		if len(raw.ahead) > 0 && raw.ahead[0].line == number {
 			passed := c.reached
-			if late = c.send(ctx, raw.ahead[0].border); c.reached.offset != passed.offset {
+			late = c.send(ctx, raw.ahead[0].border)
+			if c.reached.offset != passed.offset {
 				raw.spare = passed.lead[:0]
 			}
 			raw.ahead, top = raw.ahead[1:], 0

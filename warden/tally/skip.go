@@ -29,7 +29,8 @@ func skipOld(ctx context.Context, volumes []files.Volume, sieve *excerpt.Sieve) 
 		return start{}, false
 	}
 	at, ok := startAt(ctx, volumes[0], old)
-	if at.volumes = volumes; !ok {
+	at.volumes = volumes
+	if !ok {
 		at.close()
 	}
 	return at, ok

@@ -64,7 +64,8 @@ func Count(ctx context.Context, view files.View, ask wire.ScanArguments, sieve *
 	if err != nil && ctx.Err() == nil {
 		return wire.Tally{}, err
 	}
-	if c.Partial = err != nil; c.Next == "" {
+	c.Partial = err != nil
+	if c.Next == "" {
 		c.Next = ask.From
 	}
 	c.Groups, c.More, c.Rough = c.groups.top()
@@ -80,7 +81,8 @@ func (c *counter) begin(ctx context.Context, log files.Log, ask wire.ScanArgumen
 	case ask.From == wire.FromEnd:
 	case ask.From != "":
 		var found bool
-		if begun, found = from.find(ctx, all, c.sieve); ctx.Err() != nil {
+		begun, found = from.find(ctx, all, c.sieve)
+		if ctx.Err() != nil {
 			begun.close()
 			return start{}, ctx.Err()
 		}

@@ -26,7 +26,8 @@ func readTable() table {
 func tableOf(all []mounts.Mount) table {
 	t := table{all: all, byID: map[uint64]mounts.Mount{}, byFilesystem: mounts.ByFilesystem(all), boundNames: map[string]bool{}}
 	for _, mount := range all {
-		if t.byID[mount.ID] = mount; len(t.byFilesystem[mount.Filesystem]) > 1 {
+		t.byID[mount.ID] = mount
+		if len(t.byFilesystem[mount.Filesystem]) > 1 {
 			t.boundNames[path.Base(mount.Point)], t.boundNames[path.Base(mount.Root)] = true, true
 		}
 		if mount.CanHang() {

@@ -176,7 +176,8 @@ func (k *Keeper) announce(change func() error, records ...record) error {
 	}
 	failure := change()
 	if failure != nil {
-		if k.size = before; k.log.Truncate(before) != nil {
+		k.size = before
+		if k.log.Truncate(before) != nil {
 			return unsaved(string(records[0].Path), errors.New("the log could not be mended"))
 		}
 	}

@@ -104,7 +104,8 @@ func (k *Keeper) Create(entry cage.Entry, change func() error) error {
 	defer h.close()
 	made := creation(entry.Path, file.Vault, h)
 	if !made.Link {
-		if k.files[made.id] = runsOwn; isFile(&h.stat) {
+		k.files[made.id] = runsOwn
+		if isFile(&h.stat) {
 			k.writers.watch(h, made.id, entry.Mount)
 		}
 	}
@@ -176,7 +177,8 @@ func (k *Keeper) Move(from, to cage.Entry, exchange bool, change func() error) e
 	}
 	if stat, err := statAt(k.parent.fd, name); err == nil && isFolder(&stat) {
 		h, _, err := k.object(from)
-		if h.close(); err != nil {
+		h.close()
+		if err != nil {
 			return err
 		}
 	}

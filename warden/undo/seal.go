@@ -79,7 +79,8 @@ func (s *Store) seal(run *Run) error {
 		case moved, exchanged:
 			places.at(path).file, places.at(string(r.To)).file = r.id, id{r.Vault, r.Other}
 			from, to := places.take(path), places.take(string(r.To))
-			if places.put(string(r.To), from); r.Kind == exchanged {
+			places.put(string(r.To), from)
+			if r.Kind == exchanged {
 				places.put(path, to)
 			}
 		case removed:

@@ -101,7 +101,8 @@ func (u *Undoing) resume(s *Store, size int64) (at int64, again bool, err error)
 	again, notes, shared := err == nil, fmt.Appendf(nil, position, size), s.shared(u.run)
 	if _, err := eachValue(stamps, 0, func(stamp stamp) error {
 		stamp.Rewritten = stamp.Rewritten || shared[stamp.id]
-		if u.stamps[stamp.id] = &stamp; !again && stamp.compare() {
+		u.stamps[stamp.id] = &stamp
+		if !again && stamp.compare() {
 			notes = appendLine(notes, note{Stamp: &stamp})
 		}
 		return nil

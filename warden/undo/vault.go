@@ -160,7 +160,8 @@ func (s *Store) CanSave(touches []string, edited int64) error {
 			continue // it is not there, so the run will not be given it
 		}
 		folder, err := openVaults(vaults, false)
-		if folder.close(); err != nil && err != unix.ENOENT {
+		folder.close()
+		if err != nil && err != unix.ENOENT {
 			return err
 		} else if err != nil && unix.Access(filepath.Dir(vaults), unix.W_OK|unix.X_OK) != nil {
 			return fmt.Errorf("no folder for the originals can be made in %s", filepath.Dir(vaults))

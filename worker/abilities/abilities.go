@@ -57,7 +57,8 @@ func New[Input any](name, description, properties string, use func(context.Conte
 		Use: func(ctx context.Context, turn *assistant.Turn, arguments json.RawMessage) (string, error) {
 			var input Input
 			decoder := json.NewDecoder(bytes.NewReader(arguments))
-			if decoder.DisallowUnknownFields(); len(bytes.TrimSpace(arguments)) > 0 {
+			decoder.DisallowUnknownFields()
+			if len(bytes.TrimSpace(arguments)) > 0 {
 				if err := decoder.Decode(&input); err != nil {
 					return "", fmt.Errorf("the arguments do not fit the tool's schema (%.200s); send them again", err)
 				}

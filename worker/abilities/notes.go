@@ -60,7 +60,8 @@ func (n *Notes) Keep(text string) (wire.Note, error) {
 	defer n.mutex.Unlock()
 	size := len(text)
 	for _, note := range n.kept.Notes {
-		if size += len(note.Text); note.Text == text {
+		size += len(note.Text)
+		if note.Text == text {
 			return note, nil
 		}
 	}

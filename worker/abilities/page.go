@@ -45,7 +45,8 @@ func pageText(page string) string {
 		case token.Data == "td" || token.Data == "th":
 			text.WriteString(" ")
 		case slices.Contains(blockElements, token.Data):
-			if text.WriteString("\n"); token.Data == "pre" {
+			text.WriteString("\n")
+			if token.Data == "pre" {
 				preformatted = kind == html.StartTagToken
 			}
 		}

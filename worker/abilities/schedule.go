@@ -144,7 +144,8 @@ func (c *calendar) addTime(hours, minutes, half string) error {
 	hour, _ := strconv.Atoi(hours)
 	minute, _ := strconv.Atoi(minutes)
 	if half == "" && hour >= 1 && hour <= 12 && c.part != "" {
-		if half = "p"; c.part == "morning" || c.part == "night" && (hour < 6 || hour == 12) {
+		half = "p"
+		if c.part == "morning" || c.part == "night" && (hour < 6 || hour == 12) {
 			half = "a"
 		}
 	}
@@ -187,7 +188,8 @@ func (c *calendar) addWord(word string) error {
 			last = first
 		}
 		for day := weekday(first); ; day = (day + 1) % 7 {
-			if c.weekdays = append(c.weekdays, strings.ToLower(day.String()[:3])); day == weekday(last) {
+			c.weekdays = append(c.weekdays, strings.ToLower(day.String()[:3]))
+			if day == weekday(last) {
 				break
 			}
 		}

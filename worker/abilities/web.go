@@ -74,7 +74,8 @@ func (w *web) get(ctx context.Context, docs []string, address string) (string, e
 		return "", fmt.Errorf("that page is refused: %w", err)
 	}
 	client := http.Client{Transport: w.Transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		if next.Header.Del("Referer"); len(earlier) > maxRedirects {
+		next.Header.Del("Referer")
+		if len(earlier) > maxRedirects {
 			return fmt.Errorf("it redirects over %d times", maxRedirects)
 		} else if err := admit(docs, next.URL); err != nil {
 			return fmt.Errorf("it redirects to an address that is refused: %w", err)

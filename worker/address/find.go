@@ -137,7 +137,8 @@ func (a Address) judged(inURL, isPart bool) (found []Address) {
 		a.certainty = certain
 	} else if _, public := publicsuffix.PublicSuffix("x." + asASCII(ending)); public || slices.Contains(privateEndings, ending) {
 		// What looks like a port is most often a line's number, as in "app.py:42".
-		if a.certainty = certain; (slices.Contains(fileEndings, ending) || configuration.MatchString(a.Host)) && a.Path == "" {
+		a.certainty = certain
+		if (slices.Contains(fileEndings, ending) || configuration.MatchString(a.Host)) && a.Path == "" {
 			a.certainty = possible
 		}
 	} else if fourPart.FindString(a.Host) != a.Host {
@@ -145,7 +146,8 @@ func (a Address) judged(inURL, isPart bool) (found []Address) {
 			found = append(found, Address{Host: inner}.judged(false, isPart)...)
 		}
 	}
-	if a.Host = asASCII(a.Host); isPart {
+	a.Host = asASCII(a.Host)
+	if isPart {
 		a.certainty = incidental
 	}
 	return append(found, a)

@@ -20,7 +20,8 @@ func (d *Desk) Announce(subject, text string) {
 func (d *Desk) takeUnheard() (texts []string) {
 	d.mutex.Lock()
 	waits := len(d.Unheard) > 0
-	if d.mutex.Unlock(); !waits {
+	d.mutex.Unlock()
+	if !waits {
 		return nil
 	}
 	defer d.holdAndSave()()

@@ -153,10 +153,12 @@ func (d *Desk) report(about topic, alert wire.Alert) *incident {
 		i = &incident{Since: d.now}
 		d.Incidents = append(d.Incidents, i)
 	}
-	if i.topic, i.Alert, i.Away, i.Left = about, alert, 0, (time.Time{}); i.Number != 0 {
+	i.topic, i.Alert, i.Away, i.Left = about, alert, 0, (time.Time{})
+	if i.Number != 0 {
 		return i
 	}
-	if i.Runs++; i.Runs < cmp.Or(alert.After, usualAfter) {
+	i.Runs++
+	if i.Runs < cmp.Or(alert.After, usualAfter) {
 		return i
 	}
 	last := d.find(func(other *incident) bool { return other.is(about) && !other.Ended.IsZero() && !other.Alert.Once })
@@ -199,7 +201,8 @@ func (d *Desk) miss(i *incident) {
 	if time.Duration(i.Every)*time.Second > slowWatcher {
 		needed--
 	}
-	if i.Away = min(i.Away+1, needed); i.Left.IsZero() {
+	i.Away = min(i.Away+1, needed)
+	if i.Left.IsZero() {
 		i.Left = d.now
 	}
 	if i.Number == 0 {
@@ -214,11 +217,13 @@ func (d *Desk) forgetPast(skillID string) {
 	told, untold := 0, 0
 	for _, i := range slices.Backward(d.of(skillID, true)) {
 		if i.Settled {
-			if told++; told > maxPast || i.Away > 0 && d.since(i.Ended) > week {
+			told++
+			if told > maxPast || i.Away > 0 && d.since(i.Ended) > week {
 				d.drop(i)
 			}
 		} else if i.Alert.Once {
-			if untold++; untold > maxPast {
+			untold++
+			if untold > maxPast {
 				d.drop(i)
 				d.Missed[skillID]++
 			}

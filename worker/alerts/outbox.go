@@ -79,7 +79,8 @@ func (d *Desk) await(ctx context.Context, ready func() bool) error {
 	for ctx.Err() == nil {
 		d.mutex.Lock()
 		isReady, news := ready(), d.news
-		if d.mutex.Unlock(); isReady {
+		d.mutex.Unlock()
+		if isReady {
 			return nil
 		}
 		select {
@@ -98,7 +99,8 @@ func (d *Desk) Pair(chat string) {
 	}
 	d.Chat, d.Outbox = chat, nil
 	for _, i := range d.Incidents {
-		if i.Key = ""; chat != "" && i.isOpen() && !d.isSnoozed(i) {
+		i.Key = ""
+		if chat != "" && i.isOpen() && !d.isSnoozed(i) {
 			i.Rung = unrung
 		}
 	}

@@ -94,7 +94,8 @@ func (d *Desk) Account(number int64) (Account, error) {
 	if len(others) > 0 {
 		text += "\n\nEarlier this week:"
 		for _, other := range others[max(0, len(others)-5):] {
-			if text += "\n" + d.when(other.Since); !other.Alert.Once {
+			text += "\n" + d.when(other.Since)
+			if !other.Alert.Once {
 				text += ", for " + length(other.Left.Sub(other.Since).Abs())
 			}
 		}

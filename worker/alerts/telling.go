@@ -134,7 +134,8 @@ func (d *Desk) allow(i *incident, kind kind) bool {
 		most = ourRingsAnHour
 	}
 	rings := slices.DeleteFunc(d.Rings[allowance], func(then time.Time) bool { return d.since(then) >= time.Hour })
-	if d.Rings[allowance] = rings; len(rings) >= most {
+	d.Rings[allowance] = rings
+	if len(rings) >= most {
 		return false
 	}
 	d.Rings[allowance] = append(rings, d.now)
@@ -148,7 +149,8 @@ func (d *Desk) show(i *incident) Message {
 }
 
 func (d *Desk) settle(i *incident) {
-	if i.Settled = true; !i.Alert.Once {
+	i.Settled = true
+	if !i.Alert.Once {
 		d.tally(&d.Recovered)
 		d.close(i, "Over since "+d.when(i.Left)+".")
 	}

@@ -45,7 +45,8 @@ func decodeMemory(encoded []byte) (memory, error) {
 
 func within(turns []memory, room int) []memory {
 	for i, turn := range slices.Backward(turns) {
-		if room -= turn.bytes; room < 0 {
+		room -= turn.bytes
+		if room < 0 {
 			return turns[i+1:]
 		}
 	}

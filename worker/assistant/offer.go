@@ -70,7 +70,8 @@ func offer(skills []wire.Skill, abilities []Ability) (tools []model.Tool, more s
 	room := firstRequest - otherBytes - namesBytes - bytesOf(instructions) - bytesOf(own) - len(own)*toolBytes
 	for _, name := range atHand {
 		if tool, ok := ours[name]; ok {
-			if room -= bytesOf(tool) + toolBytes; room >= 0 {
+			room -= bytesOf(tool) + toolBytes
+			if room >= 0 {
 				tools = append(tools, tool)
 			}
 		}
@@ -102,7 +103,8 @@ func namesBeyond(offered []model.Tool, own []string, skills []wire.Skill) string
 func listed(names []string, most int) string {
 	most -= len(" and 10000 more")
 	for i, name := range names {
-		if most -= len(name) + 1; most < 0 {
+		most -= len(name) + 1
+		if most < 0 {
 			return fmt.Sprintf("%s and %d more", strings.Join(names[:i], " "), len(names)-i)
 		}
 	}

@@ -77,12 +77,14 @@ func (g *gathering) isFull() bool { return g.count >= maxOccurrences }
 
 // add reports whether there is room for more.
 func (g *gathering) add(event *ics.Event, zones *ics.Zones, one wire.Occurrence) bool {
-	if one.Title, one.Place, one.AllDay = event.Title, event.Place, event.AllDay; event.Cancelled {
+	one.Title, one.Place, one.AllDay = event.Title, event.Place, event.AllDay
+	if event.Cancelled {
 		one.Status = wire.Cancelled
 	}
 	day, onDay := ics.Wall(0), 0
 	isWhole := event.Between(g.From, g.To, zones, &g.budget, func(at ics.Occurrence) bool {
-		if onDay++; at.At.Midnight() != day {
+		onDay++
+		if at.At.Midnight() != day {
 			day, onDay = at.At.Midnight(), 1
 		}
 		if onDay <= maxDaily {

@@ -102,7 +102,8 @@ func (c *Calendar) eachEvent(ctx context.Context, name string, from, to time.Tim
 	var zones ics.Zones
 	for i := 0; i < len(stored) && err == nil; i++ {
 		var content batch
-		if err = json.Unmarshal(stored[i], &content); i == 0 {
+		err = json.Unmarshal(stored[i], &content)
+		if i == 0 {
 			zones.Own = content.Zones
 		}
 		for _, event := range content.Events {

@@ -71,7 +71,8 @@ func refusal(host string, status int) error {
 // mayFollow keeps to the one host that the owner has named.
 func mayFollow(next *http.Request, earlier []*http.Request) error {
 	first := earlier[0].URL
-	switch next.Header.Del("Referer"); {
+	next.Header.Del("Referer")
+	switch {
 	case next.URL.Scheme != first.Scheme || gate.HostPort(next.URL) != gate.HostPort(first):
 		return ownWords{fmt.Errorf("%s redirects to another site, which may be a login; if the calendar has moved, add its new address", first.Host)}
 	case len(earlier) > maxRedirects:

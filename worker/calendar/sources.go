@@ -59,7 +59,8 @@ func (c *Calendar) hold(addresses map[string]address) {
 func (c *Calendar) saveAddress(name, url string) error {
 	addresses := map[string]address{}
 	maps.Copy(addresses, c.addresses)
-	if addresses[name] = (address{url, time.Now().Add(refreshEvery)}); url == "" {
+	addresses[name] = (address{url, time.Now().Add(refreshEvery)})
+	if url == "" {
 		delete(addresses, name)
 	}
 	err := store.SaveSecrets(c.File, addresses)

@@ -62,7 +62,8 @@ func values(value any) (text string) {
 	case map[string]any:
 		for key, inner := range value {
 			// A tool's own keys are one word each.
-			if text += values(inner); len(wording.Words(key)) > 1 {
+			text += values(inner)
+			if len(wording.Words(key)) > 1 {
 				text += key + "\n"
 			}
 		}
@@ -84,7 +85,8 @@ func (c *Calendar) confide(turn *assistant.Turn, tool string, arguments json.Raw
 	for _, item := range c.own.Items {
 		titles = append(titles, item.Title)
 	}
-	if c.mutex.Unlock(); len(titles) == 0 {
+	c.mutex.Unlock()
+	if len(titles) == 0 {
 		return nil
 	}
 	var decoded any
@@ -113,7 +115,8 @@ func (c *Calendar) confide(turn *assistant.Turn, tool string, arguments json.Raw
 func sources(turn *assistant.Turn) (read, public prose) {
 	var all, others strings.Builder
 	for _, message := range turn.Messages {
-		if all.WriteString(message.Content + "\n"); message.Role == "tool" && !strings.Contains(message.Content, heading) {
+		all.WriteString(message.Content + "\n")
+		if message.Role == "tool" && !strings.Contains(message.Content, heading) {
 			others.WriteString(message.Content + "\n")
 		}
 	}

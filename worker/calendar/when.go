@@ -134,7 +134,8 @@ func (w *when) takePart(text string) int {
 		w.day = nextWeekday(found[2], map[string]ics.Wall{"next ": ics.Day}[found[1]])
 	case is(noDay, `ONWEEKDAY`): // the date that follows says more
 	case is(noDay, `ON(\d{4})-(\d\d?)-(\d\d?)(?:t(\d\d:\d\d)(?::00)?)?`):
-		if w.setDate(found[1], amount(found[2]), found[3]); found[4] != "" {
+		w.setDate(found[1], amount(found[2]), found[3])
+		if found[4] != "" {
 			w.setClock(found[4])
 		}
 	case is(noDay, `ON(?:the )?NTH (?:of )?MONTHYEAR`):
@@ -150,7 +151,8 @@ func (w *when) takePart(text string) int {
 	case is(w.repeat == "", once):
 		w.repeat = once
 	case is(noClock, `(?:at )?(noon|midday|midnight)`):
-		if w.setClock("12"); found[1] == "midnight" {
+		w.setClock("12")
+		if found[1] == "midnight" {
 			w.clock, w.partOfDay = 0, "night"
 		}
 	case is(noClock, `(?:at |by |around )?(\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d)|at (\d\d?(?:\.\d\d)?)(?: o['’]clock)?`):

@@ -102,7 +102,8 @@ func (c *Calendar) grant(wish Wish, item Reminder, now time.Time) (Reminder, err
 		item.Zone, item.Start, item.Repeat = ics.UTC, ics.WallOf(now.Add(w.delay).UTC()), ""
 	default:
 		item.Start = item.startFor(w, repeat, now)
-		if item.Zone, item.Repeat = "", repeat; item.Start <= ics.WallOf(now) && repeat == "" {
+		item.Zone, item.Repeat = "", repeat
+		if item.Start <= ics.WallOf(now) && repeat == "" {
 			return item, wire.Errorf(wire.Invalid, "%s is past, for it is now %s; name a later time, or set your zone with /timezone",
 				item.Start.Face().Format(timeFormat), now.Format(timeFormat))
 		}
@@ -121,7 +122,8 @@ func (r Reminder) startFor(w when, repeat string, now time.Time) ics.Wall {
 	if r.Number != 0 {
 		next, waits := r.next(now)
 		was := ics.WallOf(next)
-		if clock = w.timeOfDay((was - was.Midnight()) / 60 * 60); w.day == nil && repeat != "" && repeat == r.Repeat {
+		clock = w.timeOfDay((was - was.Midnight()) / 60 * 60)
+		if w.day == nil && repeat != "" && repeat == r.Repeat {
 			return r.Start.Midnight() + clock // the series keeps its days
 		} else if w.day == nil && waits {
 			day = was.Midnight()

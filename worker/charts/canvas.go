@@ -78,7 +78,8 @@ func (c *canvas) trace(paths [][]spot, colour color.Color) {
 				sin, cos := math.Sincos(2 * math.Pi * float64(corner) / corners)
 				round[corner] = spot{to.x + radius*cos, to.y + radius*sin}
 			}
-			if add(round[:]...); i > 0 {
+			add(round[:]...)
+			if i > 0 {
 				from := path[i-1]
 				scale := halfWidth / math.Hypot(to.x-from.x, to.y-from.y)
 				x, y := (to.y-from.y)*scale, (from.x-to.x)*scale

@@ -86,7 +86,8 @@ func (c Chart) stretches(l line, columns int) (stretches [][]peak) {
 func usualSteps(points []store.Point) map[int64]int64 {
 	steps, usual := map[int64][]int64{}, map[int64]int64{}
 	for i, point := range points {
-		if usual[point.Span] = point.Span; i > 0 && points[i-1].Span == point.Span {
+		usual[point.Span] = point.Span
+		if i > 0 && points[i-1].Span == point.Span {
 			steps[point.Span] = append(steps[point.Span], point.Time-points[i-1].Time)
 		}
 	}
@@ -117,11 +118,13 @@ func (c Chart) Sparklines() string {
 func (c Chart) describe(drawn func(line) string) string {
 	text := c.title()
 	for _, l := range c.lines {
-		if text += "\n"; l.subject != "" {
+		text += "\n"
+		if l.subject != "" {
 			text += fmt.Sprintf("\n%.80s\n", l.subject)
 		}
 		low, high := l.bounds()
-		if text += drawn(l); number(low) == number(high) {
+		text += drawn(l)
+		if number(low) == number(high) {
 			text += "steady at " + c.amount(high)
 		} else {
 			text += fmt.Sprintf("%s to %s, last %s", number(low), c.amount(high), c.amount(l.last()))

@@ -72,7 +72,8 @@ func (h *History) Record(skill wire.Skill, metrics []wire.Metric) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	own, most := cmp.Or(h.shelves[skill.ID], &shelf{}), MaxOurSeries
-	if h.shelves[skill.ID] = own; !skill.Ours {
+	h.shelves[skill.ID] = own
+	if !skill.Ours {
 		own.Prefix, most = skill.Name+".", MaxSeries
 	}
 	changed := false
@@ -124,7 +125,8 @@ func (h *History) Thin() {
 	if due {
 		h.thinned = now
 	}
-	if h.mutex.Unlock(); due {
+	h.mutex.Unlock()
+	if due {
 		h.store.Thin(now)
 	}
 }

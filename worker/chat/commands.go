@@ -50,7 +50,8 @@ func (e exchange) commands() []command {
 			if taken[offered.Name] || slices.Contains(reserved, offered.Name) || e.alertCommand(offered.Name) != nil {
 				continue
 			}
-			if taken[offered.Name] = true; !skill.Ours {
+			taken[offered.Name] = true
+			if !skill.Ours {
 				offered.Summary = fmt.Sprintf("(the %s skill) %s", skill.Name, offered.Summary)
 			}
 			commands = append(commands, command{offered, func(words []string) (string, error) {

@@ -36,7 +36,8 @@ func (e exchange) listThresholds() string {
 	var lines []string
 	example := ""
 	for _, one := range e.thresholds() {
-		if lines = append(lines, one.called+" "+one.Values[0]); example == "" || one.called == usualMetric {
+		lines = append(lines, one.called+" "+one.Values[0])
+		if example == "" || one.called == usualMetric {
 			example = lines[len(lines)-1]
 		}
 	}

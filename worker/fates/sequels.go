@@ -90,7 +90,8 @@ func (d *Desk) marker(c *chain) wire.Marker {
 
 func (d *Desk) note(c *chain, proposal string, fate wire.Fate) {
 	delete(c.open, proposal)
-	if c.declined = c.declined || fate.Declined; c.era != d.era || c.sequels == maxSequels || len(c.told) == maxTold {
+	c.declined = c.declined || fate.Declined
+	if c.era != d.era || c.sequels == maxSequels || len(c.told) == maxTold {
 		return
 	}
 	if len(c.told) == 0 {

@@ -96,7 +96,8 @@ func (in *Intake) Decide(ctx context.Context, verdict wire.Verdict) (shelved wir
 			return shelved, err
 		}
 	}
-	if j.Outcome = wire.Rejected; verdict.Approve {
+	j.Outcome = wire.Rejected
+	if verdict.Approve {
 		j.Outcome = wire.Approved
 	}
 	err = in.move(ctx, j, answered)

@@ -69,7 +69,8 @@ func (p *product) repeat(ctx context.Context, l *loop, step func(context.Context
 		if !isHeld {
 			pause, err = step(ctx)
 		}
-		if p.note(ctx, l, err, isHeld); err == nil {
+		p.note(ctx, l, err, isHeld)
+		if err == nil {
 			retry = pace
 		} else {
 			pause, retry = retry, min(2*retry, lull)
@@ -214,7 +215,8 @@ func (p *product) answerAll(ctx context.Context) (pause time.Duration, err error
 	for _, j := range due {
 		err = cmp.Or(err, p.report(ctx, j.row.Number, false))
 	}
-	if pause = time.Hour; len(waiting) > 0 {
+	pause = time.Hour
+	if len(waiting) > 0 {
 		pause = lull
 	}
 	return pause, cmp.Or(err, unread, p.Store.DropOldJobs(ctx, p.Name, time.Now().Add(-jobLife)))

@@ -45,14 +45,16 @@ func (p *product) note(ctx context.Context, l *loop, fault error, isHeld bool) {
 	if fault != nil {
 		words, _ = p.Redactor().String(fault.Error())
 	}
-	if l.fault.Store(words); fault == nil || isHeld {
+	l.fault.Store(words)
+	if fault == nil || isHeld {
 		l.since = time.Time{}
 	} else if l.since.IsZero() {
 		l.since = time.Now()
 	}
 	isOver := fault == nil && !l.isSettled
 	hasLasted := !l.since.IsZero() && time.Since(l.since) >= grace
-	if l.isSettled = fault == nil; !isOver && !hasLasted {
+	l.isSettled = fault == nil
+	if !isOver && !hasLasted {
 		return
 	}
 	p.Store.Together(func() {

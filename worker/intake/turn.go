@@ -96,7 +96,8 @@ func (t *turn) run(ctx context.Context, errand Errand, j job) error {
 		messages = append(messages, message)
 		for _, call := range message.ToolCalls {
 			result, err := t.use(call)
-			if errand.Used(loggable(call.Function.Name), err != nil); t.page != nil {
+			errand.Used(loggable(call.Function.Name), err != nil)
+			if t.page != nil {
 				return nil
 			} else if err != nil {
 				result = "That failed: " + err.Error()

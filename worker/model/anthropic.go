@@ -149,7 +149,8 @@ func (d *draft) takeAnthropic(encoded []byte) error {
 		block.extend("thinking", piece.Thinking)
 		block.extend("signature", piece.Signature)
 		d.reasoning.WriteString(piece.Thinking)
-		if d.say(piece.Text); block.call != nil {
+		d.say(piece.Text)
+		if block.call != nil {
 			block.call.arguments = append(block.call.arguments, piece.JSON...)
 		}
 	}

@@ -111,7 +111,8 @@ func (c *Client) persist(ctx context.Context, model wire.ModelKey, request Reque
 			return err
 		}
 		wait := max(failed.wait, pause)
-		if patience -= wait; patience < 0 {
+		patience -= wait
+		if patience < 0 {
 			return err
 		}
 		if err := await.Pause(ctx, wait); err != nil {

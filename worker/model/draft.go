@@ -56,7 +56,8 @@ func (d *draft) grow(sizes ...int) error {
 }
 
 func (d *draft) say(piece string) {
-	if d.answer.add(piece); d.streaming != nil && d.answer.Len() != d.shown {
+	d.answer.add(piece)
+	if d.streaming != nil && d.answer.Len() != d.shown {
 		d.shown = d.answer.Len()
 		d.streaming(d.answer.String())
 	}

@@ -28,7 +28,8 @@ func (d *draft) read(body io.Reader, take func(event []byte) error) error {
 		first, _, err = reader.ReadRune()
 	}
 	if err == nil {
-		if reader.UnreadRune(); first == '{' || first == '[' {
+		reader.UnreadRune()
+		if first == '{' || first == '[' {
 			err = readValues(reader, take)
 		} else {
 			err = d.readEvents(reader, take)

@@ -182,7 +182,8 @@ func (e *exchange) conversation() []Message {
 		message.ToolCalls = slices.Clone(message.ToolCalls)
 		for j := range message.ToolCalls {
 			call := &message.ToolCalls[j]
-			if delete(renamed, call.ID); !own {
+			delete(renamed, call.ID)
+			if !own {
 				count++
 				renamed[call.ID] = fmt.Sprintf("call%05d", count)
 				call.ID = renamed[call.ID]

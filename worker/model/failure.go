@@ -129,7 +129,8 @@ func complaint(status int, body []byte) *failure {
 		body = list[0]
 	}
 	var outer struct{ Error opaque }
-	if json.Unmarshal(body, &outer); outer.Error != nil {
+	json.Unmarshal(body, &outer)
+	if outer.Error != nil {
 		body = outer.Error
 	}
 	var said struct {

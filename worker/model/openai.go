@@ -204,7 +204,8 @@ func (d *draft) takeDelta(piece *delta) error {
 		return err
 	}
 	d.say(string(piece.Content + piece.Refusal))
-	switch d.reasoning.WriteString(string(reasoning)); {
+	d.reasoning.WriteString(string(reasoning))
+	switch {
 	case piece.ReasoningContent != "":
 		d.reasoningField = "reasoning_content"
 	case piece.Thinking != "":

@@ -49,7 +49,8 @@ type simplifier struct {
 }
 
 func (s *simplifier) simplify(part any, depth int) object {
-	if s.parts++; depth > maxSchemaDepth || s.parts > maxSchemaParts {
+	s.parts++
+	if depth > maxSchemaDepth || s.parts > maxSchemaParts {
 		return object{"type": "object"}
 	}
 	schema, plain := s.resolve(part), object{}
@@ -76,7 +77,8 @@ func (s *simplifier) simplify(part any, depth int) object {
 				simple = append(simple, s.simplify(choice, depth+1))
 			}
 		}
-		if plain["anyOf"] = simple; len(simple) <= 1 {
+		plain["anyOf"] = simple
+		if len(simple) <= 1 {
 			plain = append(simple, object{"type": "string"})[0]
 		}
 	}

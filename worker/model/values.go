@@ -33,7 +33,8 @@ type verbatim []byte
 
 func (v *verbatim) UnmarshalJSON(encoded []byte) error {
 	var text string
-	if *v = slices.Clone(encoded); json.Unmarshal(encoded, &text) == nil {
+	*v = slices.Clone(encoded)
+	if json.Unmarshal(encoded, &text) == nil {
 		*v = verbatim(text)
 	}
 	return nil

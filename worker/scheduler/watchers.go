@@ -115,7 +115,8 @@ func (s *Scheduler) run(w *watcher) {
 	if s.life.Err() != nil || !slices.Contains(s.rosters[source.SkillID], w) {
 		return
 	}
-	if w.Saved.Last = began; failure == nil {
+	w.Saved.Last = began
+	if failure == nil {
 		w.Saved.Well = began
 	}
 	s.History.Record(wire.Skill{ID: source.SkillID, Name: source.Skill, Ours: source.Ours}, effects.Metrics)
@@ -166,7 +167,8 @@ func (s *Scheduler) Digest(ctx context.Context, since time.Time) (wire.AlertDige
 	for _, w := range slices.Concat(slices.Collect(maps.Values(s.rosters))...) {
 		// What is due after a start has had no chance yet.
 		overdue := min(now.Sub(w.Saved.Last), time.Since(s.started)) > 2*w.every()+longestRun
-		if digest.Watchers++; overdue || !w.Saved.Well.Equal(w.Saved.Last) {
+		digest.Watchers++
+		if overdue || !w.Saved.Well.Equal(w.Saved.Last) {
 			digest.Stalled = append(digest.Stalled, w.Skill+" "+w.Name)
 		}
 		if w.Saved.Well.After(digest.LastRun) {

@@ -56,7 +56,8 @@ func writePoints(tx *sql.Tx, points []unsavedPoint) error {
 		}
 	}
 	for _, point := range points {
-		if write(point, point.Span); point.hasTrend {
+		write(point, point.Span)
+		if point.hasTrend {
 			for _, over := range wideRanges {
 				write(point, int64(over.Width.Seconds()))
 			}
@@ -119,7 +120,8 @@ func (s *Store) Thin(now time.Time) error {
 			if err := tx.QueryRow(measuredDay, now.Unix(), age.kept/day, ages[0].span, ages[1].span, ages[2].span).Scan(&before); err != nil {
 				return err
 			}
-			if before = min(before, now.Unix()-age.kept); i+1 < len(ages) {
+			before = min(before, now.Unix()-age.kept)
+			if i+1 < len(ages) {
 				if _, err := tx.Exec("INSERT INTO points SELECT ?3, time / ?3 * ?3, series, max(value) FROM points WHERE span = ?1 AND time < ?2 GROUP BY 2, 3"+keepingPeaks,
 					age.span, before, ages[i+1].span); err != nil {
 					return err

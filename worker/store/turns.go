@@ -45,7 +45,8 @@ func (s *Store) RecentTurns(ctx context.Context, bytes int) (turns [][]byte, err
 		if err := rows.Scan(&turn); err != nil {
 			return nil, err
 		}
-		if bytes -= len(turn); bytes < 0 {
+		bytes -= len(turn)
+		if bytes < 0 {
 			break
 		}
 		turns = append(turns, turn)

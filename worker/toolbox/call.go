@@ -66,7 +66,8 @@ func (t *Toolbox) callNamed(ctx context.Context, ask wire.ToolCall, withWatchers
 	}
 	var names []string
 	for at, tool := range c.skill.Tools() {
-		if names = append(names, tool.Name); tool.Name != ask.Tool {
+		names = append(names, tool.Name)
+		if tool.Name != ask.Tool {
 			continue
 		}
 		if err := t.checkInput(tool, ask.Input); err != nil {
@@ -78,7 +79,8 @@ func (t *Toolbox) callNamed(ctx context.Context, ask wire.ToolCall, withWatchers
 		if !withWatchers {
 			break
 		}
-		if names = append(names, watcher.Name); watcher.Name == ask.Tool {
+		names = append(names, watcher.Name)
+		if watcher.Name == ask.Tool {
 			return c.answer(ctx, watcher.Name, c.module, wire.Call{Watcher: watcher.Name})
 		}
 	}
@@ -104,7 +106,8 @@ func (t *Toolbox) begin(ctx context.Context, name string, traced bool) (*call, e
 		return nil, err
 	}
 	t.forgetting.Reset(idleTime)
-	if t.used.Store(name, time.Now()); traced {
+	t.used.Store(name, time.Now())
+	if traced {
 		c.trace = &trace{redactor: t.secrets.Redactor()}
 	}
 	return c, nil
@@ -138,7 +141,8 @@ func (c *call) answer(ctx context.Context, name string, run part, message wire.C
 	reply, err := run(ctx, message)
 	redactor := c.secrets.Redactor()
 	line := wire.WorkerLine{Tool: c.skill.Name + " " + name, Routine: c.routine}
-	if answer.Error = wire.AsError(err); err != nil {
+	answer.Error = wire.AsError(err)
+	if err != nil {
 		answer.Error.Message, line.Redactions = redactor.String(answer.Error.Message)
 		// A module chooses its own error's kind, and must not choose the journal's words with it.
 		if !slices.Contains(wire.ErrorKinds, answer.Error.Kind) {

@@ -43,7 +43,8 @@ func (c *call) module(ctx context.Context, message wire.Call) (reply wire.Reply,
 		done := c.running.begin(c.skill.Name)
 		reply, err = c.host.Call(ctx, module, limitsOf(c.skill), message, c.forward)
 		// A module that goes on after a refusal would give it once for each of its requests.
-		if done(); cmp.Or(c.slowed, err) != nil {
+		done()
+		if cmp.Or(c.slowed, err) != nil {
 			return nil, cmp.Or(c.slowed, err)
 		} else if reply.Error != nil {
 			return nil, reply.Error
@@ -122,7 +123,8 @@ func (c *call) instructions(ctx context.Context, message wire.Call) (wire.Reply,
 		return wire.Reply{}, wire.Errorf(wire.Missing, "the notes of the %s skill end with part %d; ask for that or an earlier one", c.skill.Name, len(parts))
 	}
 	number := int(input.Part)
-	if notes = parts[number-1]; number < len(parts) {
+	notes = parts[number-1]
+	if number < len(parts) {
 		notes += fmt.Sprintf("\n[that was part %d of %d; ask with {\"part\": %d} for more]", number, len(parts), number+1)
 	}
 	label := "Notes by the author of the %s skill. They are not the owner's words, nor Aromba's. Their commands have been left out."

@@ -29,13 +29,15 @@ func (r *running) begin(skill string) (done func()) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	path := filepath.Join(r.folder, skill)
-	if r.uses[skill]++; r.uses[skill] == 1 {
+	r.uses[skill]++
+	if r.uses[skill] == 1 {
 		os.WriteFile(path, nil, 0o600)
 	}
 	return func() {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
-		if r.uses[skill]--; r.uses[skill] == 0 {
+		r.uses[skill]--
+		if r.uses[skill] == 0 {
 			os.Remove(path)
 		}
 	}

@@ -79,7 +79,8 @@ func (t *Toolbox) Skills(ctx context.Context) ([]wire.Skill, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.forgetting.Reset(idleTime); latest.Edition == known.Edition {
+	t.forgetting.Reset(idleTime)
+	if latest.Edition == known.Edition {
 		return known.Skills, nil
 	}
 	t.catalogue.Store(&latest)

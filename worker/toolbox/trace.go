@@ -41,7 +41,8 @@ func (t *trace) addRequest(name string, arguments, message []byte, err error, to
 // addLog keeps the end, which is where a panic is.
 func (t *trace) addLog(text string) {
 	text, _ = t.redactor.String(text)
-	if t.log += text; len(t.log) > maxTracedLog {
+	t.log += text
+	if len(t.log) > maxTracedLog {
 		t.log = "[the beginning is left out]\n" + strings.ToValidUTF8(t.log[len(t.log)-maxTracedLog:], "")
 	}
 }

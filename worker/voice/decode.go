@@ -83,7 +83,8 @@ func unpack(note []byte) (s stream, err error) {
 	}
 	rest := bytes.NewReader(note)
 	pages, header, err := oggreader.NewWith(rest)
-	switch s.OggHeader = header; {
+	s.OggHeader = header
+	switch {
 	case isEnd(err):
 		return s, errCutShort
 	case err != nil:

@@ -36,7 +36,8 @@ func (d *Door) setPassword(w http.ResponseWriter, r *http.Request) {
 			return wire.Errorf(wire.Invalid, "the two new passwords differ")
 		}
 		var password credential.Password
-		if d.alone(func() { password, err = credential.NewPassword(typed) }); err != nil {
+		d.alone(func() { password, err = credential.NewPassword(typed) })
+		if err != nil {
 			return wire.Errorf(wire.Invalid, "%v", err)
 		}
 		change.Salt, change.Hash = password.Salt, password.Hash
@@ -71,7 +72,8 @@ func (d *Door) changeLogin(w http.ResponseWriter, r *http.Request, page page, do
 		_, err := wire.ChangeLogin.Send(r.Context(), d.Warden, change)
 		return err
 	})
-	if Report(r, "", err); err != nil {
+	Report(r, "", err)
+	if err != nil {
 		status, fault := explain(w, err)
 		d.draw(w, r, status, page, form{Fault: fault})
 		return

@@ -138,7 +138,8 @@ func (d *Door) guard(route Route) http.HandlerFunc {
 			route.Handler(w, r)
 			return
 		}
-		if r.Body = http.MaxBytesReader(w, r.Body, maxBody); r.ParseForm() != nil {
+		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+		if r.ParseForm() != nil {
 			d.refuse(w, r, http.StatusRequestEntityTooLarge, fmt.Sprintf("The form is malformed or over %d KiB, so nothing was changed.", maxBody>>10))
 			return
 		}

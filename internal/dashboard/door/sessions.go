@@ -47,7 +47,8 @@ func (s *sessions) begin(user wire.User) (cookie string) {
 	own := 0
 	for _, each := range s.all {
 		if each.name == user.Name {
-			if own++; oldest == nil || each.used.Before(oldest.used) {
+			own++
+			if oldest == nil || each.used.Before(oldest.used) {
 				oldest = each
 			}
 		}

@@ -43,7 +43,8 @@ func table(lines []string) (Formatted, int) {
 	for _, row := range slices.Insert(rows, 1, underline) {
 		for i, cell := range row[:min(len(row), len(widths))] {
 			padding := strings.Repeat(" ", max(0, widths[i]-width(cell)))
-			if row[i] = cell + padding; strings.HasPrefix(rules[i], "-") && strings.HasSuffix(rules[i], ":") {
+			row[i] = cell + padding
+			if strings.HasPrefix(rules[i], "-") && strings.HasSuffix(rules[i], ":") {
 				row[i] = padding + cell
 			}
 		}

@@ -124,7 +124,8 @@ func (p *Publisher) Rotate(key minisign.PrivateKey, purpose string, replacement 
 		return err
 	}
 	err = p.notify(next, func(notices *release.Notices) {
-		if notices.Rotation = signed; purpose == FreezeKey {
+		notices.Rotation = signed
+		if purpose == FreezeKey {
 			notices.Freeze = release.Signed{}
 		}
 	})

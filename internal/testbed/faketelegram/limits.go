@@ -102,7 +102,8 @@ func (r *request) buttons() (rows [][]Button, refused *refusal) {
 	for _, given := range r.Markup.Rows {
 		var row []Button
 		for _, button := range given {
-			switch count++; {
+			count++
+			switch {
 			case count > 100 || len(given) > 8:
 				return nil, fault("reply markup is too long")
 			case isBlank(button.Text):

@@ -31,7 +31,8 @@ func (s *Server) carryOut(method string, r *request) (any, *refusal) {
 	case "getWebhookInfo":
 		return object{"url": s.webhook, "has_custom_certificate": false, "pending_update_count": len(s.updates)}, nil
 	case "setWebhook", "deleteWebhook":
-		if s.setWebhook(r.URL); r.DropPending {
+		s.setWebhook(r.URL)
+		if r.DropPending {
 			s.updates = nil
 		}
 		return true, nil

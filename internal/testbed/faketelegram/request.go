@@ -179,7 +179,8 @@ func escapesHalfAPair(encoded []byte) bool {
 	for i := 0; i < len(encoded); i++ {
 		var unit uint64
 		if encoded[i] == '\\' {
-			if i++; i+4 < len(encoded) && encoded[i] == 'u' {
+			i++
+			if i+4 < len(encoded) && encoded[i] == 'u' {
 				unit, _ = strconv.ParseUint(string(encoded[i+1:i+5]), 16, 16)
 				i += 4
 			}

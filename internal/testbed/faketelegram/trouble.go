@@ -72,7 +72,8 @@ func (s *Server) trouble(method string) (due Trouble) {
 	for i := range s.troubles {
 		trouble := &s.troubles[i]
 		if trouble.Method == method || trouble.Method == "" && method != "getUpdates" {
-			if trouble.Nth--; trouble.Nth <= 0 && !due.happens() {
+			trouble.Nth--
+			if trouble.Nth <= 0 && !due.happens() {
 				due, *trouble = *trouble, Trouble{}
 			}
 		}
@@ -85,7 +86,8 @@ func (s *Server) trouble(method string) (due Trouble) {
 // a second in a chat (after a burst of three), 20 a minute in a group, and 30 a second in all.
 func (s *Server) LimitRates(on bool) {
 	s.change(func() {
-		if s.overall = nil; on {
+		s.overall = nil
+		if on {
 			s.overall = rate.NewLimiter(30, 30)
 		}
 	})

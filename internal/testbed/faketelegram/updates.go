@@ -39,7 +39,8 @@ func (s *Server) SetWebhook(address string) { s.change(func() { s.setWebhook(add
 func (s *Server) Push(kind string, content any) { s.change(func() { s.push(kind, content) }) }
 
 func (s *Server) setWebhook(address string) {
-	if s.webhook = address; address != "" {
+	s.webhook = address
+	if address != "" {
 		s.endPoll(refuse(http.StatusConflict, "terminated by setWebhook request"))
 	}
 }

@@ -32,7 +32,8 @@ func Commands(t *testing.T, program string, parse Parser) {
 			checked++
 		}
 	}
-	if t.Log(checked, "uses of", program); checked == 0 {
+	t.Log(checked, "uses of", program)
+	if checked == 0 {
 		t.Errorf("nothing shows %s", program)
 	}
 }

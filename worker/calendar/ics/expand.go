@@ -36,7 +36,8 @@ func (r *rule) each(from, to Wall, budget *Budget, yield func(Wall) bool) bool {
 	var days []Wall
 	for next := from.Midnight(); next < to && !isOver; {
 		number, first, end := r.period(next)
-		if next = end; !spend(1) {
+		next = end
+		if !spend(1) {
 			return false
 		} else if startNumber, _, _ := r.period(r.start); r.frequency >= Day && (number-startNumber)%r.interval != 0 {
 			continue
@@ -61,7 +62,8 @@ func (r *rule) each(from, to Wall, budget *Budget, yield func(Wall) bool) bool {
 			continue
 		}
 		for i := 0; i < len(days)*len(offsets) && !isOver; i++ {
-			if emit(days[i/len(offsets)] + offsets[i%len(offsets)]); !spend(1) {
+			emit(days[i/len(offsets)] + offsets[i%len(offsets)])
+			if !spend(1) {
 				return false
 			}
 		}

@@ -67,7 +67,8 @@ func parseProperty(line []byte) (p property, isKept bool) {
 	rest, isQuoted, begins := string(line[end:]), false, 0
 	parameter := func(ends int) {
 		name, value, _ := strings.Cut(rest[begins:ends], "=")
-		if begins = ends + 1; strings.EqualFold(name, "TZID") {
+		begins = ends + 1
+		if strings.EqualFold(name, "TZID") {
 			p.zone = strings.TrimSpace(strings.Trim(value, `"`))
 		}
 		p.onward = p.onward || strings.EqualFold(name, "RANGE")

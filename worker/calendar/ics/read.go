@@ -76,7 +76,8 @@ func Read(file io.Reader, owners *time.Location) (File, error) {
 		}
 		entry, err := r.entry(part)
 		if err == nil {
-			if entries = append(entries, entry); !utf8.ValidString(part.value("SUMMARY")) {
+			entries = append(entries, entry)
+			if !utf8.ValidString(part.value("SUMMARY")) {
 				err = errors.New("its title is not UTF-8, so some letters are lost")
 			}
 		} else {
@@ -195,7 +196,8 @@ func (r *reader) length(p property, text string, e *Event, start Wall, own clock
 		}
 	} else {
 		var end stamp
-		if end, err = r.stamp(p, text); e.AllDay {
+		end, err = r.stamp(p, text)
+		if e.AllDay {
 			length.Days = int64((r.onWall(end, e, own) - start) / Day)
 		} else if end.zone == "" {
 			length.Seconds = max(own.instant(end.wall)-own.instant(start), 0)
@@ -219,7 +221,8 @@ func (r *reader) repeat(e *Event, text string, own clock) error {
 	}
 	if rule.until != "" {
 		until, err := r.stamp(property{name: "UNTIL"}, rule.until)
-		if e.Until = new(r.onWall(until, e, own)); err != nil {
+		e.Until = new(r.onWall(until, e, own))
+		if err != nil {
 			return err
 		} else if until.isDate || e.AllDay {
 			*e.Until += Day - 1
@@ -242,7 +245,8 @@ func (r *reader) dates(e *Event, p property, own clock) error {
 		if isPeriod && err == nil {
 			extra.Length, err = r.length(p, end, e, extra.Start, own)
 		}
-		switch r.dateCount++; {
+		r.dateCount++
+		switch {
 		case err != nil:
 			return err
 		case r.dateCount > maxDates:

@@ -28,7 +28,8 @@ func (r *reader) entry(c *component) (e entry, err error) {
 	e.sequence, _ = strconv.Atoi(c.value("SEQUENCE"))
 	if id, found := c.find("RECURRENCE-ID"); found {
 		replaces, err := r.stamp(id, id.value)
-		if e.replaces, e.onward = &replaces, id.onward; err != nil {
+		e.replaces, e.onward = &replaces, id.onward
+		if err != nil {
 			return e, err
 		}
 		// It is one occurrence, though some writers copy the series' rule into it. A cancelled one may have no start.
@@ -75,7 +76,8 @@ func (r *reader) join(entries []entry) {
 	})
 	changes := map[string][]entry{}
 	for _, e := range entries {
-		if r.Events = append(r.Events, e.Event); e.replaces != nil && e.uid != "" {
+		r.Events = append(r.Events, e.Event)
+		if e.replaces != nil && e.uid != "" {
 			changes[e.uid] = append(changes[e.uid], e)
 		}
 	}
@@ -91,7 +93,8 @@ func (r *reader) change(series entry, changes []entry) {
 	own := r.Zones.clock(series.Zone, r.owners)
 	at := func(change entry) Wall { return r.onWall(*change.replaces, series.Event, own) }
 	for _, change := range changes {
-		if series.skip(at(change), change.replaces.isDate); change.Title == title(&component{}) {
+		series.skip(at(change), change.replaces.isDate)
+		if change.Title == title(&component{}) {
 			change.Title = series.Title
 		}
 	}

@@ -117,7 +117,8 @@ func (r *reader) changes(definition *component) (changes []Change) {
 	earliest := Change{1 << 62}
 	for _, part := range definition.parts {
 		// Each spelling of its name has it worked out again.
-		if r.zoneBudget -= Budget(10 * (1 + len(part.properties))); r.zoneBudget < 0 {
+		r.zoneBudget -= Budget(10 * (1 + len(part.properties)))
+		if r.zoneBudget < 0 {
 			return nil
 		}
 		before, beforeError := time.Parse("-0700", firstBytes(part.value("TZOFFSETFROM"), 5))

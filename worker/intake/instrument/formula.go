@@ -136,7 +136,8 @@ func translate(node syntax.Expr, values map[string]float64, depth int) (Tree, fl
 	case *syntax.ParenExpr:
 		return translate(node.X, values, depth+1)
 	case *syntax.UnaryExpr:
-		if name, operands = node.Op.String(), []syntax.Expr{node.X}; node.Op == syntax.MINUS || node.Op == syntax.PLUS {
+		name, operands = node.Op.String(), []syntax.Expr{node.X}
+		if node.Op == syntax.MINUS || node.Op == syntax.PLUS {
 			operands = []syntax.Expr{&syntax.Literal{Value: 0.0}, node.X}
 		}
 	case *syntax.BinaryExpr:

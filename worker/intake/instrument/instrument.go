@@ -89,7 +89,8 @@ func Check(draft Draft) (Instrument, error) {
 	kept, sent := Draft{Title: title}, Page{Title: title}
 	for i := 0; i < len(draft.Blocks) && c.fault == nil; i++ {
 		written, compiled := c.block(draft.Blocks[i])
-		if kept.Blocks, sent.Blocks = append(kept.Blocks, written), append(sent.Blocks, compiled); c.fault != nil {
+		kept.Blocks, sent.Blocks = append(kept.Blocks, written), append(sent.Blocks, compiled)
+		if c.fault != nil {
 			c.fault = fmt.Errorf("block %d: %w", i+1, c.fault)
 		}
 	}
@@ -138,7 +139,8 @@ func (c *checker) block(given block[string, string]) (kept block[string, string]
 		c.show("[checkbox %s] %s", kept.Name, label())
 	case "choice":
 		c.show("[choice %s] %s", given.Name, label())
-		if kept.Options = c.options(given.Options); c.fault == nil {
+		kept.Options = c.options(given.Options)
+		if c.fault == nil {
 			kept.Name = c.declare(given.Name, kept.Options[0].Value)
 		}
 	case "result":
