@@ -78,7 +78,7 @@ func dynamicDNS(ctx context.Context, command *cli.Command) error {
 	if err := errors.Join(err, journalDNS(ctx, "dns.on", subject, err)); err != nil {
 		return err
 	}
-	return show(command, nil, fmt.Sprintf("%s points to %s, and follows when that changes. "+
+	return show(command, dyndns.Status{Domain: entry.Domain, Address: address}, fmt.Sprintf("%s points to %s, and follows when that changes. "+
 		"Have your router pass ports 80 and 443 on to this server.", entry.Domain, address))
 }
 
@@ -116,7 +116,7 @@ func stopDynamicDNS(ctx context.Context, command *cli.Command) error {
 	} else if unjournaled != nil {
 		return fmt.Errorf("%s is no longer updated, but %w", domain, unjournaled)
 	}
-	return show(command, nil, domain+" is no longer updated, and its token is forgotten. Its record stays as it is.")
+	return show(command, dyndns.Status{Domain: domain}, domain+" is no longer updated, and its token is forgotten. Its record stays as it is.")
 }
 
 // journalDNS leaves out all but a fault's first line, since the rest is what the provider has said.

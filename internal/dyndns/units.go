@@ -122,7 +122,7 @@ func TurnOff(domain string) error {
 // A Status is how a domain's last update went.
 type Status struct {
 	Domain string `json:"domain"`
-	Unit   string `json:"unit"`
+	Unit   string `json:"unit,omitempty"`
 	// Address is empty unless the provider took it.
 	Address string    `json:"address,omitempty"`
 	Set     time.Time `json:"set,omitzero"`
