@@ -224,6 +224,14 @@ func TestSystemDoctorOnProcesses(t *testing.T) {
 	testbed.Has(t, diagnose(t, string(output), 1, "cage", wire.Wrong).Text, "No cage can be made")
 	c.cures("isolation", "shares the machine's net namespace")
 
+	// A bubblewrap that cannot mount from a handle, in this one command's sight.
+	testbed.Write(t, c.Folder, "old", `#!/bin/sh
+case "$*" in *--ro-bind-fd*) echo "bwrap: Unknown option --ro-bind-fd" >&2; exit 1; esac
+exec `+c.Folder+`/bwrap "$@"`)
+	output, _ = exec.Command("unshare", "--mount", "sh", "-c",
+		`cp /usr/bin/bwrap $0 && chmod +x $0/old && mount --bind $0/old /usr/bin/bwrap && exec "$1" --home "$2" doctor --json`, c.Folder, c.Command().Path, string(c.Home)).Output()
+	testbed.Has(t, diagnose(t, string(output), 1, "cage", wire.Wrong).Text, "lacks its security updates")
+
 	// A line from the future.
 	testbed.Must(t, c.Stop(syscall.SIGTERM))
 	c.shell(`sed -i '$s/"time":"2/"time":"3/' ` + c.Home.Journal() + "/*")

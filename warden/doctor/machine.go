@@ -46,10 +46,19 @@ func (p *Patient) cage(ctx context.Context) findings {
 	if !cage.HasBubblewrap() {
 		return wrong("bubblewrap is not installed"+without, "apt-get install --yes bubblewrap")
 	}
-	report, err := cage.Cage{Shim: p.Release.Shim(), Command: []string{"/bin/true"}, Output: io.Discard, Limits: cage.Limits{Time: p.Wait},
+	// As a chore's is, it is given a folder by its handle.
+	folder, err := cage.Open("/usr")
+	if err != nil {
+		return wrong("/usr cannot be opened, or is a link"+without, "ls -ld /usr")
+	}
+	defer folder.Close()
+	report, err := cage.Cage{Shim: p.Release.Shim(), Command: []string{"/bin/true"}, Reads: []cage.Place{folder}, Output: io.Discard, Limits: cage.Limits{Time: p.Wait},
 		Hidden: func() ([]string, error) { return nil, nil }, Protected: func(string, bool) bool { return true }}.Run(ctx)
 	if err == nil && report.Status == 0 && report.Stopped == "" {
 		return sound("A cage was made, and a command ran in it.")
+	}
+	if err != nil && strings.Contains(err.Error(), "Unknown option") {
+		return wrong("bubblewrap lacks its security updates"+without, "apt-get update", "apt-get install --yes bubblewrap")
 	}
 	isSet := func(setting, value string) bool {
 		content, _ := os.ReadFile("/proc/sys/" + setting)
