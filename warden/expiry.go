@@ -61,7 +61,7 @@ func (c *call) offerToFree() {
 		pause = 24 * time.Hour
 	}
 	if len(runs) == 0 || time.Since(c.state.Prod.Offered).Abs() < pause ||
-		c.commit("undo.offer", chore.Count(len(runs), "run"), func(s *state.State) { s.Prod.Offered = time.Now() }) != nil {
+		c.commit("undo.offer", wire.Count(len(runs), "run"), func(s *state.State) { s.Prod.Offered = time.Now() }) != nil {
 		return
 	}
 	var items []string

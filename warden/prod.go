@@ -83,7 +83,7 @@ func (c *call) turnProdOff(wire.None) (wire.Step, error) {
 	text.Say("Caches will be removed outright, with no Undo.")
 	text.Say("Files that are saved for Undo will be removed after 7 days, unasked.")
 	if overdue := c.overdueRuns(); len(overdue) > 0 {
-		text.Say("Those of %s (%s) are older, and will go within the hour.", chore.Count(len(overdue), "run"), chore.Size(heldBy(overdue)))
+		text.Say("Those of %s (%s) are older, and will go within the hour.", wire.Count(len(overdue), "run"), chore.Size(heldBy(overdue)))
 	}
 	text.Say("A scan turns prod mode on again only for a new reason.")
 	return c.present(c.askAtTerminal("prod mode", text.String(), choice{Label: "Turn it off", NeedsPIN: true, Act: func(c *call) (wire.Card, error) {

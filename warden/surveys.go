@@ -232,7 +232,7 @@ func (c *call) actOn(report survey.Report, took time.Duration) (outcome wire.Sur
 		found.New = slices.Contains(added, found.Path)
 		outcome.Found = append(outcome.Found, found)
 	}
-	return outcome, c.commit(string(wire.ScanServer), fmt.Sprintf("%s, %s", chore.Count(report.Files, "file"), chore.Count(len(added), "new fence")), func(s *state.State) {
+	return outcome, c.commit(string(wire.ScanServer), fmt.Sprintf("%s, %s", wire.Count(report.Files, "file"), wire.Count(len(added), "new fence")), func(s *state.State) {
 		s.Survey = state.Survey{At: time.Now(), Profile: report.Profile, Gaps: len(outcome.Gaps)}
 	})
 }

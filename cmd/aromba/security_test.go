@@ -28,6 +28,7 @@ func setUpCode(t *testing.T, bed *testbed.Bed, first string, answer func(key str
 	printed, outError := command.StdoutPipe()
 	command.Stderr = command.Stdout
 	testbed.Must(t, inError, outError, command.Start())
+	defer time.AfterFunc(2*time.Minute, func() { input.Close() }).Stop() // if no key comes
 	io.WriteString(input, first)
 	for lines := bufio.NewScanner(printed); lines.Scan(); output += lines.Text() + "\n" {
 		if found, ok := strings.CutPrefix(lines.Text(), "Key: "); ok {

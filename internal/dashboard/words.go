@@ -17,7 +17,7 @@ var words = template.FuncMap{
 	"ago":      humanize.Time,
 	"bytes":    func(count int64) string { return humanize.Bytes(uint64(max(count, 0))) },
 	"comma":    func(count int) string { return humanize.Comma(int64(count)) },
-	"count":    count,
+	"count":    wire.Count,
 	"cut":      cut,
 	"join":     func(items []string) string { return strings.Join(items, ", ") },
 	"sentence": wire.Sentence,
@@ -42,13 +42,6 @@ func (f facts) When(moment time.Time) template.HTML {
 		layout = "2 Jan 2006 15:04"
 	}
 	return template.HTML(fmt.Sprintf(`<time title="%s">%s</time>`, moment.Format("2006-01-02 15:04:05 -07:00"), moment.Format(layout)))
-}
-
-func count(number int, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return humanize.Comma(int64(number)) + " " + noun + "s"
 }
 
 // cut keeps one long text from taking a page's room.

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Words that more than one process reads from the owner, or writes for them.
@@ -55,10 +57,10 @@ func age(since time.Duration) string {
 	return Count(int(since.Hours()/24), "day")
 }
 
-// Count writes "1 skill" or "2 skills".
+// Count writes "1 skill" or "2,000 skills".
 func Count(number int, noun string) string {
 	if number == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", number, noun)
+	return humanize.Comma(int64(number)) + " " + noun + "s"
 }

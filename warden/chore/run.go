@@ -114,7 +114,7 @@ func (r Runner) run(ctx context.Context, job Job, adapt func(*cage.Cage)) (Outco
 	outcome, err := r.cage(ctx, job, func(c *cage.Cage) {
 		c.Output, c.Tick = output, func(files int) {
 			said, _ := latest.Load().(string)
-			r.Progress(fmt.Sprintf("%s, %s so far%s", time.Since(started).Round(time.Second), Count(files, "file"), said))
+			r.Progress(fmt.Sprintf("%s, %s so far%s", time.Since(started).Round(time.Second), wire.Count(files, "file"), said))
 		}
 		adapt(c)
 	})

@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"aromba/internal/wire"
+
 	"github.com/dustin/go-humanize"
 )
 
@@ -77,14 +79,6 @@ func cut(text string, length int) string {
 	return strings.ToValidUTF8(text, "")
 }
 
-// Count writes a number of things.
-func Count(number int, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return humanize.Comma(int64(number)) + " " + noun + "s"
-}
-
 // Size writes bytes as the damage cap does.
 func Size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
@@ -92,9 +86,9 @@ func Size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 func Span(length time.Duration) string {
 	switch {
 	case length%time.Hour == 0:
-		return Count(int(length.Hours()), "hour")
+		return wire.Count(int(length.Hours()), "hour")
 	case length%time.Minute == 0:
-		return Count(int(length.Minutes()), "minute")
+		return wire.Count(int(length.Minutes()), "minute")
 	}
 	return length.String()
 }

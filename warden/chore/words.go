@@ -51,7 +51,7 @@ func (t *Text) Bounds(job Job) {
 		if job.RaisesCap() {
 			raised = ", which is more than the usual cap"
 		}
-		t.Say("It can change only %s: at most %s or %s%s.", job.touchesInWords(), Count(job.MaxFiles, "file"), Size(job.MaxBytes), raised)
+		t.Say("It can change only %s: at most %s or %s%s.", job.touchesInWords(), wire.Count(job.MaxFiles, "file"), Size(job.MaxBytes), raised)
 	}
 	if len(job.Reads) > 0 {
 		t.Say("It can also read %s.", strings.Join(shownAll(job.Reads), ", "))
@@ -132,7 +132,7 @@ func (t *Text) changes(subject string, changes cage.Changes) {
 			verb = "changed the owner, mode or times of"
 		}
 		if number := changes.Kinds[kind]; number > 0 {
-			parts = append(parts, verb+" "+Count(number, "file"))
+			parts = append(parts, verb+" "+wire.Count(number, "file"))
 		}
 	}
 	if len(parts) == 0 {
@@ -154,13 +154,13 @@ func (t *Text) changes(subject string, changes cage.Changes) {
 		t.Say("  and %s more", humanize.Comma(int64(changes.Files-len(biggest))))
 	}
 	if changes.Linked > 0 {
-		t.Say("Hard links: %s can have other names, in any folder, and those change too.", Count(changes.Linked, "file"))
+		t.Say("Hard links: %s can have other names, in any folder, and those change too.", wire.Count(changes.Linked, "file"))
 	}
 }
 
 func (t *Text) ending(job Job, outcome Outcome) {
 	if outcome.Spared > 0 {
-		t.Say("It left %s that may be in use.", Count(outcome.Spared, "file"))
+		t.Say("It left %s that may be in use.", wire.Count(outcome.Spared, "file"))
 	}
 	if why := outcome.Failure(job); why != "" {
 		t.Say("It %s.", why)
@@ -184,7 +184,7 @@ func (o Outcome) Failure(job Job) string {
 	case cage.Violation:
 		return stopped("for trying to change %s, which is not among the paths that it may (its \"touches\")", Shown(o.Cause))
 	case cage.TooManyFiles:
-		return stopped("before it passed its cap of %s; max_changes in its header raises that", Count(job.MaxFiles, "file"))
+		return stopped("before it passed its cap of %s; max_changes in its header raises that", wire.Count(job.MaxFiles, "file"))
 	case cage.TooManyBytes:
 		return stopped("at its cap of %s; max_changes in its header raises that", Size(job.MaxBytes))
 	case cage.TooLong:

@@ -50,13 +50,13 @@ func Write(facts Facts) (written string, shows map[string]string) {
 	}
 	text.list(t.misses, "The PIN was missed %s:", times(t.misses.count))
 	text.list(t.prompts, "The PIN was asked for %s:", times(t.prompts.count))
-	text.list(t.denials, "Denied %s:", chore.Count(t.denials.count, "request"))
+	text.list(t.denials, "Denied %s:", wire.Count(t.denials.count, "request"))
 	freed := ""
 	if t.freed > 0 {
 		freed = ", " + chore.Size(t.freed) + " freed"
 	}
-	text.list(t.runs, "%s%s:", chore.Count(t.runs.count, "run"), freed)
-	text.list(t.actions, "%s:", chore.Count(t.actions.count, "action"))
+	text.list(t.runs, "%s%s:", wire.Count(t.runs.count, "run"), freed)
+	text.list(t.actions, "%s:", wire.Count(t.actions.count, "action"))
 	text.list(t.skipped, "Due, but skipped:")
 	shows = text.rehearsals(facts.Rehearsed)
 
@@ -65,7 +65,7 @@ func Write(facts Facts) (written string, shows map[string]string) {
 		return strings.TrimSpace(today + ": all quiet, no alerts. " + facts.cost()), nil
 	}
 	if t.idle > 0 {
-		text.part("%s changed no file.", chore.Count(t.idle, "scheduled run"))
+		text.part("%s changed no file.", wire.Count(t.idle, "scheduled run"))
 	}
 	if cost := facts.cost(); cost != "" {
 		text.part("%s", cost)
@@ -96,7 +96,7 @@ func times(count int) string {
 	if count == 1 {
 		return "once"
 	}
-	return chore.Count(count, "time")
+	return wire.Count(count, "time")
 }
 
 // A page is a receipt's parts in the making. As on a card, only the Warden's own words begin a line.
@@ -169,10 +169,10 @@ func (p *page) rehearsals(all map[string]state.Rehearsal) (shows map[string]stri
 		rehearsal := all[name]
 		var would []string
 		if rehearsal.Removed > 0 {
-			would = append(would, fmt.Sprintf("removed %s (%s)", chore.Count(rehearsal.Removed, "file"), chore.Size(rehearsal.Bytes)))
+			would = append(would, fmt.Sprintf("removed %s (%s)", wire.Count(rehearsal.Removed, "file"), chore.Size(rehearsal.Bytes)))
 		}
 		if rehearsal.Changed > 0 {
-			would = append(would, "changed "+chore.Count(rehearsal.Changed, "file"))
+			would = append(would, "changed "+wire.Count(rehearsal.Changed, "file"))
 		}
 		for _, action := range rehearsal.Actions {
 			would = append(would, fmt.Sprintf("run %q", short(action, 60)))

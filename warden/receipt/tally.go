@@ -106,9 +106,9 @@ func (t *tally) addRun(line wire.JournalLine) {
 	}
 	t.freed += line.Freed
 	if line.Freed > 0 {
-		item += fmt.Sprintf("\n%s, %s freed", chore.Count(line.Changes, "file"), chore.Size(line.Freed))
+		item += fmt.Sprintf("\n%s, %s freed", wire.Count(line.Changes, "file"), chore.Size(line.Freed))
 	} else if line.Changes > 0 {
-		item += "\n" + chore.Count(line.Changes, "file")
+		item += "\n" + wire.Count(line.Changes, "file")
 	}
 	if t.canUndo(number) && line.Held > 0 {
 		item += fmt.Sprintf("\n%s held for /undo %d", chore.Size(line.Held), number)
@@ -147,9 +147,9 @@ func short(words string, most int) string {
 func roughly(length time.Duration) string {
 	switch hours := int(length.Round(time.Hour).Hours()); {
 	case hours >= 48:
-		return chore.Count(hours/24, "day")
+		return wire.Count(hours/24, "day")
 	case hours >= 2:
-		return chore.Count(hours, "hour")
+		return wire.Count(hours, "hour")
 	}
-	return chore.Count(int(length.Minutes()), "minute")
+	return wire.Count(int(length.Minutes()), "minute")
 }

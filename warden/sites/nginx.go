@@ -147,7 +147,7 @@ func (r *reading) served() Served {
 		for _, name := range domainsAmong(server.names) {
 			for _, listen := range server.listens {
 				socket := socketOf(listen)
-				origin := Origin(&url.URL{Scheme: scheme(secure[socket]), Host: name + ":" + strconv.Itoa(int(socket.Port()))})
+				origin := Origin(&url.URL{Scheme: schemeOf(secure[socket]), Host: name + ":" + strconv.Itoa(int(socket.Port()))})
 				// IPv4 is preferred, since a machine may have IPv6 turned off.
 				known, isKnown := listeners[origin]
 				if socket.Port() != 0 && (isKnown && known.Addr().Is6() || !isKnown && r.hasRoom(len(listeners), maxSites, "sites")) {
@@ -198,7 +198,7 @@ func WayIn(server []nginx.Statement) (socket, scheme string) {
 		if statement.Name() != "listen" || len(statement.Words) < 2 {
 			continue
 		} else if socket := socketOf(statement.Words[1:]); socket.IsValid() {
-			return wayTo(socket, nil).String(), scheme(slices.Contains(statement.Words, "ssl"))
+			return wayTo(socket, nil).String(), schemeOf(slices.Contains(statement.Words, "ssl"))
 		}
 	}
 	return "127.0.0.1:80", "http"
@@ -220,7 +220,7 @@ func wayTo(socket netip.AddrPort, named map[netip.AddrPort]bool) netip.AddrPort 
 	return socket
 }
 
-func scheme(isSecure bool) string {
+func schemeOf(isSecure bool) string {
 	if isSecure {
 		return "https"
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"aromba/internal/wire"
 	"aromba/warden/chore"
 )
 
@@ -91,7 +92,7 @@ func (s *survey) kept() []find {
 		s.gap("more data than a scan fences, which is %d places for one user and %d in all", maxShare, MaxFinds)
 	}
 	if f.odd > 0 {
-		s.gap("%s with data whose path is very long, or has a wildcard or an unprintable character", chore.Count(f.odd, "place"))
+		s.gap("%s with data whose path is very long, or has a wildcard or an unprintable character", wire.Count(f.odd, "place"))
 	}
 	return slices.Clone(f.best)
 }

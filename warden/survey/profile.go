@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/chore"
 )
@@ -67,7 +68,7 @@ func (s *survey) system() string {
 	}
 	var memory unix.Sysinfo_t
 	unix.Sysinfo(&memory)
-	system := fmt.Sprintf("%s, %s, %s, %s of memory", name, runtime.GOARCH, chore.Count(runtime.NumCPU(), "core"), chore.Size(int64(memory.Totalram)*int64(memory.Unit)))
+	system := fmt.Sprintf("%s, %s, %s, %s of memory", name, runtime.GOARCH, wire.Count(runtime.NumCPU(), "core"), chore.Size(int64(memory.Totalram)*int64(memory.Unit)))
 	if disk := (unix.Statfs_t{}); s.local("/") && unix.Statfs(s.outside("/"), &disk) == nil {
 		system += fmt.Sprintf(", a %s root disk", chore.Size(int64(disk.Blocks)*disk.Bsize))
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"aromba/cage"
+	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/chore"
 )
@@ -43,7 +44,7 @@ func (s *survey) withoutCleanRepositories(ctx context.Context, found []find) []f
 		return !bool(changed)
 	})
 	if len(unknown) > 0 {
-		s.gap("%s that git could not check for changes in a cage: %s", chore.Count(len(unknown), "project"), some(unknown))
+		s.gap("%s that git could not check for changes in a cage: %s", wire.Count(len(unknown), "project"), some(unknown))
 	}
 	return found
 }

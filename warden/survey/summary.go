@@ -26,10 +26,10 @@ func Summary(name string, outcome wire.Survey) string {
 	}
 	found := "found no data to fence"
 	if len(outcome.Found) > 0 {
-		found = "found data in " + chore.Count(len(outcome.Found), "place")
+		found = "found data in " + wire.Count(len(outcome.Found), "place")
 	}
 	var text chore.Text
-	text.Say("%s of this server looked at %s, and %s.", name, chore.Count(outcome.Files, "file"),
+	text.Say("%s of this server looked at %s, and %s.", name, wire.Count(outcome.Files, "file"),
 		found)
 	text.ListUpTo(maxListed, "Now fenced, so that nothing in Aromba reads or changes it:", added)
 	if len(added) > 0 {

@@ -20,7 +20,6 @@ import (
 
 	"aromba/internal/layout"
 	"aromba/internal/wire"
-	"aromba/warden/chore"
 	"aromba/warden/mounts"
 	"aromba/warden/state"
 )
@@ -74,7 +73,7 @@ func newSurvey(order Order, table []mounts.Mount) *survey {
 }
 
 func (s *survey) progress() string {
-	return fmt.Sprintf("%s, %s so far", s.doing.Load(), chore.Count(int(s.files.Load()), "file"))
+	return fmt.Sprintf("%s, %s so far", s.doing.Load(), wire.Count(int(s.files.Load()), "file"))
 }
 
 func (s *survey) gap(format string, values ...any) {

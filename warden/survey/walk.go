@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"aromba/internal/wire"
 	"aromba/warden/chore"
 	"aromba/warden/files"
 )
@@ -60,10 +61,10 @@ func (s *survey) walkAll(ctx context.Context) {
 		s.gap("the rest of %s: time ran out", some(unfinished))
 	}
 	if count := int(tooDeep.Load()); count > 0 {
-		s.gap("%s over %d levels deep", chore.Count(count, "folder"), maxDepth)
+		s.gap("%s over %d levels deep", wire.Count(count, "folder"), maxDepth)
 	}
 	if count := int(closed.Load()); count > 0 {
-		s.gap("%s that could not be read", chore.Count(count, "folder"))
+		s.gap("%s that could not be read", wire.Count(count, "folder"))
 	}
 }
 

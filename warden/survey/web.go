@@ -16,7 +16,6 @@ import (
 
 	"aromba/internal/wire"
 	"aromba/manifests"
-	"aromba/warden/chore"
 	"aromba/warden/gate"
 	"aromba/warden/state"
 )
@@ -132,7 +131,7 @@ func (s *survey) trafficReasons(ctx context.Context, now time.Time) []state.Reas
 	if busy < busyHours && total < busyDay {
 		return nil
 	}
-	return []state.Reason{{Key: "traffic", Text: fmt.Sprintf("it has served at least %s in the last day", chore.Count(total, "request"))}}
+	return []state.Reason{{Key: "traffic", Text: fmt.Sprintf("it has served at least %s in the last day", wire.Count(total, "request"))}}
 }
 
 // servedAt returns the time of a line in the common log format, if that request succeeded and was not Aromba's own.
