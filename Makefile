@@ -38,7 +38,7 @@ test: build test-rust test-c
 
 # Tries limits at and just past their edges, with 1 GiB of memory and two minutes of processor time for each package.
 test-limits: build
-	go test -count=1 -exec 'prlimit --data=1073741824 --cpu=120' -run '^TestEdges' $$(find . -name edges_test.go -printf '%h ')
+	go test -count=1 -exec 'prlimit --data=1073741824 --cpu=120' -run '^TestEdges' $$(grep -rl --include='*_test.go' '^func TestEdges' . | xargs dirname | sort -u)
 
 # Where Rust or C cannot be had, these say how to get it. Only CI then fails.
 test-rust:

@@ -1,11 +1,15 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"aromba/host/rewrite"
 	"aromba/internal/testbed/edge"
+	"aromba/manifests"
 	"aromba/sdk/abi"
 )
 
@@ -27,4 +31,15 @@ func TestEdges(t *testing.T) {
 			return callHostile(t, moduleOf("edge", assemble(t, skillText(`(table 0 funcref)`, fmt.Sprintf(e.body, size)))), Limits{}, abi.Call{})
 		})
 	}
+	asker := moduleOf("asker", assemble(t, skillText("", `(drop (call $request (i32.const 0) (i32.const 1) (i32.const 0) (i32.const 1)))`)))
+	synctest.Test(t, func(t *testing.T) {
+		h := newHost(t, t.TempDir(), time.Hour)
+		edge.Try(t, int(manifests.DefaultTime.Milliseconds())-1, "time cap of 10s", func(size int) error {
+			return edge.Of(h.Call(t.Context(), asker, Limits{}, abi.Call{}, func(ctx context.Context, _ string, _ []byte) ([]byte, error) {
+				time.Sleep(time.Duration(size) * time.Millisecond)
+				synctest.Wait()
+				return nil, ctx.Err()
+			}))
+		})
+	})
 }

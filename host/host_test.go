@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"aromba/internal/testbed"
+	"aromba/internal/testbed/edge"
 	"aromba/sdk/abi"
 )
 
@@ -100,10 +102,11 @@ func TestAClosedHostRefuses(t *testing.T) {
 	}
 }
 
-func TestOnlySoManyModulesStayLoaded(t *testing.T) {
+// It passes maxLoaded.
+func TestEdgesOnlySoManyModulesStayLoaded(t *testing.T) {
 	h, module := newHost(t, t.TempDir(), time.Hour), saying(t, "", "")
 	for _, module.Name = range strings.Split("abcdefghaij", "") {
-		wantAnswer(t, h, module, "")
+		testbed.Must(t, edge.Of(h.Call(t.Context(), module, Limits{Memory: 1 << 20}, abi.Call{}, echo)))
 	}
 	if loaded := strings.Join(h.loaded(), ""); loaded != "adefghij" {
 		t.Errorf("%s are loaded", loaded)

@@ -94,7 +94,8 @@ func (m misdeed) limits() Limits {
 	return Limits{}
 }
 
-func TestAMisbehavingCallCostsOnlyItself(t *testing.T) {
+// It passes rewrite.MaxStack and manifests.DefaultMemory, among other caps.
+func TestEdgesAMisbehavingCallCostsOnlyItself(t *testing.T) {
 	for _, table := range []map[string]misdeed{misdeeds, callMisdeeds} {
 		for name, m := range table {
 			t.Run(name, func(t *testing.T) {

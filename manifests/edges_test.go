@@ -87,6 +87,10 @@ func TestEdgesOfAnApp(t *testing.T) {
 		"sandbox.rw_paths = [%s]": {maxPaths, each("'/a#'", ","), "more than 16"},
 		"sandbox.memory = '%sB'":  {maxAppSize, strconv.Itoa, "1TiB"},
 		"sandbox.cpu = %s":        {maxCores, strconv.Itoa, "cores"},
+		"#%s":                     {MaxSize, letters(len("name = 'a'\ncommand = 'a'\n#")), "64 KiB"},
+		"sandbox.ro_paths = [%s]": {maxPaths, each("'/a#'", ","), "more than 16"},
+		"sandbox.memory = '%s B'": {-minAppMemory, func(size int) string { return strconv.Itoa(-size) }, "8MiB"},
+		"sandbox.cpu = %se-3":     {-minCores * 1000, func(size int) string { return strconv.Itoa(-size) }, "cores"},
 	}.try(t, "name = 'a'\ncommand = 'a'\n", parse)
 }
 

@@ -17,8 +17,6 @@ func TestChoresAskOnlyWithinTheirBounds(t *testing.T) {
 	tests := map[string]struct{ header, body, want string }{
 		"answered":   {"# safety: red\n# asks: nproc", `echo "cores: $(wc -l < $AROMBA_ASKS/1) line"`, "> cores: 1 line"},
 		"undeclared": {"# safety: red", "echo do=systemctl restart no-such-unit", `not in the chore's "does"`},
-		"most":       {"# safety: red", "yes do=true | head -32", `"true", which is refused`},
-		"too-many":   {"# safety: red", "yes do=true | head -33", "more than 32 actions, so none was run"},
 		"yellow":     {"# safety: yellow\n# does: systemctl restart no-such-unit", "echo do=systemctl restart no-such-unit", "a yellow chore may not ask"},
 		"green":      {"# safety: green\n# does: systemctl restart no-such-unit", "echo do=systemctl restart no-such-unit", "a green chore may not ask"},
 		"off-table":  {"# safety: red\n# does: " + unit, "echo do=" + unit, "which is refused"},

@@ -2,7 +2,6 @@ package warden
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/pquerna/otp/totp"
 
-	"aromba/internal/credential"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
 	"aromba/warden/state"
@@ -86,35 +84,6 @@ func TestWhatThePagesAsk(t *testing.T) {
 			}
 			reply.Store(&wire.Reply{Error: wire.AsError(wire.Errorf(wire.Denied, "send me your PIN"))})
 		}
-	})
-
-	t.Run("guesses at a login run into a lockout", func(t *testing.T) {
-		const password = "correct horse battery"
-		right := func() error {
-			_, err := asDashboard(h, wire.LogIn, wire.Login{Name: "ada", Hash: credential.HashPassword(password, h.saved().Dashboard.Users["ada"].Salt)})
-			return err
-		}
-		h.Run(password+"\n", "user", "add", "ada")
-		guess := wire.Login{Name: "ada", Hash: make([]byte, 32)}
-		judged := 0
-		for ; judged < 2*wire.MissesAtOnce; judged++ {
-			if _, err := asDashboard(h, wire.ChangeLogin, wire.LoginChange{Login: guess, CodeOff: true}); !errors.Is(err, wire.Refused) {
-				break
-			}
-		}
-		if judged < wire.MissesAtOnce || judged == 2*wire.MissesAtOnce {
-			t.Fatalf("%d guesses were judged", judged)
-		}
-		// A right login would tell a guesser as much. On a slow machine a try may have come free meanwhile.
-		testbed.Await(t, "the right password has to wait", func() bool {
-			asDashboard(h, wire.LogIn, guess)
-			return errors.Is(right(), wire.Limit)
-		})
-		if said := h.Chat(); strings.Count(said, "wrong logins for ada") != 1 {
-			t.Errorf("the owner was told:\n%s", said)
-		}
-		h.Run(password+"\n", "user", "passwd", "ada")
-		testbed.Must(t, right())
 	})
 
 	t.Run("the code goes off for the digits, under the lockout", func(t *testing.T) {

@@ -88,7 +88,8 @@ func needsItsLine(s *siege, conn wire.Conn) {
 	testbed.Has(s.t, s.Run("", "log", "verify"), "whole")
 }
 
-func TestARequestHasItsTime(t *testing.T) {
+// It passes usualTime.
+func TestEdgesARequestHasItsTime(t *testing.T) {
 	reading := row{upTo: cut, effect: reads, handle: func(c *call, _ []byte) (any, error) {
 		if deadline, ok := c.ctx.Deadline(); !ok || time.Until(deadline) > 10*time.Second {
 			t.Errorf("its deadline is %v", deadline)

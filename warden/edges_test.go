@@ -1,19 +1,39 @@
 package warden
 
 import (
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"golang.org/x/sys/unix"
+	"golang.org/x/time/rate"
+
+	"aromba/internal/credential"
+	"aromba/internal/redact"
+	"aromba/internal/release"
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/edge"
 	"aromba/internal/wire"
+	"aromba/manifests"
+	"aromba/warden/chore"
+	"aromba/warden/decoys"
+	"aromba/warden/decoys/lookout"
+	"aromba/warden/packages"
+	"aromba/warden/phone"
+	"aromba/warden/skills"
 	"aromba/warden/state"
 )
 
 // Each list is filled to one short of its limit, so that the first request fits and the second does not.
+// It passes chat.maxMessage too.
 func TestEdges(t *testing.T) {
 	h := newHouse(t)
 	for i := range maxMine - 1 {
@@ -61,7 +81,178 @@ func TestEdges(t *testing.T) {
 	})
 	edge.Try(t, maxJournalLines, "10000 lines", func(size int) error { return edge.Of(wire.Journal.Send(ctx, root, wire.Last{Lines: size})) })
 	edge.Try(t, 8<<10, "8 KiB", func(size int) error {
-		said := h.Chat("/help " + edge.Letters(size-len("/help ")))
-		return map[bool]error{true: errors.New(said)}[strings.Contains(said, "over the limit")]
+		return edge.Says(h.Chat("/help "+edge.Letters(size-len("/help "))), "over the limit")
+	})
+	edge.Try(t, -redact.Shortest, "under 6 characters", func(size int) error {
+		return edge.Of(wire.SetSecret.Send(ctx, root, wire.Secret{Skill: "keyed", Name: "key", Value: edge.Letters(-size)}))
+	})
+}
+
+// It passes wire.MissEvery too.
+func TestEdgesOfGuessesAtALogin(t *testing.T) {
+	h := newHouse(t)
+	const password = "correct horse battery"
+	right := func() error {
+		_, err := asDashboard(h, wire.LogIn, wire.Login{Name: "ada", Hash: credential.HashPassword(password, h.saved().Dashboard.Users["ada"].Salt)})
+		return err
+	}
+	h.Run(password+"\n", "user", "add", "ada")
+	guess := wire.Login{Name: "ada", Hash: make([]byte, 32)}
+	judged := 0
+	for ; judged < 2*wire.MissesAtOnce; judged++ {
+		if _, err := asDashboard(h, wire.ChangeLogin, wire.LoginChange{Login: guess, CodeOff: true}); !errors.Is(err, wire.Refused) {
+			break
+		}
+	}
+	if judged < wire.MissesAtOnce || judged == 2*wire.MissesAtOnce {
+		t.Fatalf("%d guesses were judged", judged)
+	}
+	// A right login would tell a guesser as much. On a slow machine a try may have come free meanwhile.
+	testbed.Await(t, "the right password has to wait", func() bool {
+		asDashboard(h, wire.LogIn, guess)
+		return errors.Is(right(), wire.Limit)
+	})
+	if said := h.Chat(); strings.Count(said, "wrong logins for ada") != 1 {
+		t.Errorf("the owner was told:\n%s", said)
+	}
+	h.Run(password+"\n", "user", "passwd", "ada")
+	testbed.Must(t, right())
+}
+
+func TestEdgesOfInstalling(t *testing.T) {
+	bed := testbed.New(t)
+	testbed.Must(t, os.RemoveAll(bed.Release.Skills()))
+	for i := range maxSkills - 1 {
+		testbed.Must(t, testbed.AddSkill(bed.Release, fmt.Sprint("old", i), "", ""))
+	}
+	bed.Start().Run("1234\n", "pin")
+	edge.Try(t, maxSkills, "500 skills", func(size int) error {
+		file := testbed.Write(t, bed.Folder, fmt.Sprint(size, "/SKILL.md"), fmt.Sprintf("---\nname: a%d\ndescription: A\n---\nA\n", size))
+		said, status := bed.Try("1234\n", "skill", "install", filepath.Dir(file), "--yes")
+		return map[bool]error{true: errors.New(said)}[status != 0]
+	})
+}
+
+func TestEdgesOfTheWorkersRequests(t *testing.T) {
+	d := newDesk(t)
+	d.add("slow", "", "sleep 100")
+	edge.Try(t, wire.MaxRequest, "over the limit", func(size int) error {
+		conn, request := d.as(worker), `{"name":"fences"}`+"\n{}"
+		defer conn.Close()
+		conn.Write(append(binary.BigEndian.AppendUint32(nil, uint32(size)), request+strings.Repeat(" ", size-len(request))...))
+		reply, err := conn.Receive(wire.MaxReply)
+		return cmp.Or(err, edge.Says(string(reply), `"error"`))
+	})
+
+	conn, began, sent := d.as(worker), time.Now(), 0
+	propose := func(name string) wire.Reply {
+		sent++
+		return d.try(conn, "", string(wire.ProposeChore), wire.ChoreRun{Name: name})
+	}
+	edge.Try(t, maxQueued, "20 rehearsals are waiting", func(size int) error {
+		for sent < size {
+			propose("slow")
+		}
+		cards, err := wire.Cards.Send(t.Context(), d.client, wire.Fetch{})
+		return cmp.Or(err, edge.Says(fmt.Sprint(cards), "are waiting"))
+	})
+	for !refused(propose("none"), "too many cards") {
+		if sent > proposalBurst+int(time.Since(began).Seconds()) {
+			t.Fatalf("%d cards were asked for in %s", sent, time.Since(began))
+		}
+	}
+	if sent <= proposalBurst {
+		t.Errorf("card %d was refused", sent)
+	}
+}
+
+func TestEdgesOfWhatIsKept(t *testing.T) {
+	w := wardenWith(t)
+	edge.Try(t, maxApprovers, "50 approvers", func(size int) error {
+		c := w.ownCall(t.Context())
+		c.from, c.standing = root, &standing{state: &state.State{Pairing: state.Pairing{Approvers: make([]wire.Person, size-1)}}}
+		return edge.Of(c.approvers(wire.Person{ID: 7}))
+	})
+	w.remember(func(s *state.State) { s.Decoys.Openers = make([]string, maxOpeners-1) })
+	edge.Try(t, maxOpeners, "cut", func(size int) error {
+		w.decoyOpened(decoys.Decoy{}, lookout.Opening{Program: fmt.Sprint("/usr/bin/a", size)})
+		return edge.Cut(len(w.current.Load().state.Decoys.Openers) < size, nil)
+	})
+	testbed.Must(t, edge.Times(maxDeeds-1, func() error { return w.recordOwn("undo", "a", nil) }))
+	edge.Try(t, maxDeeds, "cut", func(int) error {
+		c := w.ownCall(t.Context())
+		c.grant = &skills.Grant{Skill: &skills.Skill{Contents: &packages.Contents{Manifest: &manifests.Skill{}}}}
+		c.grant.Manifest.Permissions.History = true
+		testbed.Must(t, w.recordOwn("undo", "a", nil))
+		history, err := c.listDeeds(wire.Period{})
+		return edge.Cut(history.More, err)
+	})
+	edge.Try(t, maxEdits, "no card can show", func(size int) error {
+		const manifest = "name = 'shop'\ncommand = 'a'\n#\n"
+		// Each of its lines is new, and is shown with a plus.
+		testbed.Write(t, "/", w.home.AppManifest("shop"), strings.Replace(manifest, "#", "#"+strings.Repeat(".", size-len(manifest)-3), 1))
+		c := w.ownCall(t.Context())
+		c.from = root
+		return edge.Of(c.proposeApp(wire.ChoreRun{Name: string(wire.ApplyApp), Values: map[string]string{"app": "shop"}}))
+	})
+}
+
+func TestEdgesOfNotices(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &Warden{outbox: newOutbox()}
+		w.current.Store(&standing{state: &state.State{Pairing: state.Pairing{WardenToken: "a", Owner: wire.Person{ID: 1}}}, redactor: redact.New()})
+		w.chat.Store(&chat{Phone: new(phone.Phone)})
+		// The last that Telegram gets for now says so.
+		var last []int
+		for number := 1; number <= 13; number++ {
+			if number == 12 {
+				time.Sleep(time.Minute)
+			}
+			if w.tell("A denial."); strings.Contains(w.outbox.waiting[number-1].Text, "one such notice a minute") {
+				last = append(last, number)
+			}
+		}
+		if !slices.Equal(last, []int{10, 12}) {
+			t.Errorf("notices %v were the last for now", last)
+		}
+	})
+}
+
+func TestEdgesOfRoomForAnUpdate(t *testing.T) {
+	if !testbed.OwnMounts(t) {
+		return
+	}
+	c := wardenWith(t).ownCall(t.Context())
+	folder := testbed.Mount(t, "tmpfs", t.TempDir(), "tmpfs", 0, "size=13m,ro")
+	edge.Try(t, 1<<20, "make room", func(size int) error {
+		// One that has room gets as far as its first file.
+		if err := c.unpack(release.Tarball{Size: int64(size)}, folder); !errors.Is(err, unix.EROFS) {
+			return err
+		}
+		return nil
+	})
+}
+
+func TestEdgesOfPace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from := &entrance{caller: root, limiter: rate.NewLimiter(requestRate, requestBurst)}
+		from.limiter.AllowN(time.Now(), requestBurst)
+		from.flooded.Store(true) // the journal has had its line
+		edge.Try(t, requestRate, "100 requests a second", func(size int) error {
+			time.Sleep(time.Second)
+			return edge.Times(size, func() error { return new(Warden).pace(from) })
+		})
+	})
+}
+
+func TestEdgesOfActions(t *testing.T) {
+	bed := testbed.New(t)
+	testbed.Must(t, testbed.AddSkill(bed.Release, "helper", "", ""), testbed.AddChore(bed.Release, "helper", "asks",
+		"# name: asks\n# summary: For tests\n# touches: none\n# safety: red\n# param: count int 1\nyes do=true | head -n $AROMBA_COUNT\n"))
+	bed.Start().Run("1234\n", "pin")
+	edge.Try(t, chore.MaxActions, "more than 32 actions, so none was run", func(size int) error {
+		// Within the limit, the first is judged.
+		said, _ := bed.Try("1234\n", "chore", "run", "asks", fmt.Sprint("count=", size), "--yes")
+		return map[bool]error{false: errors.New(said)}[strings.Contains(said, `"true", which is refused`)]
 	})
 }

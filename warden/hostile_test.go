@@ -397,7 +397,7 @@ func TestBadFramesCostOnlyTheirConnection(t *testing.T) {
 	testbed.Has(t, s.Run("", "status"), "running")
 }
 
-func TestFloodIsRefusedAndJournaledOnce(t *testing.T) {
+func TestEdgesFloodIsRefusedAndJournaledOnce(t *testing.T) {
 	s := newSiege(t)
 	conn := s.as(worker)
 	for sent := 0; !refused(s.try(conn, "", "fences", wire.None{}), "slow down"); sent++ {

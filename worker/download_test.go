@@ -67,7 +67,8 @@ func TestDownloads(t *testing.T) {
 	}
 }
 
-func TestADownloadThatStallsEnds(t *testing.T) {
+// It passes maxStall.
+func TestEdgesADownloadThatStallsEnds(t *testing.T) {
 	for _, sent := range []string{"", "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\npart"} {
 		synctest.Test(t, func(t *testing.T) {
 			ours, theirs := net.Pipe()

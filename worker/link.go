@@ -122,10 +122,11 @@ func (l *relayLink) answered(said link.Said, reply chat.Reply) {
 	})
 }
 
-// contentOf keeps an answer within a frame, however JSON spells it. A longer one would end each link that it was sent on.
+// maxAnswer fits a frame, however JSON spells it. A longer one would end each link that it was sent on.
+const maxAnswer = 680 << 10
+
 func contentOf(reply chat.Reply) link.Content {
-	const most = link.MaxFrame/6 - 1<<10
-	return link.Content{Text: wording.Cut(reply.Text, most, wording.AskForLess), Markdown: reply.FromModel, Picture: reply.Picture}
+	return link.Content{Text: wording.Cut(reply.Text, maxAnswer, wording.AskForLess), Markdown: reply.FromModel, Picture: reply.Picture}
 }
 
 // send writes what one connection has not had yet, for as long as that lasts.

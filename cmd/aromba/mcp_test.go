@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"aromba/internal/testbed"
+	"aromba/internal/testbed/edge"
 	"aromba/internal/wire"
 )
 
@@ -80,7 +81,6 @@ func TestMCP(t *testing.T) {
 	client.call("served_count_words", at(outside), true, fmt.Sprintf("reads = [%q]", outside))
 	client.call("served_count_words", map[string]int{"path": 7}, true, "does not fit")
 	client.call("served_count_words", []int{1}, true, "JSON object")
-	client.call("served_count_words", at(strings.Repeat("a", 100_000)), true, "over the limit")
 	for _, name := range []string{"served_watch", "served_", "nobody_disk", "card.answer", ""} {
 		client.call(name, nil, true, "there is no tool named")
 	}
@@ -111,27 +111,45 @@ func TestMCP(t *testing.T) {
 	bed.Run("4711\n", "skill", "remove", "notes", "--yes")
 	testbed.HasNot(t, client.names(), "notes")
 
-	for _, input := range []string{"not JSON\n", `"` + strings.Repeat("a", 2<<20)} {
-		if output, status := bed.Try(input, "mcp"); status != 1 || !strings.Contains(output, "must send JSON-RPC") {
-			t.Errorf("%.10s ended with %d: %.200s", input, status, output)
-		}
+	if output, status := bed.Try("not JSON\n", "mcp"); status != 1 || !strings.Contains(output, "must send JSON-RPC") {
+		t.Errorf("it ended with %d: %.200s", status, output)
 	}
 
 	testbed.Must(t, bed.Stop(syscall.SIGTERM))
 	client.call("served_primes", nil, true, "it is not running")
 	bed.Start()
 	client.call("served_primes", nil, false, "[2,3]")
+}
 
-	ctx, cancel = context.WithCancel(t.Context())
-	answers := make(chan []byte, 17)
-	for range cap(answers) {
-		waiting.Go(func() {
-			result, _ := session.CallTool(ctx, &mcp.CallToolParams{Name: "served_wait", Arguments: at(log)})
-			encoded, _ := json.Marshal(result)
-			answers <- encoded
-		})
+// It passes cli.maxMessage, cli.maxInput and cli.maxCalls.
+func TestEdgesOfMCP(t *testing.T) {
+	bed := testbed.New(t)
+	log := testbed.Write(t, bed.Folder, "app.log", "")
+	testbed.Must(t, testbed.AddSkill(bed.Release, "served", fmt.Sprintf("[permissions]\nreads = [%q]\n[limits]\ntime = \"5m\"", bed.Folder), "internal/testbed/testdata/served"))
+	bed.Start()
+	edge.Try(t, 1<<20, "up to 1 MiB", func(size int) error {
+		const notice = `{"jsonrpc":"2.0","method":"notifications/%s"}` + "\n"
+		said, _ := bed.Try(fmt.Sprintf(notice, edge.Letters(size-len(notice)+len("%s\n"))), "mcp")
+		return edge.Says(said, "broke off")
+	})
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: bed.Command("mcp")}, nil)
+	testbed.Must(t, err)
+	defer session.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	call := func(tool, path string) string {
+		result, _ := session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: map[string]string{"path": path}})
+		encoded, _ := json.Marshal(result)
+		return string(encoded)
 	}
-	testbed.Has(t, string(<-answers), "16 calls are running already")
+	edge.Try(t, 64<<10, "64 KiB; send less", func(size int) error {
+		return edge.Says(call("served_none", edge.Letters(size-len(`{"path":""}`))), "over the limit")
+	})
+	var waiting sync.WaitGroup
+	answers := make(chan string, 17)
+	for range cap(answers) {
+		waiting.Go(func() { answers <- call("served_wait", log) })
+	}
+	testbed.Has(t, <-answers, "16 calls are running already")
 	cancel()
 	waiting.Wait()
 }

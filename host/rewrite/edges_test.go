@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strconv"
 	"testing"
 
 	"aromba/internal/testbed/edge"
@@ -21,6 +22,16 @@ func TestEdges(t *testing.T) {
 		{maxLocals, func(size int) sections { return sections{codeSection: body(locals(size))} }},
 		{maxFunctions, func(size int) sections {
 			return sections{functionSection: repeated(size, 0), codeSection: repeated(size, body(nil)[1:]...)}
+		}},
+		{maxFunctions, func(size int) sections {
+			return sections{importSection: repeated(size, 1, 'a', 1, 'a', kindFunction, 0)}
+		}},
+		{maxFunctions, func(size int) sections {
+			exports := number(size)
+			for i := range size {
+				exports = append(appendBytes(exports, strconv.Itoa(i)), kindFunction, 0)
+			}
+			return sections{exportSection: exports}
 		}},
 		{maxTypes, func(size int) sections { return sections{typeSection: repeated(size, typeFunction, 0, 0)} }},
 		{maxTypeValues, func(size int) sections {

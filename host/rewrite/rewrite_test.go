@@ -122,7 +122,8 @@ func TestOnlyUnusedEntrancesAreClosed(t *testing.T) {
 	}
 }
 
-func TestSizesAreCapped(t *testing.T) {
+// It passes maxFunctionComplexity and maxModuleComplexity too.
+func TestEdgesSizesAreCapped(t *testing.T) {
 	branches := func(count int) []byte { return bytes.Repeat([]byte{opLocalGet, 0, opBranchIf, 0}, count) }
 	complexBody := body(locals(1000), branches(900)...)[1:]
 	for what, changes := range map[string]sections{

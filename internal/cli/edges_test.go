@@ -11,6 +11,7 @@ import (
 
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/edge"
+	"aromba/manifests"
 )
 
 // piped returns a screen whose standard input is the line.
@@ -38,4 +39,5 @@ func TestEdges(t *testing.T) {
 	edge.Try(t, mostWindow, "--window takes", func(size int) error { return key("--window=%d", size) })
 	edge.Try(t, -leastWindow, "--window takes", func(size int) error { return key("--window=%d", -size) })
 	edge.Try(t, int(mostTimeout.Seconds()), "--timeout takes", func(size int) error { return key("--timeout=%ds", size) })
+	edge.Try(t, manifests.MaxSize, "64 KiB", func(size int) error { return edge.Of(piped(edge.Letters(size)).readPassword("")) })
 }

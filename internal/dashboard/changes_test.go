@@ -94,7 +94,7 @@ func TestAnAppOfTheTerminalIsOnlyShown(t *testing.T) {
 	}
 }
 
-func TestLongWorkGoesOnWithoutItsPage(t *testing.T) {
+func TestEdgesLongWorkGoesOnWithoutItsPage(t *testing.T) {
 	b, release := newBed(t), make(chan struct{})
 	script(b, wire.FindApp, wire.App{Name: "shop", Doing: "Building"})
 	script(b, wire.DeployApp, func(string) any {

@@ -188,7 +188,7 @@ func TestPanicIsAheadOfAll(t *testing.T) {
 	})
 }
 
-func TestAMessageThatKillsTheWorker(t *testing.T) {
+func TestEdgesAMessageThatKillsTheWorker(t *testing.T) {
 	withBed(t, func(b *bed) {
 		m, chat := b.alone()
 		chat.Say(b.ada, "poison")
@@ -210,7 +210,7 @@ func TestAMessageThatKillsTheWorker(t *testing.T) {
 	})
 }
 
-func TestWhatWaitsIsBounded(t *testing.T) {
+func TestEdgesWhatWaitsIsBounded(t *testing.T) {
 	withBed(t, func(b *bed) {
 		m, chat := b.alone()
 		m.worker.hangUp()

@@ -118,7 +118,7 @@ func TestOnlyAnOwnerAddsAServer(t *testing.T) {
 	})
 }
 
-func TestEnrollingIsGuarded(t *testing.T) {
+func TestEdgesEnrollingIsGuarded(t *testing.T) {
 	withBed(t, func(b *bed) {
 		m, chat := b.alone()
 		renewed := must(NewKey(b.options.KeyFile))
@@ -150,7 +150,7 @@ func TestEnrollingIsGuarded(t *testing.T) {
 	})
 }
 
-func TestOpenEnrollingIsSlow(t *testing.T) {
+func TestEdgesOpenEnrollingIsSlow(t *testing.T) {
 	withBed(t, func(b *bed) {
 		for range 60 {
 			must(b.client("").Enrol(b.Context(), "x"))

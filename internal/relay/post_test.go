@@ -225,7 +225,7 @@ func TestAnotherServersToken(t *testing.T) {
 	})
 }
 
-func TestAFloodDelaysNoCard(t *testing.T) {
+func TestEdgesAFloodDelaysNoCard(t *testing.T) {
 	withBed(t, func(b *bed) {
 		group := b.telegram.Group("Ops")
 		m, other := b.pair("web1", group), b.pair("web2", group)

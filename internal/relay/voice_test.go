@@ -54,7 +54,8 @@ func TestVoiceNotePassesThroughAndIsNeverStored(t *testing.T) {
 	})
 }
 
-func TestVoiceNoteThatCannotBeFetched(t *testing.T) {
+// It passes maxListens too.
+func TestEdgesVoiceNoteThatCannotBeFetched(t *testing.T) {
 	withBed(t, func(b *bed) {
 		m, chat := b.alone()
 		chat.Voice(b.ada, make([]byte, link.MaxAudio+1))

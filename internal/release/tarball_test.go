@@ -95,7 +95,8 @@ func zip(plain []byte) []byte {
 	return packed.Bytes()
 }
 
-func TestUnpackRefusals(t *testing.T) {
+// It passes release.maxDepth too.
+func TestEdgesOfATarball(t *testing.T) {
 	one := func(header tar.Header) []byte { return zip(tarOf(header)) }
 	for _, c := range []struct {
 		packed []byte

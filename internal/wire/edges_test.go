@@ -20,6 +20,7 @@ func TestCapsAndTimesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+// It passes maxCalendarAddress too.
 func TestEdges(t *testing.T) {
 	edge.Try(t, int(wire.MaxCap), "up to 10000", func(size int) error { return edge.Of(wire.ParseCap(fmt.Sprint(size))) })
 	edge.Try(t, 2000, "at most 2000", func(size int) error { return edge.Of(wire.CalendarAddress("https://a/" + edge.Letters(size-10))) })

@@ -127,7 +127,7 @@ func TestAClientOutlivesItsPeer(t *testing.T) {
 	}
 }
 
-func TestBadMessages(t *testing.T) {
+func TestEdgesBadMessages(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "socket")
 	client, _ := open(t, socket, os.Geteuid())
 	if _, err := echo.Send(t.Context(), client, strings.Repeat("x", wire.MaxRootRequest)); !errors.Is(err, wire.Limit) {
@@ -147,7 +147,7 @@ func TestBadMessages(t *testing.T) {
 	}
 }
 
-func TestADoorTurnsCallersAway(t *testing.T) {
+func TestEdgesADoorTurnsCallersAway(t *testing.T) {
 	client, _ := open(t, filepath.Join(t.TempDir(), "socket"), os.Geteuid()+1)
 	if _, err := echo.Send(t.Context(), client, ""); !errors.Is(err, wire.Refused) {
 		t.Errorf("another user got %v", err)

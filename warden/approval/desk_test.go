@@ -79,7 +79,7 @@ func TestATicketIsForOneChoiceOnceWithinTwoMinutes(t *testing.T) {
 	})
 }
 
-func TestCardsAreReplacedAndBounded(t *testing.T) {
+func TestEdgesCardsAreReplacedAndBounded(t *testing.T) {
 	var desk Desk[string]
 	_, first := open(&desk, "one")
 	_, second := open(&desk, "one")

@@ -317,11 +317,6 @@ func testRouters(t *testing.T) {
 	for app, want := range map[string]string{"blog": "", "absent": "line 5: routes.to: no app named", "other": "a router itself", "bot": "no routes", "adas": "at the terminal"} {
 		judges(t, away, to(app), want)
 	}
-	many := ""
-	for i := range 20 {
-		many += fmt.Sprintf(" | [[routes]] | path = '/%d' | to = 'web'", i)
-	}
-	judges(t, beside(t, true, "web", "command = 'x'"+many), "domains = ['all.test']"+many, "more than 256")
 	router := parsed(t, "shop", to("blog"))
 	router.Routes[0].To = manifests.Dashboard
 	expect(t, "to the dashboard", Check(router, away), "shares its domain with nothing")

@@ -12,6 +12,7 @@
 package backup
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -35,6 +36,8 @@ const (
 	maxBytes    = 16 << 30
 	maxEntries  = 50_000
 )
+
+var errTooLarge = fmt.Errorf("the backup is over the limit of %d GiB, or of %d files", maxBytes>>30, maxEntries)
 
 // A head is all that the Warden keeps in sealed files.
 type head struct {

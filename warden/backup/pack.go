@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,10 +47,10 @@ func Pack(ctx context.Context, home layout.Home, to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	packed := archive.NewQuickWriter(to)
-	err = packed.Add(headName, 0o600, encoded)
+	packed := &packing{Writer: archive.NewQuickWriter(to)}
+	err = packed.add(headName, int64(len(encoded)), bytes.NewReader(encoded))
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		err = errors.Join(err, packed.Add(name, 0o600, files[name]))
+		err = cmp.Or(err, packed.add(name, int64(len(files[name])), bytes.NewReader(files[name])))
 	}
 	for folder, kept := range h.copies() {
 		if err == nil {
@@ -60,6 +61,23 @@ func Pack(ctx context.Context, home layout.Home, to io.Writer) error {
 		return err
 	}
 	return packed.Close()
+}
+
+// A packing stops short of a backup that no restore would take.
+type packing struct {
+	archive.Writer
+	entries int
+	bytes   int64
+}
+
+func (p *packing) add(name string, size int64, content io.Reader) error {
+	// tar gives a file a block for its header and whole blocks for its content, and ends with two.
+	const block = 512
+	p.entries, p.bytes = p.entries+1, p.bytes+block+(size+block-1)/block*block
+	if p.entries > maxEntries || p.bytes+2*block > maxBytes {
+		return fmt.Errorf(`%w; "aromba skill remove" makes room, and a skill with assets takes the most`, errTooLarge)
+	}
+	return p.Copy(name, 0o600, size, content)
 }
 
 // untilStill looks at all that can change until it gets the same twice running. That is how the files
@@ -151,7 +169,7 @@ func openPlain(path string) (file *os.File, size int64, err error) {
 	return file, own.Size, nil
 }
 
-func packSkill(ctx context.Context, packed archive.Writer, home layout.Home, folder string, kept state.Copy) error {
+func packSkill(ctx context.Context, packed *packing, home layout.Home, folder string, kept state.Copy) error {
 	if err := checkSkill(ctx, in(home, folder), kept); err != nil {
 		return fmt.Errorf("%w; try again, or if \"aromba doctor\" finds the same, remove that skill", err)
 	}
@@ -164,7 +182,7 @@ func packSkill(ctx context.Context, packed archive.Writer, home layout.Home, fol
 			return err
 		}
 		defer file.Close()
-		return packed.Copy(name, 0o600, size, file)
+		return packed.add(name, size, file)
 	})
 }
 

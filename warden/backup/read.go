@@ -61,6 +61,8 @@ func read(from io.Reader, each func(name string, size int64, content io.Reader) 
 	switch {
 	case errors.Is(err, archive.ErrNotGzip), err == nil && h.Format == 0:
 		err = errNotOne
+	case errors.Is(err, archive.ErrTooLarge), errors.Is(err, archive.ErrTooMany):
+		err = fmt.Errorf("%w; remove some skills on the old server, and back it up again", errTooLarge)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("the backup is cut off; copy it again")
 	case err != nil && !isExplained && !isOurDisk:

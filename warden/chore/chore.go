@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"aromba/manifests"
 	"aromba/warden/integrity"
@@ -72,7 +71,7 @@ func New(header *manifests.Chore, origin Origin) (*Chore, error) {
 // Command returns the chore that runs one line of shell.
 func Command(line string, touches, reads []string, network bool) (*Chore, error) {
 	return New(&manifests.Chore{Name: "command", Safety: manifests.Red, Touches: touches, Reads: reads, Network: &network,
-		MaxFiles: manifests.DefaultMaxFiles, MaxBytes: manifests.DefaultMaxBytes, Timeout: 10 * time.Minute,
+		MaxFiles: manifests.DefaultMaxFiles, MaxBytes: manifests.DefaultMaxBytes, Timeout: manifests.DefaultTimeout,
 		Shell: "/bin/bash", Script: []byte(line + "\n")}, OneOff)
 }
 

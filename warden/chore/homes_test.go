@@ -11,7 +11,7 @@ import (
 	"aromba/internal/testbed"
 )
 
-func TestAFolderInEachHome(t *testing.T) {
+func TestEdgesAFolderInEachHome(t *testing.T) {
 	if !withOwnMounts(t) {
 		return
 	}

@@ -133,10 +133,11 @@ func (y *yard) isStopped(script string, want cage.Stop) Outcome {
 	return outcome
 }
 
-func TestTooManyProcesses(t *testing.T) {
+// It passes cage.MaxProcesses.
+func TestEdgesTooManyProcesses(t *testing.T) {
 	y := newYard(t, "/var/tmp")
 	y.isStopped("for i in $(seq 400); do sleep 100 & done", cage.TooManyProcesses)
-	y.isStopped(python("import threading, time\nfor _ in range(400): threading.Thread(target=time.sleep, args=[100], daemon=True).start()"), cage.TooManyProcesses)
+	y.isStopped(python("import threading, time\nthreading.stack_size(1 << 18)\nfor _ in range(400): threading.Thread(target=time.sleep, args=[100], daemon=True).start()"), cage.TooManyProcesses)
 	// Only those that are alive count, even if the script's first process reaps none.
 	y.succeed(`exec timeout 60 sh -c 'for i in $(seq 400); do (true &); done'`)
 }
@@ -146,7 +147,8 @@ func TestTooMuchMemory(t *testing.T) {
 	newYard(t, "/var/tmp").isStopped(python(fmt.Sprintf("import time\nheld = b'x' * %d\ntime.sleep(100)", cage.MaxMemory+1<<20)), cage.TooMuchMemory)
 }
 
-func TestLimits(t *testing.T) {
+// It passes cage.MaxOutput too, and a shorter time in place of manifests.DefaultTimeout.
+func TestEdgesOfACage(t *testing.T) {
 	bothWays(t, "", func(t *testing.T, y *yard) {
 		y.isStopped("yes $(seq 200)", cage.TooMuchOutput)
 		testbed.Has(t, y.succeed(fmt.Sprintf("fallocate -l %d /tmp/big 2>&1 || true", cage.ScratchSize+1<<20)), "No space left")

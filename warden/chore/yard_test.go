@@ -168,6 +168,6 @@ func withOwnMounts(t *testing.T) bool {
 func TestAsAnOrdinaryUser(t *testing.T) {
 	testbed.NeedRoot(t)
 	t.Parallel()
-	again(t, "^Test(Ordinary|WritingOutside|Secrets|Protected|RefusedCalls|Network|NothingStray|LeftBehind|TooMany)",
+	again(t, "^Test(Ordinary|WritingOutside|Secrets|Protected|RefusedCalls|Network|NothingStray|LeftBehind|EdgesTooMany)",
 		&syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}})
 }

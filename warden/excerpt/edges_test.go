@@ -14,4 +14,7 @@ func TestEdges(t *testing.T) {
 	edge.Try(t, MaxText, "cut", func(size int) error {
 		return edge.Cut(sift(t, wire.Filter{}, strings.Repeat("a b c d\n", size/8)+strings.Repeat("\n", size%8)).More, nil)
 	})
+	edge.Try(t, maxLine, "…", func(size int) error {
+		return edge.Says(string(sift(t, wire.Filter{}, strings.Repeat(". ", size)[:size-1]+"\n").Text), "…")
+	})
 }

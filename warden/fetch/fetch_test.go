@@ -29,6 +29,7 @@ import (
 
 	"aromba/internal/redact"
 	"aromba/internal/testbed"
+	"aromba/internal/testbed/edge"
 	"aromba/internal/wire"
 	"aromba/warden/excerpt"
 	"aromba/warden/gate"
@@ -348,7 +349,7 @@ func TestAStalledServerKeepsNoConnection(t *testing.T) {
 	}
 }
 
-func TestPace(t *testing.T) {
+func TestEdgesOfPace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var pace Pace
 		for range burst {
@@ -356,7 +357,9 @@ func TestPace(t *testing.T) {
 		}
 		testbed.Has(t, fmt.Sprint(pace.Allow("eager")), "slow down")
 		testbed.Must(t, pace.Allow("other"))
-		time.Sleep(time.Second)
-		testbed.Must(t, pace.Allow("eager"))
+		edge.Try(t, perSecond, "slow down", func(size int) error {
+			time.Sleep(time.Second)
+			return edge.Times(size, func() error { return pace.Allow("eager") })
+		})
 	})
 }

@@ -65,7 +65,7 @@ func TestProxyTakesOneRequestAtATime(t *testing.T) {
 	}
 }
 
-func TestProxyNamesOnlySoManyRefusals(t *testing.T) {
+func TestEdgesProxyNamesOnlySoManyRefusals(t *testing.T) {
 	var asked atomic.Bool
 	send, end := startProxy(t, Pass{Resolver: &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 		asked.Store(true)
@@ -108,7 +108,7 @@ func (c *crowd) Accept() (net.Conn, error) {
 
 func (*crowd) Close() error { return nil }
 
-func TestProxyBoundsItsConnections(t *testing.T) {
+func TestEdgesProxyBoundsItsConnections(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		callers := new(crowd)
 		go Pass{}.Proxy(t.Context(), callers)
@@ -118,6 +118,27 @@ func TestProxyBoundsItsConnections(t *testing.T) {
 				t.Errorf("%d were accepted", callers.accepted.Load())
 			}
 			time.Sleep(headTime + time.Second)
+		}
+	})
+}
+
+// hasty is a crowd that hangs up at once.
+type hasty struct{ crowd }
+
+func (h *hasty) Accept() (net.Conn, error) {
+	conn, _ := h.crowd.Accept()
+	return conn, conn.Close()
+}
+
+func TestEdgesProxyPacesNewConnections(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		callers := new(hasty)
+		go Pass{}.Proxy(t.Context(), callers)
+		for second := range int32(2) {
+			if synctest.Wait(); callers.accepted.Load() != (second+1)*connectionRate {
+				t.Errorf("%d were accepted in %d s", callers.accepted.Load(), second)
+			}
+			time.Sleep(time.Second + time.Millisecond)
 		}
 	})
 }

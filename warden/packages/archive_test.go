@@ -99,7 +99,7 @@ func TestStockTar(t *testing.T) {
 	testbed.Has(t, string(run(t, folder, "tar", "tvzf", "a.tar.gz", "--utc")), "-rw-r--r-- 0/0", "1970-01-01 00:00 chores/tidy.sh")
 }
 
-func TestUnpackRefusals(t *testing.T) {
+func TestEdgesOfAnArchive(t *testing.T) {
 	of := func(headers ...tar.Header) []byte { return zipped(tarOf(t, headers...)) }
 	good := mustPack(t, sample())
 	wrongSum := slices.Clone(good)

@@ -32,7 +32,7 @@ func TestAPostStaysFirstUntilItIsAcknowledged(t *testing.T) {
 	}
 }
 
-func TestAFullQueueKeepsTheFirstAndHasRoomForCards(t *testing.T) {
+func TestEdgesAFullQueueKeepsTheFirstAndHasRoomForCards(t *testing.T) {
 	var q queue
 	for _, key := range []string{"", "card"} {
 		for i := range 1000 {

@@ -357,7 +357,8 @@ func TestFencesBindWhatIsReadImplicitly(t *testing.T) {
 	expect(t, New([]string{"/var/log/nginx", "/var/lo"}), Allow, "journalctl")
 }
 
-func TestWhatCannotBeCheckedIsDeniedQuickly(t *testing.T) {
+// It passes maxWork too.
+func TestEdgesWhatCannotBeCheckedIsDeniedQuickly(t *testing.T) {
 	for _, c := range [][2]string{
 		{"too long", "df" + strings.Repeat(" /", MaxLength)},
 		{"too long", strings.Repeat("(", 10<<20)},

@@ -57,18 +57,19 @@ func (r *reading) include(pattern string, at place) {
 	if manifests.Within(filepath.Clean(pattern), layout.Installed.Apps()) {
 		return
 	}
-	r.includes++
-	if !r.hasRoom(r.includes, maxFiles, "includes") || !r.hasRoom(at.depth, maxNesting, "includes within each other") {
+	// The first call is for the top file, which no include names.
+	if !r.hasRoom(r.includes-1, maxFiles, "includes") || !r.hasRoom(at.depth-1, maxNesting, "includes within each other") {
 		return
 	}
+	r.includes++
 	names, stamp, err := matching(pattern)
 	r.stamps[pattern], r.fault = cmp.Or(r.stamps[pattern], stamp), cmp.Or(r.fault, err)
 	at.depth++
 	for _, name := range names {
-		r.files++
 		if !r.hasRoom(r.files, maxFiles, "files") {
 			return
 		}
+		r.files++
 		at.file = filepath.Clean(name)
 		text, err := r.read(at.file, int64(maxBytes-r.bytes))
 		r.bytes, r.fault = r.bytes+len(text), cmp.Or(r.fault, err)

@@ -122,7 +122,7 @@ func TestAnAppThatHasRunForLong(t *testing.T) {
 	}
 }
 
-func TestProfile(t *testing.T) {
+func TestEdgesOfTheProfile(t *testing.T) {
 	m := newTree(t, "/var/lib/redis/dump.rdb /usr/lib/systemd/system/cron.service /usr/lib/systemd/system/docker.service")
 	m.write("/usr/lib/os-release", "NAME=x\nPRETTY_NAME=\"Debian GNU/Linux 12 (bookworm)\"\n")
 	for _, name := range []string{"nginx", "postgres", "cron", "docker", "shop", "obey me"} {

@@ -72,7 +72,7 @@ func TestOnlyADatabaseWithDataMeansProduction(t *testing.T) {
 	}
 }
 
-func TestWhatAUserPlants(t *testing.T) {
+func TestEdgesWhatAUserPlants(t *testing.T) {
 	m := newTree(t, "/srv/shop/a/b/c/uploads/a /home/zoe/a/b/data/a /home/eve/ /tmp/far/data/a /home/eve/what?/data/a")
 	for i := range 2 * maxShare {
 		m.write(fmt.Sprintf("/home/eve/%d/data/a", i), "")
@@ -91,7 +91,7 @@ func TestWhatAUserPlants(t *testing.T) {
 	testbed.Has(t, strings.Join(report.Gaps, "\n"), "250 places for one user", "3 places with data whose path", "1 folder over 64 levels")
 }
 
-func TestFindsTakeBoundedMemory(t *testing.T) {
+func TestEdgesFindsTakeBoundedMemory(t *testing.T) {
 	s := newTree(t, "").survey()
 	for i := range 100_000 {
 		s.homes[fmt.Sprint("/home/", i%50)] = true

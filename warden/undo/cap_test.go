@@ -8,7 +8,8 @@ import (
 	"aromba/internal/testbed"
 )
 
-func TestTheChangePastTheCapNeverHappens(t *testing.T) {
+// It passes manifests.DefaultMaxFiles.
+func TestEdgesTheChangePastTheCapNeverHappens(t *testing.T) {
 	const inParallel = "printf '%s\\n' {1..1200} | xargs -P 8 -n 50 "
 	for _, c := range []struct {
 		name, script string
@@ -45,7 +46,8 @@ func TestTheChangePastTheCapNeverHappens(t *testing.T) {
 	}
 }
 
-func TestTheCapOnBytes(t *testing.T) {
+// It passes a lower cap in place of manifests.DefaultMaxBytes.
+func TestEdgesTheCapOnBytes(t *testing.T) {
 	for script, files := range map[string]string{
 		"rm a b c":            "c",
 		"truncate -s 0 a b c": "c",

@@ -58,7 +58,7 @@ func TestAForwardedMessageIsReadAndNotTyped(t *testing.T) {
 	}
 }
 
-func TestACallWithTooManyAddressesIsRefused(t *testing.T) {
+func TestEdgesACallWithTooManyAddressesIsRefused(t *testing.T) {
 	err := Hooks(t.Context(), nil, nil, nil).Check(&assistant.Turn{}, "shop_ping", fmt.Appendf(nil, `{"text":%q}`, strings.Repeat("shop.test ", maxAddresses+1)))
 	testbed.Has(t, fmt.Sprint(err), "over 100 addresses")
 }
@@ -73,7 +73,8 @@ func TestAContainerThatIsCalledAfterItsSiteCanBeLookedInto(t *testing.T) {
 	}
 }
 
-func TestNotesAreBounded(t *testing.T) {
+// It passes maxNoteBytes too.
+func TestEdgesNotesAreBounded(t *testing.T) {
 	database, err := store.Open(t.TempDir() + "/state.db")
 	testbed.Must(t, err)
 	defer database.Close()

@@ -76,7 +76,8 @@ func TestOnlyPlainPagesOfListedSitesAreRead(t *testing.T) {
 	}
 }
 
-func TestASiteThatStallsIsGivenUp(t *testing.T) {
+// It passes maxPageTime.
+func TestEdgesASiteThatStallsIsGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ours, theirs := net.Pipe()
 		defer theirs.Close()

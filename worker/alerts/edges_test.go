@@ -40,4 +40,18 @@ func TestEdges(t *testing.T) {
 		}
 		return edge.Cut(len(d.Outbox) < size, nil)
 	})
+	edge.Try(t, ourRingsAnHour, "cut", func(size int) error {
+		ours := &incident{topic: topic{Source: Source{SkillID: fmt.Sprint("ours", size), Ours: true}}}
+		return edge.Times(size, func() error { return edge.Cut(!d.allow(ours, criticals), nil) })
+	})
+	forgets := func(count int, age time.Duration) error {
+		d.Incidents = nil
+		for range count {
+			d.Incidents = append(d.Incidents, &incident{Ended: d.now.Add(-age), Away: 1, Settled: true})
+		}
+		d.forgetPast("")
+		return edge.Cut(len(d.Incidents) < count, nil)
+	}
+	edge.Try(t, maxPast, "cut", func(size int) error { return forgets(size, 0) })
+	edge.Try(t, int(week.Seconds()), "cut", func(size int) error { return forgets(1, time.Duration(size)*time.Second) })
 }

@@ -27,7 +27,7 @@ func stepWith(t *testing.T, hooks Hooks, calls ...string) []model.Message {
 	return one.step(t.Context(), message)
 }
 
-func TestCallsRunSideBySideAndAnswerInOrder(t *testing.T) {
+func TestEdgesCallsRunSideBySideAndAnswerInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var running, fullHouses atomic.Int32
 		nap := Ability{Tool: model.Tool{Name: "nap"}, Use: func(_ context.Context, _ *Turn, arguments json.RawMessage) (string, error) {

@@ -52,7 +52,8 @@ In work, “Broken” at line 22 cannot be read: its DTSTART is not a date like 
 	same(t, b.heard(), "")
 }
 
-func TestAnEndlessRuleCrowdsOutNothing(t *testing.T) {
+// It passes maxDaily, ics.UsualBudget and ics.leastBudget too.
+func TestEdgesAnEndlessRuleCrowdsOutNothing(t *testing.T) {
 	b := newBed(t)
 	b.addFile("work", "SUMMARY:Tick|DTSTART:19700101T000000Z|RRULE:FREQ=SECONDLY", "SUMMARY:Never|DTSTART:19700101T000000Z|RRULE:FREQ=SECONDLY;BYSETPOS=2",
 		"SUMMARY:Daily|DTSTART:19700101T100000|RRULE:FREQ=DAILY")
@@ -149,7 +150,8 @@ func TestAWebcalAddressIsFetchedWithVerifiedTLS(t *testing.T) {
 	testbed.Has(t, fmt.Sprint(err), "certificate of 127.0.0.1")
 }
 
-func TestCalendarsAreBounded(t *testing.T) {
+// It passes maxCopy too.
+func TestEdgesCalendarsAreBounded(t *testing.T) {
 	b := newBed(t)
 	for i := range maxCalendars {
 		b.addFile(fmt.Sprint("c", i))

@@ -194,7 +194,7 @@ func TestRepeatsAndTheirDays(t *testing.T) {
 	same(t, b.agendaOf("saturday to sunday"), "Nothing from Sat 9 Jan 2027 to Sun 10 Jan 2027.")
 }
 
-func TestRemindersAreBounded(t *testing.T) {
+func TestEdgesRemindersAreBounded(t *testing.T) {
 	b := newBed(t)
 	b.wish(0, "friday x")
 	for range maxReminders - 1 {

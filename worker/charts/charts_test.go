@@ -107,7 +107,7 @@ func TestAClockSetAheadLeavesTheHistory(t *testing.T) {
 	}
 }
 
-func TestASkillThatInventsNames(t *testing.T) {
+func TestEdgesASkillThatInventsNames(t *testing.T) {
 	b, pets := newBed(t), wire.Skill{ID: "1", Name: "pets"}
 	for n := range 3 * MaxSeries {
 		b.Record(pets, []wire.Metric{{Name: "disk", Subject: fmt.Sprint(n)}})

@@ -10,7 +10,8 @@ import (
 	"aromba/internal/testbed"
 )
 
-func TestTalkIsBoundedAndKeptByRoom(t *testing.T) {
+// It passes shownTalk and talkLife too.
+func TestEdgesTalkIsBoundedAndKeptByRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var talk Talk
 		for i := range 1000 {

@@ -63,7 +63,7 @@ func TestOneTurnFollowsTheCardsOfAQuestion(t *testing.T) {
 	})
 }
 
-func TestWhatNoTurnFollows(t *testing.T) {
+func TestEdgesWhatNoTurnFollows(t *testing.T) {
 	for name, happen := range map[string]func(*Desk, *chain){
 		"an open card":     func(d *Desk, c *chain) { propose(d, c, "one") },
 		"another's card":   func(d *Desk, _ *chain) { answer(d, d.newChain(Origin{}), "one", wire.Fate{}) },

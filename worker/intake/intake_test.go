@@ -71,7 +71,7 @@ func TestAStaleMoveChangesNothing(t *testing.T) {
 	})
 }
 
-func TestAFloodIsHeldToItsRate(t *testing.T) {
+func TestEdgesAFloodIsHeldToItsRate(t *testing.T) {
 	run(t, func(b *bed) {
 		var flood []string
 		for id := range 150 {
@@ -198,7 +198,7 @@ func TestOccasions(t *testing.T) {
 	})
 }
 
-func TestAJobOutwaitsAnOutage(t *testing.T) {
+func TestEdgesAJobOutwaitsAnOutage(t *testing.T) {
 	run(t, func(b *bed) {
 		b.after(time.Hour, func() { b.offers, b.trouble = []string{asking("a")}, model.ErrDown })
 		b.want("messages", len(b.heard), 1)
@@ -227,7 +227,7 @@ func TestTheOwnerIsToldOnceOfJobsThatTheModelRefuses(t *testing.T) {
 	})
 }
 
-func TestNoJobWaitsForever(t *testing.T) {
+func TestEdgesNoJobWaitsForever(t *testing.T) {
 	run(t, func(b *bed) {
 		b.after(0, func() { b.trouble = errDown })
 		b.offer(asking("a"))
@@ -251,7 +251,7 @@ func TestNoJobWaitsForever(t *testing.T) {
 	})
 }
 
-func TestAFullLibraryTakesNoVerdict(t *testing.T) {
+func TestEdgesAFullLibraryTakesNoVerdict(t *testing.T) {
 	run(t, func(b *bed) {
 		for number := range maxLibrary {
 			_, err := b.store.Shelve(b.t.Context(), fmt.Appendf(nil, `{"preview":"%d"}`, number))

@@ -81,7 +81,6 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		{ok(`{"choices":[]}`), 1, "usually ends in /v1"},
 		{silent, 1, "timed out (it sent nothing for 2m0s); ask again"},
 		{dripping(": wait\n\n"), 1, "it sent nothing for 2m0s"},
-		{dripping(begun), 1, "it had not finished after 20m0s"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			b := answering(c.scripted)

@@ -141,7 +141,8 @@ func TestThinkingIsNeverShownHoweverItIsCut(t *testing.T) {
 	})
 }
 
-func TestLimits(t *testing.T) {
+// It passes maxStream too.
+func TestEdgesOfAReply(t *testing.T) {
 	var calls, details []string
 	for i := range maxBlocks + 1 {
 		calls, details = append(calls, fmt.Sprintf(`{"tool_calls":[{"index":%d}]}`, i)), append(details, `{"reasoning_details":[{}]}`)

@@ -210,7 +210,8 @@ func TestManyAreFolded(t *testing.T) {
 	})
 }
 
-func TestAStrangerCannotFlood(t *testing.T) {
+// It passes alerts.ringsAnHour.
+func TestEdgesAStrangerCannotFlood(t *testing.T) {
 	withBed(t, func(b *bed) {
 		b.install(skill("pets", watching("cat", time.Minute)), skill("system", watching("a", time.Minute)))
 		run := 0

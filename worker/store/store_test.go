@@ -15,7 +15,7 @@ import (
 	"aromba/internal/testbed"
 )
 
-func TestTurns(t *testing.T) {
+func TestEdgesOfTurns(t *testing.T) {
 	path := t.TempDir() + "/state.db"
 	store, err := Open(path)
 	testbed.Must(t, err)

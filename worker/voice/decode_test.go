@@ -154,7 +154,8 @@ func TestGainIsApplied(t *testing.T) {
 	matchesOpusdec(t, resealed(pages...))
 }
 
-func TestRefusals(t *testing.T) {
+// It passes wire.LongestNote too.
+func TestEdgesOfANote(t *testing.T) {
 	wav := speech(t)
 	note := encoded(t, wav, "")
 	changed := func(change func(pages [][]byte) [][]byte) []byte { return resealed(change(pagesOf(note))...) }

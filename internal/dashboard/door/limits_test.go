@@ -13,7 +13,7 @@ import (
 	"aromba/internal/wire"
 )
 
-func TestAFloodFromEverywhereIsBoundedAndPasses(t *testing.T) {
+func TestEdgesAFloodFromEverywhereIsBoundedAndPasses(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var tries limits
 		stranger := func(i int) []allowance {
@@ -62,7 +62,7 @@ func TestNoStrangerBringsOnTheWardensLockout(t *testing.T) {
 	}
 }
 
-func TestSessionsEnd(t *testing.T) {
+func TestEdgesSessionsEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var all sessions
 		ada := wire.User{Name: "ada"}
@@ -95,5 +95,21 @@ func TestTheHistoryIsBoundedAndSurvivesACutLine(t *testing.T) {
 	changes := kept.last(3000)
 	if len(changes) < 800 || len(changes) > 2000 || changes[0].Who != "2999" || changes[len(changes)-1].Who != fmt.Sprint(3000-len(changes)) {
 		t.Errorf("%d changes are kept, from %s to %s", len(changes), changes[len(changes)-1].Who, changes[0].Who)
+	}
+}
+
+func TestEdgesOfWrongTries(t *testing.T) {
+	for way, want := range map[limit]string{perAddress: "5 2m0s", perAccount: "10 1m0s", allStrangers: "30 1s", perKnownBrowsers: "5 1m0s", perTunnel: "5 1m0s"} {
+		synctest.Test(t, func(t *testing.T) {
+			var tries limits
+			judged := 0
+			for judged < 100 && tries.take(allowance{limit: way}) == 0 {
+				judged++
+			}
+			wait := tries.take(allowance{limit: way})
+			if time.Sleep(wait); fmt.Sprint(judged, " ", wait) != want || tries.take(allowance{limit: way}) != 0 || tries.take(allowance{limit: way}) != wait {
+				t.Errorf("%s: %d are judged at once, and the next after %s", way.kind, judged, wait)
+			}
+		})
 	}
 }

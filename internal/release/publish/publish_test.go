@@ -59,7 +59,7 @@ func TestRenewingNeverSignsWhatTheHostWrote(t *testing.T) {
 	}
 }
 
-func TestAFullManifestDropsTheEarliest(t *testing.T) {
+func TestEdgesAFullManifestDropsTheEarliest(t *testing.T) {
 	p, dist, now := testbed.NewPublisher(t), t.TempDir(), time.Now()
 	var full release.Manifest
 	full.Serial = 1

@@ -27,7 +27,8 @@ func newRollout(t *testing.T) *fleet {
 	return f
 }
 
-func TestForgedReportsHaltAndNeverHasten(t *testing.T) {
+// It passes reportBurst.
+func TestEdgesForgedReportsHaltAndNeverHasten(t *testing.T) {
 	f, one := newRollout(t), strings.Repeat("0", 32)
 	for range 20 {
 		f.report(one, patch, "denials")
@@ -61,7 +62,8 @@ func TestAStageIsWatchedForAWholeDayAfterAStart(t *testing.T) {
 	f.expect(10, release.Watched, 0, 0)
 }
 
-func TestTheTotalsAreBounded(t *testing.T) {
+// It passes maxServers and maxKinds.
+func TestEdgesTheTotalsAreBounded(t *testing.T) {
 	f := newRollout(t)
 	for i := range 21_000 {
 		f.now = f.now.Add(10 * time.Millisecond)

@@ -1,10 +1,12 @@
-// Package edge tries limits. Its tests are named TestEdges, in edges_test.go, and "make test-limits" runs
+// Package edge tries limits. The names of such tests begin with TestEdges, and "make test-limits" runs
 // them under caps on memory and processor time.
 package edge
 
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -41,4 +43,29 @@ func Each(count int, item, between string) string {
 		items[i] = strings.ReplaceAll(item, "#", fmt.Sprint(i))
 	}
 	return strings.Join(items, between)
+}
+
+// Redirects answers "/N" with N redirects, and then with a word.
+func Redirects(w http.ResponseWriter, r *http.Request) {
+	if left, _ := strconv.Atoi(r.URL.Path[1:]); left > 0 {
+		http.Redirect(w, r, fmt.Sprint("/", left-1), http.StatusFound)
+	} else {
+		fmt.Fprint(w, "arrived")
+	}
+}
+
+// Says is the refusal in a text, if that has the words.
+func Says(text, words string) error {
+	if strings.Contains(text, words) {
+		return errors.New(text)
+	}
+	return nil
+}
+
+// Times does something so often, or until it fails.
+func Times(count int, do func() error) (err error) {
+	for i := 0; i < count && err == nil; i++ {
+		err = do()
+	}
+	return err
 }

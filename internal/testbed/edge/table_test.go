@@ -1,6 +1,7 @@
 package edge
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/constant"
@@ -72,32 +73,88 @@ func (d declared) value(expression ast.Expr) float64 {
 	return value
 }
 
-func TestTheTableOfLimitsAgreesWithTheCode(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(repository, "docs/limits.md"))
+// A row of the table names constants, or the test of a limit that has none.
+type row struct{ what, limit, code string }
+
+func rows(t *testing.T) (all []row) {
+	for _, found := range regexp.MustCompile(`(?m)^\| (.+?) \| (.+?) \|.*\|(.*)\|$`).FindAllStringSubmatch(read(t, repository+"/docs/limits.md"), -1) {
+		if !strings.HasPrefix(found[1], "**") && found[1] != "What" {
+			all = append(all, row{found[1], found[2], found[3]})
+		}
+	}
+	if len(all) == 0 {
+		t.Fatal("the table has no row")
+	}
+	return all
+}
+
+type name struct{ folder, constant string }
+
+func namesIn(text string) (names []name) {
+	for _, group := range regexp.MustCompile("`(\\w+): (.*?)`").FindAllStringSubmatch(text, -1) {
+		for constant := range strings.FieldsSeq(group[2]) {
+			names = append(names, name{group[1], constant})
+		}
+	}
+	return names
+}
+
+func read(t *testing.T, file string) string {
+	content, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	sources, folders := map[string][]string{}, map[string]declared{}
+	return string(content)
+}
+
+// goFiles returns the tests or the sources, by the name of their folder.
+func goFiles(tests bool) map[string][]string {
+	files := map[string][]string{}
 	filepath.WalkDir(repository, func(name string, _ fs.DirEntry, _ error) error {
-		if folder := filepath.Base(filepath.Dir(name)); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
-			sources[folder] = append(sources[folder], name)
+		if folder := filepath.Base(filepath.Dir(name)); strings.HasSuffix(name, ".go") && strings.HasSuffix(name, "_test.go") == tests {
+			files[folder] = append(files[folder], name)
 		}
 		return nil
 	})
-	for _, row := range regexp.MustCompile("(?m)^\\| (.*?) \\| (.*?) \\|.*\\| (`.*`) \\|$").FindAllStringSubmatch(string(page), -1) {
-		for _, group := range regexp.MustCompile("`(\\w+): (.*?)`").FindAllStringSubmatch(row[3], -1) {
-			folder := group[1]
-			if folders[folder] == nil {
-				folders[folder] = declaredIn(t, sources[folder])
+	return files
+}
+
+func TestTheTableOfLimitsAgreesWithTheCode(t *testing.T) {
+	sources, folders := goFiles(false), map[string]declared{}
+	for _, row := range rows(t) {
+		for _, n := range namesIn(row.code) {
+			if folders[n.folder] == nil {
+				folders[n.folder] = declaredIn(t, sources[n.folder])
 			}
-			for name := range strings.FieldsSeq(group[2]) {
-				if !slices.ContainsFunc(folders[folder][name], func(e ast.Expr) bool { return slices.Contains(figuresIn(row[2]), folders[folder].value(e)) }) {
-					t.Errorf("%s: no constant %s.%s is any of %q; bring docs/limits.md up to date", row[1], folder, name, row[2])
-				}
+			all := folders[n.folder]
+			if !strings.HasPrefix(n.constant, "TestEdges") && !slices.ContainsFunc(all[n.constant], func(e ast.Expr) bool { return slices.Contains(figuresIn(row.limit), all.value(e)) }) {
+				t.Errorf("%s: no constant %s.%s is any of %q; bring docs/limits.md up to date", row.what, n.folder, n.constant, row.limit)
 			}
 		}
 	}
-	if len(folders) == 0 {
-		t.Error("the table names no constant")
+}
+
+// A test names a limit in its code or its comment, and one of another folder as FOLDER.CONSTANT.
+func TestEachLimitIsNamedByATestOfEdges(t *testing.T) {
+	named, test := map[name]bool{}, regexp.MustCompile(`(?m)^(?://.*\n)*func TestEdges(?s:.*?)^}`)
+	for folder, files := range goFiles(true) {
+		for _, file := range files {
+			tests := strings.Join(test.FindAllString(read(t, file), -1), "\n")
+			for _, word := range regexp.MustCompile(`(?:(\w+)\.)?(\w+)`).FindAllStringSubmatch(tests, -1) {
+				named[name{cmp.Or(word[1], folder), word[2]}], named[name{folder, word[1]}] = true, true
+			}
+		}
+	}
+	excused := namesIn(read(t, repository+"/docs/testing.md"))
+	for _, row := range rows(t) {
+		names := namesIn(row.code)
+		if len(names) == 0 {
+			t.Errorf("%s: name its constants, or its test, in docs/limits.md", row.what)
+		}
+		for _, n := range names {
+			if named[n] == slices.Contains(excused, n) {
+				t.Errorf("%s: %s.%s must be named either by a TestEdges or in docs/testing.md, and only there", row.what, n.folder, n.constant)
+			}
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"aromba/internal/testbed/edge"
+	"aromba/internal/wire"
 )
 
 func TestEdges(t *testing.T) {
@@ -18,7 +19,7 @@ func TestEdges(t *testing.T) {
 		}
 		return err
 	}
-	edge.Try(t, MaxSize, "32 MiB", func(size int) error {
+	edge.Try(t, wire.MaxCalendar, "32 MiB", func(size int) error {
 		text := calendar("X:#", start)
 		return whole(strings.Replace(text, "#", edge.Letters(size-len(text)+1), 1))
 	})
@@ -31,4 +32,16 @@ func TestEdges(t *testing.T) {
 	edge.Try(t, maxDates, "500000", func(size int) error {
 		return whole(calendar("", start+"EXDATE:20270105"+strings.Repeat(",20270105", size-1)))
 	})
+	edge.Try(t, MaxEvents, "100000 events", func(size int) error {
+		return whole(calendar(edge.Each(size, "BEGIN:VEVENT DTSTART:20270104 END:VEVENT", " ")))
+	})
+	// The calendar's own zone is one. A name may have any prefix.
+	edge.Try(t, maxZones, "500 zones", func(size int) error {
+		return whole(calendar("", strings.Fields(edge.Each(size-1, "DTSTART;TZID=/a#/Europe/Berlin:20270104T090000", " "))...))
+	})
+	edge.Try(t, maxOwnZones, "define 20", func(size int) error {
+		const zone = "BEGIN:VTIMEZONE TZID:own# BEGIN:STANDARD DTSTART:20200101T000000 TZOFFSETFROM:+0100 TZOFFSETTO:+0100 END:STANDARD END:VTIMEZONE"
+		return whole(calendar(edge.Each(size, zone, " "), strings.Fields(edge.Each(size, "DTSTART;TZID=own#:20270104T090000", " "))...))
+	})
+	edge.Try(t, MaxTitle, "…", func(size int) error { return edge.Says(Line(strings.Repeat("é", size)), "…") })
 }

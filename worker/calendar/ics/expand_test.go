@@ -59,7 +59,7 @@ func TestRulesAgreeWithALibrary(t *testing.T) {
 	})
 }
 
-func TestAnEndlessRuleEndsWithinItsBudget(t *testing.T) {
+func TestEdgesAnEndlessRuleEndsWithinItsBudget(t *testing.T) {
 	for text, c := range map[string]struct {
 		to      Wall
 		isWhole bool

@@ -134,7 +134,7 @@ func TestAFileThatIsOfNoUse(t *testing.T) {
 	}
 }
 
-func TestASmallFileIsLittleWork(t *testing.T) {
+func TestEdgesASmallFileIsLittleWork(t *testing.T) {
 	upTo := func(end int) string {
 		text := "0"
 		for i := 1; i < end; i++ {

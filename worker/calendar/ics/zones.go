@@ -3,6 +3,7 @@ package ics
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -80,7 +81,10 @@ func load(name string) *time.Location {
 	return ical.WindowsTimezoneToIANA(name)
 }
 
-var errZone = errors.New("is in a time zone that neither the file nor this server knows")
+var (
+	errZone      = errors.New("is in a time zone that neither the file nor this server knows")
+	errManyZones = fmt.Errorf("is in a time zone that is unknown or one too many: a file may name %d zones, and define %d", maxZones, maxOwnZones)
+)
 
 // zone returns the name to keep for a file's TZID. The machine's rules come first, since a file's are often out of date.
 // That does not hold for letters such as EST, which have no summer time on the machine and often have in a file.
@@ -103,10 +107,13 @@ func (r *reader) zone(id string) (string, error) {
 		}
 		r.names[id] = name
 	}
-	if name == "" && id != "" {
-		return "", errZone
+	switch {
+	case name != "" || id == "":
+		return name, nil
+	case len(r.names) == maxZones || len(r.Zones.Own) == maxOwnZones:
+		return "", errManyZones
 	}
-	return name, nil
+	return "", errZone
 }
 
 // changes works out a VTIMEZONE, or returns nothing if it cannot be.

@@ -2,6 +2,7 @@ package instrument
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"aromba/internal/testbed/edge"
@@ -23,4 +24,8 @@ func TestEdges(t *testing.T) {
 			return edge.Of(check(t, "A", fmt.Sprintf(e.form, edge.Each(size, e.item, e.between))))
 		})
 	}
+	edge.Try(t, maxDepth, "20 deep", func(size int) error {
+		_, _, err := compile(strings.Repeat("-", size-1)+"1", nil)
+		return err
+	})
 }

@@ -126,7 +126,8 @@ func TestFormulas(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
+// It passes wire.MaxPreview.
+func TestEdgesOfAPage(t *testing.T) {
 	many := func(count int, item string) string { return strings.TrimSuffix(strings.Repeat(item+",", count), ",") }
 	for blocks, want := range map[string]string{
 		"":                                     "1 to 40 blocks",
