@@ -88,7 +88,6 @@ func TestEdges(t *testing.T) {
 	})
 }
 
-// It passes wire.MissEvery too.
 func TestEdgesOfGuessesAtALogin(t *testing.T) {
 	h := newHouse(t)
 	const password = "correct horse battery"
@@ -241,6 +240,15 @@ func TestEdgesOfPace(t *testing.T) {
 		edge.Try(t, requestRate, "100 requests a second", func(size int) error {
 			time.Sleep(time.Second)
 			return edge.Times(size, func() error { return new(Warden).pace(from) })
+		})
+	})
+	synctest.Test(t, func(t *testing.T) {
+		c := &call{Warden: &Warden{lockouts: map[string]*lockout{}}}
+		edge.Try(t, -int(wire.MissEvery.Seconds()), "cut", func(size int) error {
+			misses := c.lockoutOf(fmt.Sprint(size)).misses
+			misses.AllowN(time.Now(), wire.MissesAtOnce)
+			time.Sleep(time.Duration(-size)*time.Second + time.Millisecond)
+			return edge.Cut(!misses.Allow(), nil)
 		})
 	})
 }

@@ -52,7 +52,7 @@ In work, “Broken” at line 22 cannot be read: its DTSTART is not a date like 
 	same(t, b.heard(), "")
 }
 
-// It passes maxDaily, ics.UsualBudget and ics.leastBudget too.
+// It passes ics.UsualBudget and ics.leastBudget too.
 func TestEdgesAnEndlessRuleCrowdsOutNothing(t *testing.T) {
 	b := newBed(t)
 	b.addFile("work", "SUMMARY:Tick|DTSTART:19700101T000000Z|RRULE:FREQ=SECONDLY", "SUMMARY:Never|DTSTART:19700101T000000Z|RRULE:FREQ=SECONDLY;BYSETPOS=2",

@@ -43,4 +43,8 @@ func TestEdges(t *testing.T) {
 	for _, day := range []string{"1899-12-31", "2200-01-01"} {
 		testbed.Has(t, fmt.Sprint(agendaOf(day)), "2199")
 	}
+	edge.Try(t, maxDaily, "too often", func(size int) error {
+		b.addFile("work", fmt.Sprint("SUMMARY:Tick|DTSTART:20270120T010000|RRULE:FREQ=MINUTELY;COUNT=", size))
+		return edge.Says(b.agendaOf("2027-01-20"), "too often")
+	})
 }
