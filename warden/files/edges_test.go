@@ -51,8 +51,9 @@ func TestEdges(t *testing.T) {
 			testbed.Write(t, logs, fmt.Sprint("log.", i), "a\n")
 		}
 		log, err := view.Log(logs + "/log")
+		testbed.Must(t, err)
 		defer log.Close()
-		return edge.Cut(log.Hidden, err)
+		return edge.Cut(log.Hidden, nil)
 	})
 }
 
