@@ -2,6 +2,7 @@ package warden
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -193,6 +194,17 @@ func TestEdgesOfWhatIsKept(t *testing.T) {
 		c := w.ownCall(t.Context())
 		c.from = root
 		return edge.Of(c.proposeApp(wire.ChoreRun{Name: string(wire.ApplyApp), Values: map[string]string{"app": "shop"}}))
+	})
+	edge.Try(t, 1, "did not get its turn", func(notes int) error {
+		if notes > 1 {
+			done, err := w.scripts.Take(t.Context(), []string{"/" + wire.VoiceSkill}, func() {})
+			testbed.Must(t, err)
+			defer done()
+		}
+		impatient, end := context.WithCancel(t.Context())
+		end()
+		// One that gets its turn finds no whisper here.
+		return edge.Says(fmt.Sprint(edge.Of(w.ownCall(impatient).transcribe(wire.Recording{Bytes: 2}))), "its turn")
 	})
 }
 
