@@ -83,7 +83,7 @@ func cleanSource(source string) (string, error) {
 	case path.IsAbs(source):
 		return CleanAppPath(source)
 	case withLogin().MatchString(source):
-		return "", errors.New(`a manifest holds no password or token; for a private repository use a key, and an address like "git@example.com:you/shop.git"`)
+		return "", errors.New(`a manifest holds no password or token; leave it out of the address, and for a private repository set the secret GIT_TOKEN`)
 	}
 	return "", errors.New(`write it like "https://example.com/you/shop.git", "git@example.com:you/shop.git" or "/srv/git/shop.git"`)
 }

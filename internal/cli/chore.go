@@ -65,7 +65,7 @@ func choreCommand() *cli.Command {
 func runFlags() []cli.Flag {
 	return []cli.Flag{yesToCardFlag(), jsonFlag(),
 		&cli.BoolFlag{Name: "dry-run", Usage: "only rehearse it"},
-		&cli.BoolFlag{Name: "free", Usage: "with --yes: on a crowded disk, free the space at once, with the PIN and no Undo"}}
+		&cli.BoolFlag{Name: "free", Usage: "with --yes: on a crowded disk, free the space at once, with no Undo; it may ask for the PIN"}}
 }
 
 // runAnswer is the answer that a run's flags give to its card.

@@ -14,8 +14,10 @@ import (
 	"aromba/sdk/abi"
 )
 
+const gibibyte = 1 << 30
+
 func diskAt(mount string, percent float64) sdk.Filesystem {
-	return mounted(mount, "ext4", int64(percent*gigabyte), 100*gigabyte)
+	return mounted(mount, "ext4", int64(percent*gibibyte), 100*gibibyte)
 }
 
 // alertTexts runs a watcher until what it finds has been told.
@@ -69,9 +71,9 @@ func TestAHealthyDiskRaisesNothingInAWeek(t *testing.T) {
 
 func TestTheChartOfAMemoryDiskShowsItsCleanup(t *testing.T) {
 	v := newVigil(t, "disk_space")
-	v.Filesystems(mounted("/tmp", "tmpfs", 95*gigabyte, 100*gigabyte))
+	v.Filesystems(mounted("/tmp", "tmpfs", 95*gibibyte, 100*gibibyte))
 	same(t, "alerts", len(alertTexts(v)), 1)
-	v.Filesystems(mounted("/tmp", "tmpfs", gigabyte, 100*gigabyte))
+	v.Filesystems(mounted("/tmp", "tmpfs", gibibyte, 100*gibibyte))
 	v.run()
 	if !slices.Contains(v.Metrics, sdk.Metric{Name: "disk", Subject: "/tmp", Value: 1, Unit: "%"}) {
 		t.Errorf("it measured %v", v.Metrics)
@@ -132,11 +134,11 @@ func TestADiskThatHoversIsOneStillAlert(t *testing.T) {
 func TestAFullDiskNamesItsCulpritAndTheBestFix(t *testing.T) {
 	v := newVigil(t, "disk_space")
 	v.Filesystems(diskAt("/", 93), diskAt("/tmp", 10))
-	v.Tree("/", sdk.Tree{Size: sdk.Size{Bytes: 90 * gigabyte}, BiggestFolders: []sdk.Size{{Path: "/var/lib/mysql", Bytes: 50 * gigabyte}}})
-	v.Tree("/tmp", sdk.Tree{Old: 9 * gigabyte})
-	v.Tree("/var/log", sdk.Tree{Old: 5 * gigabyte})
-	v.Tree("/var/log/journal", sdk.Tree{Old: 4 * gigabyte})
-	v.Tree("/var/cache/apt/archives", sdk.Tree{Old: 2 * gigabyte})
+	v.Tree("/", sdk.Tree{Size: sdk.Size{Bytes: 90 * gibibyte}, BiggestFolders: []sdk.Size{{Path: "/var/lib/mysql", Bytes: 50 * gibibyte}}})
+	v.Tree("/tmp", sdk.Tree{Old: 9 * gibibyte})
+	v.Tree("/var/log", sdk.Tree{Old: 5 * gibibyte})
+	v.Tree("/var/log/journal", sdk.Tree{Old: 4 * gibibyte})
+	v.Tree("/var/cache/apt/archives", sdk.Tree{Old: 2 * gibibyte})
 	v.run()
 	same(t, "alerts", v.run(), []sdk.Alert{{Subject: "/", Chart: "disk", Fix: fix("old-journal"), Recovery: "The main disk is no longer running out of room.",
 		Text: "The main disk is 93% full, with 7.5 GB left. The biggest part is /var/lib/mysql, at 54 GB."}})
@@ -146,13 +148,13 @@ func TestAFullDiskNamesItsCulpritAndTheBestFix(t *testing.T) {
 		chore string
 		grow  func()
 	}{
-		{"user-caches", func() { v.Tree("/home/ann/.npm/_cacache", sdk.Tree{Old: 6 * gigabyte}) }},
+		{"user-caches", func() { v.Tree("/home/ann/.npm/_cacache", sdk.Tree{Old: 6 * gibibyte}) }},
 		{"container-logs", func() {
-			v.Tree(containerFolder, sdk.Tree{BiggestFiles: []sdk.Size{{Path: containerFolder + "/a/a-json.log", Bytes: 7 * gigabyte}}})
+			v.Tree(containerFolder, sdk.Tree{BiggestFiles: []sdk.Size{{Path: containerFolder + "/a/a-json.log", Bytes: 7 * gibibyte}}})
 		}},
-		{"docker-leftovers", func() { v.State["docker_space"] = fmt.Appendf(nil, `{"leftovers":%d}`, 8*gigabyte) }},
+		{"docker-leftovers", func() { v.State["docker_space"] = fmt.Appendf(nil, `{"leftovers":%d}`, 8*gibibyte) }},
 		{"restart-unit", func() {
-			v.OpenFiles("", sdk.OpenFile{Filesystem: "/", Bytes: 60 * gigabyte, Program: "node", Unit: "shop.service"})
+			v.OpenFiles("", sdk.OpenFile{Filesystem: "/", Bytes: 60 * gibibyte, Program: "node", Unit: "shop.service"})
 		}},
 	} {
 		step.grow()
@@ -207,7 +209,7 @@ func TestManyFullDisksStayWithinTheCaps(t *testing.T) {
 
 func TestDeletedFilesAreSummedByService(t *testing.T) {
 	file := func(disk string, gigabytes int64, program, unit string) sdk.OpenFile {
-		return sdk.OpenFile{Path: "/var/log/a.log", Filesystem: disk, Bytes: gigabytes * gigabyte, Deleted: true, Process: 7, Program: program, Unit: unit}
+		return sdk.OpenFile{Path: "/var/log/a.log", Filesystem: disk, Bytes: gigabytes * gibibyte, Deleted: true, Process: 7, Program: program, Unit: unit}
 	}
 	v := newVigil(t, "deleted_files")
 	v.Filesystems(diskAt("/", 50), mounted("/dev/shm", "tmpfs", 9, 10))

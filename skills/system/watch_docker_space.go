@@ -20,7 +20,7 @@ func init() {
 }
 
 const (
-	gigabyte        = 1 << 30
+	gigabyte        = 1_000_000_000
 	containerFolder = "/var/lib/docker/containers"
 )
 
@@ -113,5 +113,5 @@ func wholeGigabytes(bytes int64) string {
 	if bytes < gigabyte {
 		return phrase.Amount(bytes)
 	}
-	return fmt.Sprintf("%.0f GB", float64(bytes)/1e9)
+	return fmt.Sprintf("%.0f GB", float64(bytes)/gigabyte)
 }

@@ -21,7 +21,7 @@ const (
 	aTime = `(\d{1,8}(ms|[smhdwMy])?){1,3}`
 	aSize = `\d{1,12}[kKmMgG]?`
 	// aBuffer is taken from memory that all sites share, for each request.
-	aBuffer = `(\d{1,6}|\d{1,3}[kK]|1[mM])`
+	aBuffer = `(\d{1,6}|(\d{1,3}|1024)[kK]|1[mM])`
 	aHeader = `[\w-]+`
 	aType   = `[\w.+-]+/[\w.+-]+`
 	aZone   = `zone=[\w-]+:(\d{2,3}[kK]|[12]?\d[mM]|3[0-2][mM])`

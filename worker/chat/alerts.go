@@ -16,7 +16,7 @@ import (
 // watchingCommands are those that the menu and /help list.
 func (e exchange) watchingCommands() []command {
 	return []command{
-		{wire.Command{Name: "alerts", Usage: "[quiet HOURS|THRESHOLD VALUE]", Summary: "What is wrong, and when to be told",
+		{wire.Command{Name: "alerts", Usage: "[quiet HOURS|thresholds|THRESHOLD VALUE]", Summary: "What is wrong, and when to be told",
 			Topics: []string{"alert", "alarm", "warn", "threshold", "quiet", "notif", "snooze", "mute"}}, e.alerts},
 		{wire.Command{Name: "check", Summary: "Run every watcher now", Topics: []string{"check", "watch"}}, e.check},
 		{wire.Command{Name: "chart", Usage: "[METRIC] [7d]", Summary: "How a figure has moved",

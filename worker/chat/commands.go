@@ -14,9 +14,9 @@ type command struct {
 	run func(words []string) (string, error)
 }
 
-// reserved are the names that the Warden, the terminal or Telegram answers to, or that the owner
+// reserved are the names that the Warden, the relay or the terminal answers to, or that the owner
 // would expect Aromba to.
-var reserved = []string{"start", "panic", "cards", "receipt", "quit", "exit", "approvers"}
+var reserved = []string{"start", "panic", "cards", "receipt", "quit", "exit", "approvers", "servers"}
 
 // commands lists every command once. A name is first the Worker's, then our skills', then a stranger's.
 func (e exchange) commands() []command {
