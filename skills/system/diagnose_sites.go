@@ -40,18 +40,26 @@ func examineSites(server *sdk.Server) (found []finding, err error) {
 	}
 	unwell := only(sites, site.isUnwell)
 	sites = append(unwell, slices.DeleteFunc(sites, site.isUnwell)...)
-	started, logs := server.Now(), logsWithFaults(server)
-	for i, one := range sites {
-		if server.Now().Sub(started) > examinedTime {
-			return found, fmt.Errorf("time ran out before %d of them", len(sites)-i)
+	started := server.Now()
+	isLate := func() bool { return server.Now().Sub(started) > examinedTime }
+	var responses []sdk.Response
+	for i := range sites {
+		if isLate() {
+			err = fmt.Errorf("time ran out before %d of them", len(sites)-i)
+			break
 		}
-		found = append(found, one.examine(server, logs, len(found) < mostApart)...)
+		responses = append(responses, sites[i].ask(server))
+	}
+	// The logs are read after the visits, which may be the first to meet a fault.
+	logs := logsWithFaults(server)
+	for i, response := range responses {
+		explain := len(found) < mostApart && (sites[i].Down != "" || !isLate())
+		found = append(found, sites[i].examine(server, response, logs, explain)...)
 	}
 	return found, err
 }
 
-func (s site) examine(server *sdk.Server, logs []string, explain bool) (found []finding) {
-	response := s.ask(server)
+func (s site) examine(server *sdk.Server, response sdk.Response, logs []string, explain bool) (found []finding) {
 	var told finding
 	if explain {
 		told = s.lastError(server, logs)
