@@ -122,6 +122,7 @@ for folder in /tmp /var/tmp /var/log /var/cache /etc/aromba /var/lib/aromba /var
 	mkdir -p $folder; cp -a --parents $folder /disk; mount --bind /disk$folder $folder
 done; rm -f /var/cache/apt/archives/*.deb`)
 	root.Up().Run("1234\n", "aromba", "pin")
+	root.Chat("/disk", "/traffic") // compiling these later would free some room as it failed
 	// The reserve is taken too, or there would be room for Undo, which --yes prefers.
 	const fill = `mountpoint -q /disk; rm -r /disk/var/lib/aromba/warden/reserve || test -e /disk/var/lib/aromba/warden/state.json
 head -c 128M /dev/zero >> /disk/filler || test $(stat -f -c %f /disk) = 0`

@@ -39,6 +39,7 @@ func newClinic(t *testing.T, bed *testbed.Bed) *clinic {
 	t.Parallel()
 	host, _ := os.Hostname()
 	bed.Home += "/marker-user"
+	bed.Modules = nil // the doctor would rightly find fault with their owner
 	c := &clinic{Bed: bed.Start(), t: t, private: []string{"marker", "127.0.0.1", filepath.Dir(bed.Folder)}}
 	if len(host) > 8 {
 		c.private = append(c.private, host)
@@ -307,7 +308,7 @@ func TestSystemDoctorOnAFullDisk(t *testing.T) {
 	}
 	bed := testbed.New(t)
 	disk := testbed.Mount(t, "tmpfs", bed.Folder+"/disk", "tmpfs", 0, "size=64m,mode=755")
-	bed.Home = layout.Home(disk + "/home")
+	bed.Home, bed.Modules = layout.Home(disk+"/home"), nil
 	c := &clinic{Bed: bed.Start(), t: t}
 	defer c.Stop(syscall.SIGTERM)
 	var room unix.Statfs_t

@@ -32,7 +32,7 @@ func TestSystemRepairs(t *testing.T) {
 		root := root.For(t)
 		root.Unit("till.service", "[Unit]\nStartLimitBurst=1\nStartLimitIntervalSec=1d\n[Service]\nType=exec\nExecStartPre=test -e /srv/mended\nExecStart=sleep infinity\n")
 		root.Shell("! systemctl start till; touch /srv/mended; ! systemctl start till")
-		testbed.Has(t, repair(t, root, "", "restart-unit", "unit=till.service"), "till.service: failed.", "Ran systemctl reset-failed till.service.")
+		testbed.Has(t, repair(t, root, "", "restart-unit", "unit=till.service"), "till.service beforehand: failed.", "Ran systemctl reset-failed till.service.")
 		first := invocation(root, "shop")
 		testbed.HasNot(t, repair(t, root, "", "restart-unit", "unit=shop"), "Ran systemctl reset-failed")
 		if invocation(root, "till") == "" || invocation(root, "shop") == first {

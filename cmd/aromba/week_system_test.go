@@ -39,8 +39,8 @@ func TestSystemAHealthyWeek(t *testing.T) {
 	host := bootWebHost(t, bed)
 	host.Shell("mkdir /etc/aromba") // which makes the home that of an install
 	host.Up()
-	// It is about noon there, so the real day does not end during the test.
-	host.Shell(fmt.Sprintf("aromba timezone Etc/GMT%+d", time.Now().UTC().Hour()-12))
+	// It is about noon there, so the real day neither ends nor has its receipt during the test.
+	host.Shell(fmt.Sprintf("aromba receipt --at 23:00; aromba timezone Etc/GMT%+d", time.Now().UTC().Hour()-12))
 	ada := newOwner(t, host.Booted)
 	host.Chat("/check")
 

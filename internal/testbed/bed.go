@@ -34,11 +34,14 @@ func New(t testing.TB) *Bed {
 	top := Folder(t)
 	release, err := CopyRelease(filepath.Join(top, "bin"))
 	modules, uncompiled := compiled()
-	bed := &Bed{Instance{Release: release, Home: layout.Home(filepath.Join(top, "home")), modules: modules}, t, filepath.Join(top, "files")}
+	bed := &Bed{Instance{Release: release, Home: layout.Home(filepath.Join(top, "home")), Modules: modules}, t, filepath.Join(top, "files")}
 	Must(t, err, uncompiled, os.Mkdir(bed.Folder, 0o755))
 	t.Cleanup(func() {
 		if err := bed.Stop(syscall.SIGTERM); err != nil {
 			t.Errorf("the Warden did not stay up and stop cleanly: %v", err)
+		}
+		if bed.hasRaced {
+			t.Error("the race detector has reported on a program")
 		}
 	})
 	return bed

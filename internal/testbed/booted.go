@@ -175,7 +175,7 @@ func (b *Booted) Up() *Booted {
 func (b *Booted) UpBrandNew() *Booted {
 	b.t.Helper()
 	const output = "/run/aromba-up"
-	b.Unit("aromba.service", fmt.Sprintf("[Service]\nType=exec\nExecStart=/usr/local/bin/aromba up\nStandardOutput=truncate:%s\n", output))
+	b.Unit("aromba.service", fmt.Sprintf("[Service]\nType=exec\nKillMode=mixed\nExecStart=/usr/local/bin/aromba up\nStandardOutput=truncate:%s\n", output))
 	b.Run("", "systemctl", "start", "aromba")
 	Await(b.t, "Aromba is ready", func() bool {
 		if _, status := b.Try("", "systemctl", "is-active", "aromba"); status != 0 {

@@ -24,12 +24,14 @@ type Instance struct {
 	User *syscall.Credential
 	// BrandNew leaves the home as an owner's is at first: on probation, and about to scan the machine.
 	BrandNew bool
+	// Modules are what a settled home's cache starts with.
+	Modules map[string][]byte
 
-	// modules are what a settled home's cache starts with.
-	modules map[string][]byte
 	up      *exec.Cmd
 	printed *strings.Builder
 	hasPIN  bool
+	// hasRaced is set once the race detector has spoken in any of its processes.
+	hasRaced bool
 }
 
 // settling keeps a command from starting on a home that another is still settling.
@@ -44,7 +46,7 @@ func (i *Instance) Settle() error {
 	}
 	err := i.Home.Settle()
 	if err == nil && i.User == nil {
-		err = warm(i.Home, i.modules)
+		err = warm(i.Home, i.Modules)
 	}
 	for path := i.Home.WardenState(); err == nil && i.User != nil && len(path) >= len(i.Home); path = filepath.Dir(path) {
 		err = os.Lchown(path, int(i.User.Uid), int(i.User.Gid))
@@ -100,7 +102,9 @@ func (i *Instance) Stop(signal syscall.Signal) error {
 	up := i.up
 	i.up = nil
 	up.Process.Signal(signal)
-	return up.Wait()
+	err := up.Wait()
+	i.hasRaced = i.hasRaced || strings.Contains(i.Printed(), "WARNING: DATA RACE")
+	return err
 }
 
 // Printed returns what the Warden and its children logged, once it has been stopped.
