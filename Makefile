@@ -16,9 +16,9 @@ SYSTEM_NEEDS = debootstrap:debootstrap qemu-system-x86_64:qemu-system-x86 nsente
 CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/aromba
 CRATES = sdk/rust examples/failed-logins host/testdata/conformance/rust
 test-rust lint-rust: export CARGO_TARGET_DIR = $(CACHE)/cargo$(CURDIR)
-test test-system test-rust lint-rust bench: export PATH := $(CACHE)/rust/bin:$(PATH)
+test test-race test-system test-rust lint-rust bench: export PATH := $(CACHE)/rust/bin:$(PATH)
 
-.PHONY: build programs run test test-limits test-rust test-c lint-rust test-system soak eval bench install dist clean
+.PHONY: build programs run test test-limits test-race test-rust test-c lint-rust test-system soak fuzz eval bench install dist clean
 
 build: programs
 	@$(BIN)/aromba skill bundle skills $(BIN)
@@ -39,6 +39,14 @@ test: build test-rust test-c
 # Tries limits at and just past their edges, with 1 GiB of memory and two minutes of processor time for each package.
 test-limits: build
 	go test -count=1 -exec 'prlimit --data=1073741824 --cpu=120' -run '^TestEdges' $$(grep -rl --include='*_test.go' '^func TestEdges' . | xargs dirname | sort -u)
+
+# Both kinds of test under the race detector, as are the programs that keep running. It needs the C library, so that is linked in.
+test-race: build
+	@.ci/install $(TEST_NEEDS) gcc:gcc libc6-dev
+	@rm -rf $(BIN)-race && cp -a $(BIN) $(BIN)-race
+	CGO_ENABLED=1 go build -race -trimpath -tags netgo,osusergo -ldflags='-s -linkmode=external -extldflags=-static' -o $(BIN)-race/ \
+		./cmd/aromba-warden ./cmd/aromba-worker ./cmd/aromba-relay ./cmd/aromba-dashboard
+	AROMBA_BIN=$(AROMBA_BIN)-race CGO_ENABLED=1 go test -race -trimpath -tags netgo,osusergo -vet=off -count=1 -timeout 40m ./...
 
 # Where Rust or C cannot be had, these say how to get it. Only CI then fails.
 test-rust:
@@ -66,6 +74,12 @@ SEED = $(shell date +%s)
 soak: build
 	go test -C cmd/aromba -v -timeout 0 -tags system -run '^TestSystemSoak$$' -length $(LENGTH) -seed $(SEED)
 
+# Each fuzz test in turn, or those whose name has ONLY in it. What fails is left in the package's testdata, as a test.
+FUZZTIME = 10m
+fuzz: build
+	@git grep -o '^func Fuzz\w*' | grep '$(ONLY)' | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$$(dirname $$file)" || exit; done
+
 # Puts ten staged faults to the model that is set, and prints its score. See docs/eval.md.
 eval: build
 	@.ci/install $(SYSTEM_NEEDS)
@@ -87,4 +101,4 @@ dist:
 	@for arch in $(ARCH); do internal/packaging/make-deb.sh '$(DIST)'/aromba-$(VERSION)-linux-$$arch.tar.gz || exit; done
 
 clean:
-	rm -rf bin dist
+	rm -rf bin bin-race dist

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -65,7 +66,6 @@ func (h *house) saved() *state.State {
 // start starts the Warden anew, with an edit of what it had saved.
 func (h *house) start(edit func(*state.State)) {
 	h.stop()
-	h.stop = func() {}
 	testbed.Must(h.t, h.Settle())
 	_, err := h.saved().Edit(h.Home.WardenState(), edit)
 	testbed.Must(h.t, err)
@@ -74,7 +74,7 @@ func (h *house) start(edit func(*state.State)) {
 	go func() { ended <- Run(ctx, h.Home, h.Release, Start{}, func() { close(ready) }) }()
 	select {
 	case <-ready:
-		h.stop = func() { stop(); <-ended }
+		h.stop = sync.OnceFunc(func() { stop(); <-ended })
 	case err := <-ended:
 		stop()
 		h.t.Fatal(err)
@@ -224,8 +224,7 @@ func TestAReceiptCountsOnceTelegramHasIt(t *testing.T) {
 func TestNothingStartsSoonAfterAStart(t *testing.T) {
 	h := newHouse(t)
 	h.stop()
-	h.stop = func() {}
-	h.stop, settling = func() {}, time.Hour
+	settling = time.Hour
 	h.makeDue("green")
 	s := &siege{Bed: h.Bed, t: t}
 	conn := s.as(worker)

@@ -40,8 +40,9 @@ func TestScans(t *testing.T) {
 	h.scannedAt(time.Time{})
 	testbed.Await(t, "the owner is told", func() bool { return strings.Contains(h.Chat("/help"), "The first scan") })
 
-	settling = 0
 	h.Run("", "fence", "remove", uploads)
+	h.stop()
+	settling = 0
 	h.scannedAt(time.Now().Add(surveyEvery + time.Hour))
 	h.Run("", "scan") // which ends after the weekly one has spoken, if it does
 	testbed.HasNot(t, h.Chat("/help"), "The weekly scan", "The scan")

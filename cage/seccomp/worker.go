@@ -14,8 +14,11 @@ func ConfineWorker() error {
 	return err
 }
 
+// detectorRules are none, but under the race detector.
+var detectorRules []rule
+
 func workerRules(self uint32) []rule {
-	return slices.Concat(
+	return slices.Concat(detectorRules,
 		// Go's runtime.
 		all(allow, unix.SYS_FUTEX, unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_CLOCK_GETTIME, unix.SYS_GETTIMEOFDAY,
 			unix.SYS_SCHED_YIELD, unix.SYS_SCHED_GETAFFINITY, unix.SYS_GETRANDOM, unix.SYS_EXIT, unix.SYS_EXIT_GROUP,

@@ -116,6 +116,8 @@ func TestConfineWorker(t *testing.T) {
 			want := unix.EPERM
 			if name == ownSocket || name == ownSignal {
 				want = 0
+			} else if name == "clone3" && detectorRules != nil {
+				want = unix.ENOSYS
 			}
 			for thread, errnos := range confined {
 				if errnos[name] != want {

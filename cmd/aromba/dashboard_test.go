@@ -1,11 +1,14 @@
 package main
 
 import (
+	"debug/buildinfo"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -83,6 +86,9 @@ func checkFlood(t *testing.T, process int, logIn func(int)) {
 		flood.Go(func() { logIn(i) })
 	}
 	flood.Wait()
+	if info, err := buildinfo.ReadFile(fmt.Sprintf("/proc/%d/exe", process)); err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return // the race detector's own memory is many times the dashboard's
+	}
 	peak, _ := strconv.Atoi(testbed.ProcessField(process, "status", "VmHWM"))
 	kept, _ := strconv.Atoi(testbed.ProcessField(process, "status", "RssAnon"))
 	// One hash takes 19 MiB.

@@ -33,9 +33,8 @@ func TestOnlyAnApproverInItsOwnChatIsHeeded(t *testing.T) {
 	testbed.Has(t, ada.Toast(ada.TapData(ada.User, forwarded, yes.Data)), "no longer work")
 
 	// Another server of the same relay, whose owner has both of its tokens and knows the card's id.
-	relay := link.Relay{URL: s.relay.URL, Token: s.relay.JoinKey, Dial: func(context.Context) (net.Conn, error) {
-		return net.Dial("tcp", strings.TrimPrefix(s.relay.URL, "http://"))
-	}}
+	address := strings.TrimPrefix(s.relay.URL, "http://")
+	relay := link.Relay{URL: s.relay.URL, Token: s.relay.JoinKey, Dial: func(context.Context) (net.Conn, error) { return net.Dial("tcp", address) }}
 	other, err := relay.Enrol(t.Context(), "shop")
 	testbed.Must(t, err)
 	mal.Chat = mal.Telegram.Private(mal.User)
