@@ -58,16 +58,7 @@ func warmJSON() {
 	server := Server{host: func(string, []byte) (abi.Reply, error) {
 		return abi.DecodeReply([]byte(`{"data":{"lines":1}}`))
 	}}
-	server.Run("")
-	server.Read("", Filter{})
-	server.Search(Search{})
-	server.List("")
-	server.Stat("")
-	server.Measure(Measure{})
-	server.Scan(Scan{})
-	server.Fetch(Fetch{})
-	server.Script("", nil)
-	server.Asset("", Filter{})
+	server.askOneOfEach()
 	answerEncoded(nil, []byte(`{"tool":" ","command":" ","watcher":" ","state":{"":0},"input":{},"words":[""],"settings":{"":[""]}}`))
 	abi.Reply{Data: []byte("{}")}.Encode()
 	for _, tool := range tools {

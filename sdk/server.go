@@ -241,3 +241,22 @@ func ask[Data any](s *Server, request string, arguments any) (data Data, text st
 	err = json.Unmarshal(reply.Data, &data)
 	return data, string(reply.Text), err
 }
+
+// askOneOfEach is for a module's warm-up. A request that is left out would have encoding/json study its types in every call.
+func (s *Server) askOneOfEach() {
+	s.Run("")
+	s.Read("", Filter{})
+	s.Search(Search{})
+	s.List("")
+	s.Stat("")
+	s.Measure(Measure{})
+	s.Filesystems()
+	s.OpenFiles(Open{})
+	s.Scan(Scan{})
+	s.Fetch(Fetch{})
+	s.Sites()
+	s.History(Period{})
+	s.Apps(AppQuery{})
+	s.Script("", nil)
+	s.Asset("", Filter{})
+}
