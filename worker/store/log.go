@@ -30,10 +30,12 @@ func shownWeek() (from, until int64) {
 
 // LogTurn adds a line, given as JSON, to the log of turns. It replaces the one that the turn had while unfinished.
 func (s *Store) LogTurn(at time.Time, cost float64, line []byte) {
-	s.queue(dropOldLines+`
-		DELETE FROM turn_log WHERE time = ?3 AND line ->> 'end' = ?6;
-		INSERT INTO turn_log VALUES (?3, ?4, ?5)`,
-		time.Now().UnixMilli(), keptDays, at.UnixMilli(), cost, string(line), wire.Unfinished)
+	now := time.Now()
+	if today := now.Unix() / 86400; s.logDay.Swap(today) != today {
+		s.queue(dropOldLines, now.UnixMilli(), keptDays)
+	}
+	s.queue(`DELETE FROM turn_log WHERE time = ?1 AND line ->> 'end' = ?4; INSERT INTO turn_log VALUES (?1, ?2, ?3)`,
+		at.UnixMilli(), cost, string(line), wire.Unfinished)
 }
 
 // LoggedTurns counts the week's saved lines from a time on, and sums their costs.

@@ -11,6 +11,7 @@ import (
 	"log"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"aromba/internal/database"
 	"aromba/internal/watchdog"
@@ -22,6 +23,8 @@ var migrations embed.FS
 // A Store is safe for concurrent use.
 type Store struct {
 	db *sql.DB
+	// logDay is when the log of turns last lost its old lines.
+	logDay atomic.Int64
 
 	// saving is held while what waits is on its way into the database, and so in neither or both.
 	saving  sync.Mutex
