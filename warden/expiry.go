@@ -16,6 +16,7 @@ import (
 
 // expireRuns frees the saved files of old runs, now and each hour. In prod mode it asks instead.
 func (w *Warden) expireRuns(ctx context.Context) {
+	defer w.runs.SaveUptime()
 	for goOn := true; goOn; goOn = sleep(ctx, time.Hour) {
 		w.runs.SaveUptime()
 		for _, run := range w.runs.Runs() {
