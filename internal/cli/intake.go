@@ -44,7 +44,7 @@ func intakeCommand() *cli.Command {
 			Name:      "auto",
 			Usage:     "name an occasion whose page goes out before you see it, and say what page; {name} stands for a number of the product's",
 			ArgsUsage: "NAME OCCASION [WORDS]",
-			Description: example(`aromba intake auto shop offer "A calculator for a loan of {amount} euros"`+"",
+			Description: example(`aromba intake auto shop offer "A calculator for a loan of {amount} euros"`,
 				"aromba intake auto shop offer --off"),
 			Flags:  []cli.Flag{yesToCardFlag(), &cli.BoolFlag{Name: "off", Usage: "end the occasion"}},
 			Action: withInstance(nameOccasion),

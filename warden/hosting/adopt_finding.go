@@ -164,7 +164,7 @@ func listenedBy(unit string) (ports []int) {
 		return nil
 	}
 	held := map[string]bool{}
-	for process := range strings.FieldsSeq(contentOf(filepath.Join("/sys/fs/cgroup/system.slice", unit, "cgroup.procs"))) {
+	for process := range strings.FieldsSeq(cgroupFile(unit, "cgroup.procs")) {
 		for _, handle := range inuse.Handles(process) {
 			held[handle] = true
 		}

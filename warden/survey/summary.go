@@ -29,8 +29,7 @@ func Summary(name string, outcome wire.Survey) string {
 		found = "found data in " + wire.Count(len(outcome.Found), "place")
 	}
 	var text chore.Text
-	text.Say("%s of this server looked at %s, and %s.", name, wire.Count(outcome.Files, "file"),
-		found)
+	text.Say("%s of this server looked at %s, and %s.", name, wire.Count(outcome.Files, "file"), found)
 	text.ListUpTo(maxListed, "Now fenced, so that nothing in Aromba reads or changes it:", added)
 	if len(added) > 0 {
 		text.Say(`"aromba fence" lists the fences, and "aromba fence remove PATH" lifts one for good.`)
