@@ -144,6 +144,32 @@ func TestOnlyAYesRaisesAGreenChoresCap(t *testing.T) {
 	h.night("green", "green")
 }
 
+// An earlier version did not note whether a receipt or a yes had introduced a chore.
+func TestAChoreSeenBeforeAnUpgradeKeepsToTheUsualCap(t *testing.T) {
+	h := newHouse(t)
+	h.night("green", "")
+	h.start(func(s *state.State) {
+		was := s.Chores["green"]
+		s.Chores["green"] = state.Chore{Script: was.Script, Ours: was.Ours, On: was.On, Colour: was.Colour, Seen: was.Rehearsed.Digest}
+	})
+	h.night("green", "green")
+	for i := range manifests.DefaultMaxFiles {
+		testbed.Write(t, h.Folder, fmt.Sprint("green/old", i), "")
+	}
+	h.night("green", "")
+}
+
+// Otherwise each reboot would keep saved files up to an hour longer, and hourly ones for ever.
+func TestTheUptimeIsSavedAtAStop(t *testing.T) {
+	h := newHouse(t)
+	file := filepath.Join(h.Home.Undo(), "uptime.json")
+	testbed.Await(t, "it is saved at the start", func() bool { return os.Remove(file) == nil })
+	h.stop()
+	if _, err := os.Stat(file); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestChoresByTheClock(t *testing.T) {
 	h := newHouse(t)
 	h.Run("1234\n", "pin")

@@ -79,7 +79,8 @@ func sameJob(job chore.Job, given map[string]string) func(*call) error {
 func (c *call) mayRunUnasked(job chore.Job) bool {
 	saved, standing, err := c.job(job.Name, nil)
 	digest := job.Digest(job.Values)
-	return err == nil && saved.Digest(saved.Values) == digest && standing.Seen == digest && !(standing.UsualCap && job.RaisesCap()) &&
+	isCapAgreed := !job.RaisesCap() || standing.RaisedCap || job.HasNetwork() // only a card introduces one with the network
+	return err == nil && saved.Digest(saved.Values) == digest && standing.Seen == digest && isCapAgreed &&
 		standing.On && c.colour(job.Chore, standing) != manifests.Red && !c.needsPIN(job)
 }
 

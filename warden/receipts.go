@@ -123,7 +123,7 @@ func (c *call) confirmCard(pick wire.Pick) (none wire.None, err error) {
 	c.edit(func(s *state.State) {
 		for name, digest := range waiting.Shows {
 			if standing := s.Chores[name]; standing.Rehearsed.Digest == digest {
-				standing.Seen, standing.UsualCap, standing.Rehearsed = digest, true, state.Rehearsal{}
+				standing.Seen, standing.RaisedCap, standing.Rehearsed = digest, false, state.Rehearsal{}
 				s.Chores[name] = standing
 			}
 		}

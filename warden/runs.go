@@ -164,7 +164,7 @@ func started(s *state.State, job chore.Job, keep bool) int {
 			standing.Seen, standing.Rehearsed = job.Digest(job.Values), state.Rehearsal{}
 		}
 		if job.RaisesCap() {
-			standing.UsualCap = false
+			standing.RaisedCap = true
 		}
 		s.Chores[job.Name] = standing
 	}

@@ -77,8 +77,8 @@ type Chore struct {
 	Asked time.Time `json:"asked,omitzero"`
 	// Seen is the digest, with values, of the run that the owner has seen rehearsed and agreed to.
 	Seen string `json:"seen,omitempty"`
-	// UsualCap is set while only a receipt has shown it, since a higher cap takes a yes.
-	UsualCap bool `json:"usual_cap,omitempty"`
+	// RaisedCap is set once the owner has said yes to its higher cap, for which a receipt cannot stand.
+	RaisedCap bool `json:"raised_cap,omitempty"`
 	// Rehearsed waits to be shown in a receipt.
 	Rehearsed Rehearsal `json:"rehearsed,omitzero"`
 	// Failing is set once the owner has been told that it fails by the clock.
