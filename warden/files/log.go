@@ -173,7 +173,7 @@ func (v Volume) From(ctx context.Context, offset int64) (_ io.ReadCloser, at int
 			err = cmp.Or(ctx.Err(), err)
 		}
 	} else if at = max(offset, text.start-redact.Context); at > 0 || text.start > 0 {
-		text.Reader = text.file
+		text.source = text.file
 		_, err = text.file.Seek(at, io.SeekStart)
 	}
 	if err != nil && err != io.EOF {
@@ -196,7 +196,7 @@ func (v Volume) End(ctx context.Context) (offset int64, packed bool, err error) 
 	block := make([]byte, 32<<10)
 	for end := v.handle.stat.Size; end > text.start && !text.gzipped; end = offset {
 		offset = max(0, end-int64(len(block)))
-		length, err := text.file.ReadAt(block[:end-offset], offset)
+		length, err := text.ReadAt(block[:end-offset], offset)
 		if err = cmp.Or(ctx.Err(), err); err != nil && err != io.EOF {
 			return 0, false, v.Failure(err)
 		}

@@ -35,7 +35,7 @@ func (v View) Read(ctx context.Context, name string, sieve *excerpt.Sieve) (exce
 	if text.gzipped || h.stat.Size == 0 {
 		lines, err = sieve.Stream(ctx, text)
 	} else {
-		lines, err = sieve.File(ctx, io.NewSectionReader(text.file, text.start, h.stat.Size), h.stat.Size-text.start)
+		lines, err = sieve.File(ctx, io.NewSectionReader(text, text.start, h.stat.Size), h.stat.Size-text.start)
 	}
 	if err != nil {
 		err = failure(name, err)
@@ -45,10 +45,39 @@ func (v View) Read(ctx context.Context, name string, sieve *excerpt.Sieve) (exce
 
 // A text reads a file from its start, unpacked.
 type text struct {
-	io.Reader
+	source  io.Reader
 	file    *os.File
 	start   int64 // past any hole
 	gzipped bool
+	// returns is set if its lines end in a carriage return alone, which is then read as a newline.
+	returns bool
+}
+
+func (t *text) Read(into []byte) (int, error) {
+	length, err := t.source.Read(into)
+	t.endLines(into[:length])
+	return length, err
+}
+
+// ReadAt is for a text that is not packed.
+func (t *text) ReadAt(into []byte, offset int64) (int, error) {
+	length, err := t.file.ReadAt(into, offset)
+	t.endLines(into[:length])
+	return length, err
+}
+
+func (t *text) endLines(read []byte) {
+	for i := 0; t.returns && i < len(read); i++ {
+		if read[i] == '\r' {
+			read[i] = '\n'
+		}
+	}
+}
+
+// endsLinesWithReturns is false of a progress bar, which begins with one, and of a first line that is
+// cut between its return and its newline.
+func endsLinesWithReturns(sample []byte) bool {
+	return bytes.IndexByte(sample, '\n') < 0 && bytes.IndexByte(bytes.TrimRight(sample, "\r"), '\r') > 0
 }
 
 // text refuses what is not text, since redaction would not recognize a secret in it.
@@ -65,7 +94,7 @@ func (h *handle) text() (_ *text, err error) {
 			file.Close()
 		}
 	}()
-	t := &text{Reader: file, file: file}
+	t := &text{source: file, file: file}
 	// A log that was emptied under its writer begins with a hole, which may be gigabytes long.
 	if h.stat.Size > sniffed {
 		if start, err := file.Seek(0, unix.SEEK_DATA); err == nil {
@@ -74,7 +103,7 @@ func (h *handle) text() (_ *text, err error) {
 	}
 	sample, err := t.peek()
 	if t.gzipped = bytes.HasPrefix(sample, []byte("\x1f\x8b")); t.gzipped {
-		if t.Reader, err = gzip.NewReader(t.Reader); err == nil {
+		if t.source, err = gzip.NewReader(t.source); err == nil {
 			sample, err = t.peek()
 		}
 	} else if len(bytes.TrimLeft(sample, "\x00")) == 0 && h.stat.Size > sniffed {
@@ -88,6 +117,7 @@ func (h *handle) text() (_ *text, err error) {
 	if excerpt.Binary(sample) || len(sample) > 0 && len(bytes.Trim(sample, "\x00")) == 0 {
 		return nil, wire.Errorf(wire.Invalid, "%s is not UTF-8 text, plain or gzipped; only such files are read", h.path)
 	}
+	t.returns = endsLinesWithReturns(sample)
 	return t, nil
 }
 
@@ -98,8 +128,8 @@ func isDamagedGzip(err error) bool {
 
 // peek returns the next bytes and leaves them to be read.
 func (t *text) peek() ([]byte, error) {
-	sample, err := io.ReadAll(io.LimitReader(t.Reader, sniffed))
-	t.Reader = io.MultiReader(bytes.NewReader(sample), t.Reader)
+	sample, err := io.ReadAll(io.LimitReader(t.source, sniffed))
+	t.source = io.MultiReader(bytes.NewReader(sample), t.source)
 	return sample, err
 }
 

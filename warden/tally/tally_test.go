@@ -176,6 +176,15 @@ func TestMemoryIsBounded(t *testing.T) {
 	expect(t, count(t, byLine(path, "")), "short×1 \ufffd"+strings.Repeat("é", 254)+"…×1", true)
 }
 
+func TestLinesMayEndInAReturnAlone(t *testing.T) {
+	old := strings.Repeat("a\r", 100_000)
+	path := testbed.Write(t, t.TempDir(), "log", old)
+	first := count(t, byLine(path, ""))
+	expect(t, first, "a×100000", false)
+	testbed.Must(t, os.WriteFile(path, []byte(old+"b\rb\r"), 0o644))
+	expect(t, count(t, byLine(path, first.Next)), "b×2", false)
+}
+
 func TestOlderFilesComeOldestFirst(t *testing.T) {
 	for _, names := range [][]string{
 		{"log.10.gz", "log.9.gz", "log.2.gz", "log.1", "log"},
