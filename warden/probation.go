@@ -31,7 +31,7 @@ func (c *call) checkProbation(job chore.Job) error {
 	if !c.heldBack(job.Chore, c.state.Chores[job.Name]) {
 		return nil
 	} else if job.Origin == chore.OneOff {
-		return c.refuseOnProbation("this command", `To see what it would do, use "aromba run --dry-run". You can also run it yourself over SSH.`)
+		return c.refuseOnProbation("this command", "To see what it would do, put --dry-run before it. You can also run it yourself over SSH.")
 	}
 	what, ways := "the "+string(job.Safety)+" chore "+job.Name, []string{"To see what it would do: /run " + job.String() + " --dry-run"}
 	if job.Safety == manifests.Green {

@@ -14,6 +14,15 @@ func TestACardSaysHowToAskBetter(t *testing.T) {
 	file := testbed.Write(t, folder, "dump", "")
 	testbed.Has(t, p.Chat("/run reads="+folder+" rm "+file), "ask again with touches="+folder+" before", "take a safety step")
 
+	// Before a command the flag is ours, even as a phone writes it. After one, it is the command's.
+	for _, start := range []string{"--dry-run touches=" + folder, "touches=" + folder + " —dry-run"} {
+		testbed.Has(t, p.Chat("/run "+start+" rm "+file), "A dry run", "it removed 1 file")
+	}
+	testbed.Has(t, p.Chat("/run echo a b --dry-run"), "Run this command?", "> a b --dry-run")
+	for _, message := range []string{"/run restart-unit nginx —dry-run", "/run --dry-run restart-unit nginx"} {
+		testbed.Has(t, p.Chat(message), "restart-unit unit=nginx", "A dry run")
+	}
+
 	// A message as an argument waits for the answer to its card, and for nothing else.
 	said := p.Run("yes\n/help\n", "chat", "/run", "touches="+folder, "rm", "-f", file)
 	testbed.Has(t, said, "is done")

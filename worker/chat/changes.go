@@ -47,22 +47,24 @@ func (e exchange) chores(words []string) (string, error) {
 }
 
 func (e exchange) run(words []string) (string, error) {
-	if len(words) == 0 {
+	rest := slices.DeleteFunc(slices.Clone(words), isDryRun)
+	if len(rest) == 0 {
 		return "Send /run and a chore's name; /chores lists them. Or send a command, after the paths that it may change:\n/run touches=/srv/shop/cache rm -r /srv/shop/cache/*", nil
 	}
 	e.message.Working("asking the Warden")
-	name, rest := strings.ToLower(words[0]), words[1:]
-	dryRun := slices.Index(rest, "--dry-run")
-	if dryRun >= 0 {
-		rest = slices.Delete(slices.Clone(rest), dryRun, dryRun+1)
-	}
+	name, rest := strings.ToLower(rest[0]), rest[1:]
 	if len(rest) == 1 && !strings.Contains(rest[0], "=") {
 		rest = []string{e.onlyParameter(name) + rest[0]}
 	}
 	if values, err := wire.Values(rest); err == nil && manifests.CheckName(name) == nil {
-		return propose(e, wire.ProposeChore, wire.ChoreRun{Name: name, Values: values, DryRun: dryRun >= 0})
+		return propose(e, wire.ProposeChore, wire.ChoreRun{Name: name, Values: values, DryRun: slices.ContainsFunc(words, isDryRun)})
 	}
 	return propose(e, wire.ProposeCommand, oneOff(e.rest))
+}
+
+// isDryRun also takes the long dash that phones make of two hyphens.
+func isDryRun(word string) bool {
+	return strings.EqualFold(word, "--dry-run") || strings.EqualFold(word, "—dry-run")
 }
 
 // onlyParameter returns "unit=" for a chore that has only that, and nothing for any other name.
@@ -88,7 +90,10 @@ func oneOff(text string) (ask wire.OneOff) {
 		case "network":
 			ask.Network = strings.EqualFold(value, "yes")
 		default:
-			return ask
+			if !isDryRun(word) {
+				return ask
+			}
+			ask.DryRun = true
 		}
 		ask.Command = strings.TrimSpace(rest)
 	}
