@@ -41,7 +41,7 @@ func TestTheCommand(t *testing.T) {
 	testbed.Must(t, err)
 	testbed.Has(t, shown, "database")
 	testbed.HasNot(t, shown, "\x1b")
-	for _, message := range []string{"/apps Shop restart", "/apps restart shop"} {
+	for _, message := range []string{"/apps Shop restart", "/apps restart shop", "/apps shop start"} {
 		machine.Proposals = nil
 		if _, err := machine.Chat(message); err != nil || len(machine.Proposals) != 1 || machine.Proposals[0].Values["app"] != "shop" {
 			t.Errorf("%s proposed %v, %v", message, machine.Proposals, err)
@@ -49,5 +49,7 @@ func TestTheCommand(t *testing.T) {
 	}
 	if _, err := machine.Chat("/apps shop remove"); err == nil {
 		t.Error("an app's removal was taken for a proposal")
+	} else {
+		testbed.Has(t, err.Error(), "NAME and one of restart")
 	}
 }

@@ -27,10 +27,20 @@ func command(server *sdk.Server, words []string) (any, error) {
 		return list(server, struct{}{})
 	case len(words) == 1:
 		return diagnose(server, oneApp{words[0]})
-	case len(words) == 2 && chores[words[1]] != "":
-		return propose(server, wish{words[0], words[1]})
-	case len(words) == 2:
-		return propose(server, wish{words[1], words[0]})
+	case len(words) == 2 && actionFor(words[1]) != "":
+		return propose(server, wish{words[0], actionFor(words[1])})
+	case len(words) == 2 && actionFor(words[0]) != "":
+		return propose(server, wish{words[1], actionFor(words[0])})
 	}
-	return nil, sdk.Errorf(sdk.ErrInvalid, "write /apps, /apps NAME, or /apps NAME restart")
+	return nil, sdk.Errorf(sdk.ErrInvalid, "write /apps, /apps NAME, or /apps NAME and one of restart, apply and rollback")
+}
+
+// actionFor also takes "start", which the alert for a stopped app advises.
+func actionFor(word string) string {
+	if word == "start" {
+		return "restart"
+	} else if chores[word] == "" {
+		return ""
+	}
+	return word
 }
