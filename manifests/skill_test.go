@@ -69,6 +69,8 @@ var faults = []struct{ text, where, nextStep string }{
 	{`"\u001b[2J" = 1`, `line 4: "\x1b[2J"`, "use one of"},
 	{"[permissions]\nreads = []\nReads = ['/']", "line 6: permissions.Reads", "keep one"},
 	{"[permissions]\nreads = []\nreads = ['/']", "line 6", "write each key once"},
+	{"[permissions]\n[permissions]\nreads = []", "line 5", "under its first heading"},
+	{"[permissions]\rreads = []\r", "line 4", "Unix line endings"},
 	{"[permissions]\nreads = [“/srv”]", "line 5", "straight quotes"},
 	{"[permissions]\nreads = '/srv'", "line 5: permissions.reads", "write a list"},
 	{"[permissions]\nreads = [1]", "line 5: permissions.reads", "text in quotes"},

@@ -42,7 +42,12 @@ func decodeTOML(content []byte, into any) error {
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
 		message := printable(strings.TrimPrefix(malformed.Error(), "toml: "))
-		if !strings.Contains(message, "; ") {
+		switch {
+		case strings.HasPrefix(message, "table ") && strings.HasSuffix(message, " already exists"):
+			message += "; move these lines under its first heading"
+		case strings.Contains(message, "U+000D"):
+			message = "it ends in a carriage return alone; save the file with Unix line endings"
+		case !strings.Contains(message, "; "):
 			message += `; write each key once, like key = "text", with straight quotes and plain spaces`
 		}
 		return fmt.Errorf("line %d: %s", line, message)

@@ -50,6 +50,7 @@ func TestSkillMDAsPeopleSaveIt(t *testing.T) {
 	}
 	for what, text := range map[string]string{
 		"from Windows":  "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"bare returns":  strings.ReplaceAll(clean, "\n", "\r"),
 		"blank lines":   "\n\n" + strings.Replace(clean, "---\nFirst", "--- \n\nFirst", 1) + "\n\n",
 		"folded":        strings.Replace(clean, `Keeps "notes" tidy`, ">\n  Keeps\n  \"notes\" tidy", 1),
 		"short version": strings.Replace(clean, "1.2.0", "1.2", 1),
