@@ -88,7 +88,7 @@ func Tool[Input, Result any](name, summary string, run func(*Server, Input) (Res
 		}})
 }
 
-// Chat describes a slash command.
+// Chat describes a slash command. "go doc aromba/sdk/abi.Command" shows its fields.
 type Chat = abi.Command
 
 // Command offers run in the chat, where it needs no model. It gets the words typed after the

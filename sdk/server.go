@@ -8,7 +8,7 @@ import (
 	"aromba/sdk/abi"
 )
 
-// The arguments and replies of a [Server]'s methods.
+// The arguments and replies of a [Server]'s methods. For the fields of one: "go doc aromba/sdk/abi.Filter".
 type (
 	Filter  = abi.Filter
 	Search  = abi.Search
