@@ -27,14 +27,18 @@ func (h appHost) refuses(script string, words ...string) {
 	}
 }
 
+func (h appHost) writeTheAppsPagesFolders() {
+	h.writeTelling("/srv/shop", "shop")
+	h.writeTelling("/srv/git/blog", "one")
+	h.Shell(`cd /srv/git/blog; commit() { git add .; git -c user.name=A -c user.email=a@a.test commit -qm "$1"; }
+git init -qb main; commit one; git checkout -qb next; echo two > word; commit two; git tag v2; git checkout -q main`)
+}
+
 func TestSystemTheAppsPageIsTrue(t *testing.T) {
 	t.Parallel()
 	host := bootAppHost(t)
 	host.openAuthority("shop.example.com", "www.example.com")
-	host.writeTelling("/srv/shop", "shop")
-	host.writeTelling("/srv/git/blog", "one")
-	host.Shell(`cd /srv/git/blog; commit() { git add .; git -c user.name=A -c user.email=a@a.test commit -qm "$1"; }
-git init -qb main; commit one; git checkout -qb next; echo two > word; commit two; git tag v2; git checkout -q main`)
+	host.writeTheAppsPagesFolders()
 	const get = "curl -sSL --cacert /srv/authority.crt "
 	// After each block of commands, a visit and what the two must have printed.
 	outcomes := [][]string{

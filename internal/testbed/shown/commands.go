@@ -102,25 +102,13 @@ func (s Sample) uses(t testing.TB, program string) (all [][]string) {
 var open = regexp.MustCompile(` (\[|\.\.\.|…|%[sv\[]|\{\{|\S+\||[|<>&]).*`)
 
 func (s Sample) calls(t testing.TB) (calls [][]string) {
-	script := s.Text
-	switch s.Language {
-	case "", "ini":
+	if s.Language == "" || s.Language == "ini" {
 		for line := range strings.Lines(s.Text) {
 			calls = append(calls, strings.Fields(open.ReplaceAllString(line, "")))
 		}
 		return calls
-	case "console":
-		script = strings.Join(regexp.MustCompile(`(?m)^\$ (.*\\\n)*.*`).FindAllString(s.Text, -1), "\n")
-		script = strings.ReplaceAll("\n"+script, "\n$ ", "\n")
-	case "sh":
-	default:
-		return nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), s.Where)
-	if err != nil {
-		t.Error(err)
-		return nil
-	}
+	script, file := s.shell(t)
 	for node := range syntax.Preorder(file) {
 		if call, ok := node.(*syntax.CallExpr); ok {
 			var words []string
@@ -131,4 +119,34 @@ func (s Sample) calls(t testing.TB) (calls [][]string) {
 		}
 	}
 	return calls
+}
+
+// Lines returns a block's lines of shell, without their comments.
+func (s Sample) Lines(t testing.TB) (lines []string) {
+	script, file := s.shell(t)
+	for _, statement := range file.Stmts {
+		lines = append(lines, script[statement.Pos().Offset():statement.End().Offset()])
+	}
+	return lines
+}
+
+// Runs reports whether a line of shell runs a program.
+func Runs(t testing.TB, line, program string) bool {
+	return len(Sample{Language: "sh", Text: line}.uses(t, program)) > 0
+}
+
+// shell parses what a block has for a shell, which for most languages is nothing.
+func (s Sample) shell(t testing.TB) (script string, file *syntax.File) {
+	switch s.Language {
+	case "sh":
+		script = s.Text
+	case "console":
+		script = strings.Join(regexp.MustCompile(`(?m)^\$ (.*\\\n)*.*`).FindAllString(s.Text, -1), "\n")
+		script = strings.ReplaceAll("\n"+script, "\n$ ", "\n")
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), s.Where)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return script, file
 }

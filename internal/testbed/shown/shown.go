@@ -21,6 +21,12 @@ type Sample struct {
 	Use string
 }
 
+// Page returns the file that a sample is in.
+func (s Sample) Page() string {
+	page, _, _ := strings.Cut(s.Where, ":")
+	return page
+}
+
 var (
 	fenced = regexp.MustCompile("(?ms)^ *```(\\w*) ?(.*?)\n(.*?)^ *```$|`([^`]+)`")
 	quoted = regexp.MustCompile(`\\?"(aromba(?:-\w+)? [^"\\\n';*]+)\\?"`)
