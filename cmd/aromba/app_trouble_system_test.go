@@ -19,7 +19,7 @@ func TestSystemAppsInTrouble(t *testing.T) {
 	for name, test := range map[string]func(appHost){
 		"interrupted": appHost.endsAtCtrlC, "upload": appHost.finishesAnUpload, "worker": appHost.putsAWorkerBack,
 		"secrets": appHost.hidesFormerSecrets, "rollback": appHost.givesNothingBack, "advice": appHost.saysTheNextStep,
-		"long domain": appHost.servesALongDomain,
+		"long domain": appHost.servesALongDomain, "dropped domain": appHost.namesADroppedDomain,
 	} {
 		t.Run(name, func(t *testing.T) { test(host.For(t)) })
 	}
@@ -34,6 +34,15 @@ func (h appHost) servesALongDomain() {
 	testbed.Has(h.t, advised, "server_names_hash_bucket_size")
 	h.Run("", "sed", "-i", "/^http {/a "+advised, "/etc/nginx/nginx.conf")
 	h.mustApply("long", manifest)
+}
+
+func (h appHost) namesADroppedDomain() {
+	const site = "workdir = '/srv/moved'\nroutes = [{path = '/', static = 'public'}]\n"
+	h.Write("/srv/moved/public/index.html", "moved")
+	said, _ := h.tryApply("moved", site+"domains = ['old.test', 'new.test']")
+	testbed.HasNot(h.t, said, "no longer")
+	said, _ = h.tryApply("moved", site+"domains = ['new.test']")
+	testbed.Has(h.t, said, "no longer served at old.test, which")
 }
 
 func (h appHost) endsAtCtrlC() {

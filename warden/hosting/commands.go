@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"aromba/internal/wire"
@@ -155,8 +156,12 @@ func (w *work) withdraw() error {
 
 // bringIn is change for a version that serves. It returns what to tell the owner.
 func (w *work) bringIn(next apps.Version, restart bool) (string, error) {
+	dropped := slices.DeleteFunc(slices.Clone(w.Current.App.Domains), func(domain string) bool { return slices.Contains(next.App.Domains, domain) })
 	if err := w.change(next, restart); err != nil {
 		return "", err
+	}
+	if len(dropped) > 0 {
+		w.note("It is no longer served at %s, which this version's domains leave out.", strings.Join(dropped, " or "))
 	}
 	w.notes = append(w.notes, advice(w.Current)...)
 	said := fmt.Sprintf("%s is running version %d", w.name, w.Current.Number)
