@@ -131,6 +131,15 @@ func TestADiskThatHoversIsOneStillAlert(t *testing.T) {
 	}
 }
 
+func TestOneOfManyFilesIsNoCulprit(t *testing.T) {
+	for bytes, want := range map[int64]bool{15: false, 150: true} {
+		tree := sdk.Tree{Size: sdk.Size{Path: "/var/log", Bytes: 200}, BiggestFiles: []sdk.Size{{Path: "/var/log/shop.log", Bytes: bytes}}}
+		if part, found := biggestPart(tree); found != want {
+			t.Errorf("%v of 200 bytes: named is %v", part, found)
+		}
+	}
+}
+
 func TestAFullDiskNamesItsCulpritAndTheBestFix(t *testing.T) {
 	v := newVigil(t, "disk_space")
 	v.Filesystems(diskAt("/", 93), diskAt("/tmp", 10))

@@ -94,15 +94,16 @@ func (h *spaceHunt) tooManyFiles(f filesystem) string {
 	return text
 }
 
-// biggestPart prefers a file to a folder of which it is most.
+// biggestPart prefers a file to a folder of which it is most. One of many files at the top is no culprit.
 func biggestPart(tree sdk.Tree) (part sdk.Size, found bool) {
+	part = tree.Size
 	if folders := shares(tree); len(folders) > 0 {
 		part = folders[0].Size
 	}
 	if files := tree.BiggestFiles; len(files) > 0 && files[0].Bytes > part.Bytes/2 {
 		part = files[0]
 	}
-	return part, part.Bytes > tree.Bytes/notable
+	return part, part != tree.Size && part.Bytes > tree.Bytes/notable
 }
 
 // measure touches no other filesystem, which could hang.
