@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -55,14 +56,29 @@ func TestRustReadsJSONAsGoDoes(t *testing.T) {
 			texts = append(texts, damaged(t, whole))
 		}
 		for _, text := range texts {
-			reply := s.call(withText("parse", text))
-			if valid := json.Valid([]byte(text)); valid != (reply.Error == nil) {
-				t.Fatalf("%q: Go says valid is %v, and Rust answered %s, %v", text, valid, reply.Data, reply.Error)
-			} else if valid {
-				wantSame(t, text, json.RawMessage("["+text+"]"), reply.Data)
-			}
+			s.readsAsGoDoes(text)
 		}
 	})
+}
+
+func FuzzRustReadsJSONAsGoDoes(f *testing.F) {
+	s := inRust.speaker(f)
+	f.Add(`{"a": [1, -0.5e+3, true, false, null], "\u00e9\ud83d\ude00\n": {"": "\ud800 日"}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		s.fatal = t
+		if utf8.ValidString(text) && strings.Count(text, "[")+strings.Count(text, "{") <= 128 {
+			s.readsAsGoDoes(text)
+		}
+	})
+}
+
+func (s *speaker) readsAsGoDoes(text string) {
+	reply := s.call(withText("parse", text))
+	if valid := json.Valid([]byte(text)); valid != (reply.Error == nil) {
+		s.Fatalf("%q: Go says valid is %v, and Rust answered %s, %v", text, valid, reply.Data, reply.Error)
+	} else if valid {
+		wantSame(s.fatal, text, json.RawMessage("["+text+"]"), reply.Data)
+	}
 }
 
 func TestRustRefusesDeepJSON(t *testing.T) {
