@@ -16,7 +16,7 @@ SYSTEM_NEEDS = debootstrap:debootstrap qemu-system-x86_64:qemu-system-x86 nsente
 CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/aromba
 CRATES = sdk/rust examples/failed-logins host/testdata/conformance/rust
 test-rust lint-rust: export CARGO_TARGET_DIR = $(CACHE)/cargo$(CURDIR)
-test test-race test-system test-rust lint-rust bench: export PATH := $(CACHE)/rust/bin:$(PATH)
+test test-race test-system test-rust lint-rust fuzz bench: export PATH := $(CACHE)/rust/bin:$(PATH)
 
 .PHONY: build programs run test test-limits test-race test-rust test-c lint-rust test-system soak fuzz eval bench install dist clean
 
