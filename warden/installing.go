@@ -126,7 +126,7 @@ func (c *call) admit(a *arrival, wider bool) (wire.Card, error) {
 	} else if more := a.Manifest.Beyond(a.Caged(), old.Manifest, old.Caged(), skills.Lands); len(more) == 0 {
 		return c.switchTo(a)
 	} else if !wider {
-		text.Say("Refused: %s %s asks for more than %s, which goes on running.", name, a.copy.Version, a.over.Version)
+		text.Say("Refused: %s %s asks for more than the installed %s, which goes on running.", name, a.copy.Version, a.over.Version)
 		sayRights(&text, "What is new:", more)
 		text.Say("If you agree to that, run the same command with --wider.")
 		return refusal("%s", &text), c.announce(wire.JournalLine{Actor: c.line.Actor, Action: c.line.Action, Subject: c.line.Subject,

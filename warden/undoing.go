@@ -151,7 +151,7 @@ func (c *call) proposeUndo(ask wire.RunNumber) (wire.Step, error) {
 	case len(runs) == 0 && ask.Run != 0:
 		return wire.Step{}, noSuchRun(ask.Run)
 	case len(runs) == 0:
-		return wire.Step{}, wire.Errorf(wire.Missing, "there is no run to undo")
+		return wire.Step{}, wire.Errorf(wire.Missing, "there is no run to undo; only one that saved files can be, for 7 days")
 	}
 	run := runs[len(runs)-1]
 	c.line.Subject = fmt.Sprint("run ", run.Number)

@@ -86,6 +86,9 @@ func lastScan(t *testing.T, machine *sdktest.Machine) (scan sdk.Scan) {
 
 func TestFindingTheLog(t *testing.T) {
 	machine := &sdktest.Machine{Settings: map[string][]string{"folders": {"/srv/logs"}}}
+	if _, err := machine.Chat("/traffic 1,5h /var/log/v.log"); !errors.Is(err, sdk.ErrInvalid) || !strings.Contains(err.Error(), `"1,5h"`) {
+		t.Errorf("the odd word is not named: %v", err)
+	}
 	if _, err := machine.Chat("/traffic"); !errors.Is(err, sdk.ErrMissing) || !strings.Contains(err.Error(), "give its path") {
 		t.Errorf("with no log: got %v", err)
 	}

@@ -102,8 +102,12 @@ func trafficCommand(server *sdk.Server, words []string) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	if extra = append(secondFields, extra...); len(extra) > 0 {
-		return report{}, sdk.Errorf(sdk.ErrInvalid, "%q is a word too many; write it like /traffic address 5xx 1h", phrase.Cut(extra[0], 40))
+	const advice = "write it like /traffic address 5xx 1h"
+	if len(secondFields) > 0 {
+		return report{}, sdk.Errorf(sdk.ErrInvalid, "%q is a word too many; %s", secondFields[0], advice)
+	} else if len(extra) > 0 {
+		return report{}, sdk.Errorf(sdk.ErrInvalid, "neither %q nor %q is a time, a status or a field, and only one can be the log; %s",
+			phrase.Cut(input.Path, 40), phrase.Cut(extra[0], 40), advice)
 	}
 	return top(server, input)
 }

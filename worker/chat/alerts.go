@@ -62,7 +62,7 @@ func (e exchange) fix(number int64, _ string) (string, error) {
 	case alert.Over:
 		return fmt.Sprintf("Alert %d is over, so there is nothing to fix.", number), nil
 	case alert.Fix == nil:
-		return fmt.Sprintf("Alert %d has no ready fix. /explain %[1]d tells more.", number), nil
+		return fmt.Sprintf("Alert %d has no ready fix. /explain %[1]d tells more. For a command of your own, with Undo: /run touches=FOLDER COMMAND", number), nil
 	}
 	e.message.Working("asking the Warden")
 	return propose(e, wire.ProposeChore, wire.ChoreRun{Name: alert.Fix.Chore, Values: alert.Fix.Values})
