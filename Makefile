@@ -41,14 +41,12 @@ test-limits: build
 	go test -count=1 -exec 'prlimit --data=1073741824 --cpu=120' -run '^TestEdges' $$(grep -rl --include='*_test.go' '^func TestEdges' . | xargs dirname | sort -u)
 
 # Both kinds of test under the race detector, as are the programs that keep running. It needs the C library, so that is linked in.
-# Watching wazero's compiler as well would take most of the time.
-RACE = -race -trimpath -tags netgo,osusergo $(patsubst %,-gcflags=github.com/tetratelabs/wazero/internal/engine/wazevo/%=-race=false,frontend ssa backend/... wazevoapi)
 test-race: build
 	@.ci/install $(TEST_NEEDS) gcc:gcc libc6-dev
 	@rm -rf $(BIN)-race && cp -a $(BIN) $(BIN)-race
-	CGO_ENABLED=1 go build $(RACE) -ldflags='-s -linkmode=external -extldflags=-static' -o $(BIN)-race/ \
+	CGO_ENABLED=1 go build -race -trimpath -tags netgo,osusergo -ldflags='-s -linkmode=external -extldflags=-static' -o $(BIN)-race/ \
 		./cmd/aromba-warden ./cmd/aromba-worker ./cmd/aromba-relay ./cmd/aromba-dashboard
-	AROMBA_BIN=$(AROMBA_BIN)-race CGO_ENABLED=1 go test $(RACE) -vet=off -count=1 -timeout 40m ./...
+	AROMBA_BIN=$(AROMBA_BIN)-race CGO_ENABLED=1 go test -race -trimpath -tags netgo,osusergo -vet=off -count=1 -timeout 40m ./...
 
 # Where Rust or C cannot be had, these say how to get it. Only CI then fails.
 test-rust:
