@@ -2,6 +2,7 @@ package cage
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -40,40 +41,61 @@ type sandbox struct {
 	socket  *os.File
 	// errors is nil if they join the output.
 	output, errors *os.File
+	// lifeline is a pipe that this process alone holds. See tie.
+	lifeline [2]*os.File
 }
 
 // kill ends a cage that is being built. Its first process may not be tied to bubblewrap's life yet,
 // but it is then still in that one's group, or will give up when its socket ends.
-func (s sandbox) kill() {
+func (s *sandbox) kill() {
 	unix.Kill(-s.command.Process.Pid, unix.SIGKILL)
 	if socket, err := s.socket.SyscallConn(); err == nil {
 		socket.Control(func(fd uintptr) { unix.Shutdown(int(fd), unix.SHUT_RDWR) })
 	}
 }
 
-func (s sandbox) wait() (status int) {
+// tie has the kernel kill the sandbox's process group if this process dies. The cage goes too,
+// since its first process is tied to bubblewrap. Until then, the shim gives up when its socket ends.
+//
+// A parent-death signal cannot do this. It misses a bare run's children, and a bubblewrap that is
+// killed just after it forks leaves its child waiting for ever.
+func (s *sandbox) tie() (err error) {
+	if s.lifeline[0], s.lifeline[1], err = os.Pipe(); err != nil {
+		return err
+	}
+	// Whichever end is closed first signals the owner of the other.
+	for _, end := range s.lifeline {
+		_, owned := unix.FcntlInt(end.Fd(), unix.F_SETOWN, -s.command.Process.Pid)
+		_, chosen := unix.FcntlInt(end.Fd(), unix.F_SETSIG, int(unix.SIGKILL))
+		_, armed := unix.FcntlInt(end.Fd(), unix.F_SETFL, unix.O_ASYNC)
+		err = errors.Join(err, owned, chosen, armed)
+	}
+	return err
+}
+
+func (s *sandbox) wait() (status int) {
 	s.command.Wait()
 	return s.command.ProcessState.ExitCode()
 }
 
-func (s sandbox) close() {
-	s.socket.Close()
-	s.output.Close()
-	s.errors.Close()
+func (s *sandbox) close() {
+	for _, file := range []*os.File{s.socket, s.output, s.errors, s.lifeline[0], s.lifeline[1]} {
+		file.Close()
+	}
 }
 
-func (c Cage) start() (sandbox, error) {
+func (c Cage) start() (*sandbox, error) {
 	shim, err := os.Open(c.Shim)
 	if err != nil {
-		return sandbox{}, err
+		return nil, err
 	}
 	defer shim.Close()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return sandbox{}, err
+		return nil, err
 	}
 	words := KeepingProfile(bubblewrap)
-	s := sandbox{command: exec.Command(words[0], words[1:]...), socket: os.NewFile(uintptr(pair[0]), "socket")}
+	s := &sandbox{command: exec.Command(words[0], words[1:]...), socket: os.NewFile(uintptr(pair[0]), "socket")}
 	if c.Bare {
 		s.command = bareCommand()
 	}
@@ -89,7 +111,7 @@ func (c Cage) start() (sandbox, error) {
 	}
 	command := s.command
 	command.Dir, command.Env, command.Stdout, command.Stderr = "/", []string{}, input, complaints
-	command.SysProcAttr = &unix.SysProcAttr{Setsid: true, Pdeathsig: unix.SIGKILL}
+	command.SysProcAttr = &unix.SysProcAttr{Setsid: true}
 	command.ExtraFiles = []*os.File{theirs, shim}
 	if !c.Bare {
 		command.Args = append(command.Args, c.arguments(func(file *os.File) string {
@@ -109,7 +131,7 @@ func (c Cage) start() (sandbox, error) {
 // arguments lays out the cage. pass hands a file to bubblewrap, and returns its number there.
 func (c Cage) arguments(pass func(*os.File) string) []string {
 	// The shim needs capabilities to finish the mounts, and gives them up before the chore starts.
-	words := []string{"--cap-add", "ALL", "--unshare-pid", "--as-pid-1", "--unshare-ipc", "--unshare-uts", "--new-session", "--die-with-parent"}
+	words := []string{"--cap-add", "ALL", "--unshare-pid", "--as-pid-1", "--unshare-ipc", "--unshare-uts", "--new-session"}
 	add := func(more ...string) { words = append(words, more...) }
 	if os.Geteuid() != 0 {
 		add("--unshare-user")

@@ -204,7 +204,6 @@ func (c Cage) Run(ctx context.Context) (report Report, err error) {
 	go func() {
 		defer close(done)
 		// The recorder's thread has a umask and capabilities of its own, so it is never reused.
-		// The cage is killed if this thread ends, and so if the Warden does.
 		runtime.LockOSThread()
 		if err = unix.Unshare(unix.CLONE_FS); err == nil {
 			report, err = c.run(ctx)

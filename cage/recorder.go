@@ -61,7 +61,7 @@ type stopped struct {
 func (s stopped) Error() string { return string(s.Stop) }
 
 // attach sends the shim its plan, takes over from it, and lets the chore begin.
-func (r *recorder) attach(sandbox sandbox) error {
+func (r *recorder) attach(sandbox *sandbox) error {
 	hidden, err := r.Hidden()
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (r *recorder) attach(sandbox sandbox) error {
 	}
 	// Since Linux 6.6, chore and recorder can take turns on one core, which is much faster.
 	unix.Syscall(unix.SYS_IOCTL, r.listener.Fd(), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	if err := errors.Join(r.findMounts(), dropNetworkPowers()); err != nil {
+	if err := errors.Join(sandbox.tie(), r.findMounts(), dropNetworkPowers()); err != nil {
 		return err
 	}
 	_, err = sandbox.socket.Write([]byte{0})

@@ -106,6 +106,7 @@ func TestSystemSoak(t *testing.T) {
 	s.live(3, 2*fifth, troubles)
 	s.comeToRest()
 	s.checkFlat(before)
+	s.await("no process of a cage is left", func() bool { return len(testbed.Naming("bwrap", s.tree)) == 0 })
 	s.checkLedger()
 }
 

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -151,14 +152,26 @@ func (i *Instance) child(wanted string) int {
 }
 
 // Children returns the ids of a process's children.
-func Children(parent int) (children []int) {
-	processes, _ := filepath.Glob("/proc/[0-9]*")
-	for _, process := range processes {
-		if id, _ := strconv.Atoi(filepath.Base(process)); ProcessField(id, "status", "PPid") == strconv.Itoa(parent) {
-			children = append(children, id)
+func Children(parent int) []int {
+	return processes(func(id int) bool { return ProcessField(id, "status", "PPid") == strconv.Itoa(parent) })
+}
+
+// Naming returns the ids of the processes whose command lines hold all these texts.
+func Naming(texts ...string) []int {
+	return processes(func(id int) bool {
+		line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
+		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(string(line), text) })
+	})
+}
+
+func processes(isWanted func(id int) bool) (ids []int) {
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		if id, _ := strconv.Atoi(filepath.Base(folder)); isWanted(id) {
+			ids = append(ids, id)
 		}
 	}
-	return children
+	return ids
 }
 
 // ProcessField returns the first word after "name:" in one of a process's files in /proc.
