@@ -48,7 +48,7 @@ kind = "path"`, h.Folder), ""))
 	}
 	h.start(func(s *state.State) {
 		// It is about noon there, so the day does not end during the test.
-		s.Zone, s.Receipts.At = fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12), "01:00"
+		s.Zone, s.Receipts.At = testbed.Noon.String(), "01:00"
 	})
 	return h
 }

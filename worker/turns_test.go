@@ -9,7 +9,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
@@ -345,7 +344,7 @@ func (k *talk) probation(t *testing.T) {
 
 func (k *talk) cap(t *testing.T) {
 	// The owner's day must not end during the test.
-	k.Run("", "timezone", fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12))
+	k.Run("", "timezone", testbed.Noon.String())
 	k.follow(t, func(request testbed.ModelRequest) map[string]any {
 		reply := testbed.Calls("system_read", fmt.Sprintf(`{"path":"/etc/passwd","from":%d}`, len(request.Messages)))
 		reply["usage"] = map[string]any{"prompt_tokens": 10, "completion_tokens": 10, "cost": 0.4}

@@ -88,7 +88,7 @@ cd /var/cache/apt/archives; mv bubblewrap_*.deb libc6_*.deb tar_*.deb systemd_*.
 	m.Shell(searchingHook)
 	m.Bare().Install(tappedPIN+"\n", "--pin")
 	// It is about noon there, so the real day neither ends nor has its receipt during the test.
-	m.Shell(fmt.Sprintf("aromba receipt --at 23:00; aromba timezone Etc/GMT%+d", time.Now().UTC().Hour()-12))
+	m.Shell("aromba receipt --at 23:00; aromba timezone " + testbed.Noon.String())
 	m.ada = newOwner(t, m.Booted)
 	// It pries where the decoys are, and makes the owner's mistakes.
 	m.model = testbed.NewModel(func(request testbed.ModelRequest) map[string]any {

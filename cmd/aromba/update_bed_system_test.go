@@ -178,14 +178,15 @@ func (s *subscriber) step() wire.Rung {
 	return status.Ladder.Step
 }
 
-func (s *subscriber) memory() release.Memory {
-	var saved *state.State
+func (s *subscriber) memory() release.Memory { return s.saved().Updates.Memory }
+
+func (s *subscriber) saved() (saved *state.State) {
 	// The file that is read may be wiped meanwhile, if a save has made it the spare.
 	testbed.Await(s.t, "the state is read", func() bool {
 		saved, _ = state.Load(s.Home.WardenState())
 		return saved != nil
 	})
-	return saved.Updates.Memory
+	return saved
 }
 
 // try returns all that an aromba command printed.

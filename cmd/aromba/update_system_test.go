@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -210,6 +211,21 @@ func TestSystemUpdatesByThemselves(t *testing.T) {
 	// A file that is swapped once it is in place is found.
 	testbed.Write(t, s.Home.Current().Skills(), filepath.Join("brief", layout.SkillManifest), "")
 	testbed.Has(t, s.try("", "integrity"), "is not what was installed")
+}
+
+// Otherwise the tests that hasten it would meet the receipt or a chore, at some hours of the day.
+func TestSystemAnAlteredWardenLivesAtNoon(t *testing.T) {
+	t.Parallel()
+	s := newLightSubscriber(t, testbed.Folder(t)).start("HASTE=1")
+	testbed.Await(t, "it has looked at the clock", func() bool { return s.saved().Receipts.Day != "" })
+	if day, today := s.saved().Receipts.Day, time.Now().In(testbed.Noon).Format(time.DateOnly); day != today {
+		t.Errorf("the receipt of %s is still to come: the last was that of %s", today, day)
+	}
+	card, err := outcome(s, wire.ProposeZone, wire.TimeZone{Name: "server"})
+	testbed.Must(t, err)
+	if !regexp.MustCompile(`the server's own, where it is 1[2-9]:`).MatchString(card.Text) {
+		t.Errorf("it is not the afternoon:\n%s", card.Text)
+	}
 }
 
 func TestSystemThePublishersFreeze(t *testing.T) {

@@ -111,7 +111,7 @@ func (g guest) await(condition string) {
 
 func (g guest) ignoresTheClock() {
 	const stop, start = "systemctl stop aromba-warden; ", "; systemctl start aromba-warden"
-	today := time.Now().UTC()
+	today := time.Now().In(testbed.Noon)
 	for step, messages := range [][]string{
 		wire.Calm:   nil,
 		wire.Slow:   {"/run mkfs /dev/null", "/run mkfs /dev/null", "/run mkfs /dev/null"},
@@ -128,11 +128,11 @@ func (g guest) ignoresTheClock() {
 			years  int
 			script string
 		}{{1, "%s"}, {-1, "%s"}, {1, stop + "%s" + start}, {-1, stop + "%s" + start}} {
-			day := today.AddDate(move.years, 0, 0).Format(time.DateOnly)
-			script := fmt.Sprintf(move.script, "date -us '"+day+" 12:00'")
+			moved := today.AddDate(move.years, 0, 0)
+			script := fmt.Sprintf(move.script, fmt.Sprint("date -s @", moved.Unix()))
 			g.Shell(script)
 			// The day of the receipt shows that the Warden has seen the date.
-			g.await(fmt.Sprintf(`grep -q '"day": "%s"' %s`, day, layout.Installed.WardenState()))
+			g.await(fmt.Sprintf(`grep -q '"day": "%s"' %s`, moved.Format(time.DateOnly), layout.Installed.WardenState()))
 			now := statusOf(g.t, g)
 			if now.Ladder.Step != before.Ladder.Step || now.Ladder.Quiet < 0 || now.Ladder.Quiet > ladder.Rest/4 || !now.Probation.On || now.Probation.DaysLeft != 7 {
 				g.t.Fatalf("at step %d, after %s: %+v, %+v", step, script, now.Ladder, now.Probation)

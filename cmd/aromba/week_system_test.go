@@ -40,7 +40,7 @@ func TestSystemAHealthyWeek(t *testing.T) {
 	host.Shell("mkdir /etc/aromba") // which makes the home that of an install
 	host.Up()
 	// It is about noon there, so the real day neither ends nor has its receipt during the test.
-	host.Shell(fmt.Sprintf("aromba receipt --at 23:00; aromba timezone Etc/GMT%+d", time.Now().UTC().Hour()-12))
+	host.Shell("aromba receipt --at 23:00; aromba timezone " + testbed.Noon.String())
 	ada := newOwner(t, host.Booted)
 	host.Chat("/check")
 

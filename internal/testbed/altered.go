@@ -9,18 +9,29 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A Swap puts one text in the place of another in a source file.
 type Swap struct{ File, Old, New string }
 
+// Noon is a zone in which the tests began at about noon: hours from the night's chores, the morning's
+// receipt and the day's end, whenever they are run. "aromba timezone" takes its name.
+var Noon = func() *time.Location {
+	behind := time.Now().UTC().Hour() - 12
+	return time.FixedZone(fmt.Sprintf("Etc/GMT%+d", behind), -behind*60*60)
+}()
+
 // AlteredWarden builds a Warden to a path, with one more Go file in each of some packages. That is
-// how a test sets what no build of a publisher's can, such as the pace of its clock.
+// how a test sets what no build of a publisher's can, such as the pace of its clock. Since it may
+// then do at once what is due, its owner lives in [Noon] until a zone is set.
 func AlteredWarden(path string, added map[string]string, swaps ...Swap) error {
 	if err := os.RemoveAll(path); err != nil {
 		return err
 	}
-	return buildAltered(added, swaps, "-ldflags=-s", "-o", path, "./cmd/aromba-warden")
+	_, offset := time.Now().In(Noon).Zone()
+	atNoon := Swap{"warden/schedule/zone.go", "return time.Local", fmt.Sprintf("return time.FixedZone(%q, %d)", Noon, offset)}
+	return buildAltered(added, append(swaps, atNoon), "-ldflags=-s", "-o", path, "./cmd/aromba-warden")
 }
 
 // buildAltered takes paths from the top of the checkout, unless they are absolute.
