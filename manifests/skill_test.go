@@ -41,6 +41,7 @@ func TestExampleInEverySpelling(t *testing.T) {
 	for name, changes := range map[string][]string{
 		"as it is":       nil,
 		"Windows":        {"\n", "\r\n", "# skill", "\ufeff# skill"},
+		"bare returns":   {"\n", "\r"},
 		"keys":           {"[permissions]", "[Permissions]", "reads", "READS", "name =", "Name ="},
 		"values":         {"api.example", "API.Example", `"path"`, `"Path"`},
 		"loose paths":    {"/var/log/nginx", " /var//log/./nginx/", "systemctl status", "systemctl  status "},
@@ -70,7 +71,7 @@ var faults = []struct{ text, where, nextStep string }{
 	{"[permissions]\nreads = []\nReads = ['/']", "line 6: permissions.Reads", "keep one"},
 	{"[permissions]\nreads = []\nreads = ['/']", "line 6", "write each key once"},
 	{"[permissions]\n[permissions]\nreads = []", "line 5", "under its first heading"},
-	{"[permissions]\rreads = []\r", "line 4", "Unix line endings"},
+	{"[permissions]\rreads = '/srv'\r", "line 5: permissions.reads", "write a list"},
 	{"[permissions]\nreads = [“/srv”]", "line 5", "straight quotes"},
 	{"[permissions]\nreads = '/srv'", "line 5: permissions.reads", "write a list"},
 	{"[permissions]\nreads = [1]", "line 5: permissions.reads", "text in quotes"},

@@ -14,8 +14,15 @@ import (
 // MaxSize is the size of the largest manifest, and of any other file that a person writes for Aromba.
 const MaxSize = 64 << 10
 
-// Text returns such a file as [Tidy] does. It refuses one that is too large, or is not text.
+// Text returns such a file as [Tidy] does, and takes a carriage return alone for a line's end too.
+// It refuses one that is too large, or is not text.
 func Text(content []byte) (string, error) {
+	text, err := shellText(content)
+	return strings.ReplaceAll(text, "\r", "\n"), err
+}
+
+// shellText is Text for a script, in which a carriage return alone is a character like any other.
+func shellText(content []byte) (string, error) {
 	text := string(content)
 	if len(text) > MaxSize {
 		return "", fmt.Errorf("it is over the limit of %d KiB; shorten it", MaxSize>>10)

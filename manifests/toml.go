@@ -45,8 +45,6 @@ func decodeTOML(content []byte, into any) error {
 		switch {
 		case strings.HasPrefix(message, "table ") && strings.HasSuffix(message, " already exists"):
 			message += "; move these lines under its first heading"
-		case strings.Contains(message, "U+000D"):
-			message = "it ends in a carriage return alone; save the file with Unix line endings"
 		case !strings.Contains(message, "; "):
 			message += `; write each key once, like key = "text", with straight quotes and plain spaces`
 		}
@@ -113,7 +111,8 @@ func entriesOf(content []byte) (entries []entry) {
 	}
 	var table []string
 	lengths := map[string]int{}
-	for parser.Reset(Tidy(content)); parser.NextExpression() && len(table) < maxDepth; {
+	text, _ := Text(content)
+	for parser.Reset([]byte(text)); parser.NextExpression() && len(table) < maxDepth; {
 		if node := parser.Expression(); node.Kind == unstable.KeyValue {
 			add(table, node, 0)
 		} else {

@@ -27,6 +27,7 @@ import (
 	"aromba/warden/chore"
 	"aromba/warden/decoys"
 	"aromba/warden/decoys/lookout"
+	"aromba/warden/hosting"
 	"aromba/warden/packages"
 	"aromba/warden/phone"
 	"aromba/warden/skills"
@@ -195,6 +196,10 @@ func TestEdgesOfWhatIsKept(t *testing.T) {
 		c.from = root
 		return edge.Of(c.proposeApp(wire.ChoreRun{Name: string(wire.ApplyApp), Values: map[string]string{"app": "shop"}}))
 	})
+	testbed.Write(t, "/", w.home.AppManifest("shop"), "name = 'shop'\n# a remark\rcommand = 'a'\n")
+	plan, err := w.apps.Plan(hosting.Job{Context: t.Context()}, "shop")
+	testbed.Must(t, err)
+	testbed.Has(t, plan.Edits, "\n+command = 'a'")
 	edge.Try(t, 1, "did not get its turn", func(notes int) error {
 		if notes > 1 {
 			done, err := w.scripts.Take(t.Context(), []string{"/" + wire.VoiceSkill}, func() {})

@@ -1,6 +1,7 @@
 package author
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -154,8 +155,8 @@ func (s Source) LeftOut(built *Built) (paths []string) {
 // Renumber gives the skill's files another version, and leaves its folder as it is.
 func (b *Built) Renumber(version string) (packages.Files, error) {
 	var manifest map[string]any
-	err := toml.Unmarshal(manifests.Tidy(b.Files[layout.SkillManifest]), &manifest)
-	if err != nil {
+	text, err := manifests.Text(b.Files[layout.SkillManifest])
+	if err = cmp.Or(err, toml.Unmarshal([]byte(text), &manifest)); err != nil {
 		return nil, err
 	}
 	maps.DeleteFunc(manifest, func(key string, _ any) bool { return strings.EqualFold(key, "version") })

@@ -53,8 +53,7 @@ func convertSkillMD(content []byte, folderName string) (packages.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	// In Markdown and in YAML, a carriage return alone ends a line.
-	parts := frontMatter.FindStringSubmatch(strings.ReplaceAll(text, "\r", "\n"))
+	parts := frontMatter.FindStringSubmatch(text)
 	if parts == nil {
 		return nil, errors.New("it does not open with its name and description between two lines of ---; add those")
 	} else if len(parts[1]) > maxFrontMatter {

@@ -77,7 +77,7 @@ func parseEnv(content []byte, forRoot bool) (map[string]string, error) {
 		`(?:[ \t]*"((?s:[^"\\]|\\.)*)"|[ \t]*'([^']*)'|([ \t]*[^\s"'].*?)??)(?:[ \t]+#.*)?)?[ \t]*(?:\n|$)`)
 	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, "$", "\\`", "`", "\\\n", "")
 	// Files that were joined have a byte order mark within.
-	rest := strings.NewReplacer("\r", "\n", "\ufeff", "").Replace(text)
+	rest := strings.ReplaceAll(text, "\ufeff", "")
 	variables := map[string]string{}
 	for line := 1; rest != ""; {
 		parts := entry.FindStringSubmatch(rest)

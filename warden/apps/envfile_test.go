@@ -26,7 +26,7 @@ A=one  two	`
 
 func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 	want := map[string]string{"A": "one  two", "B": "say \"hi\"\n$HOME \\d", "C": `a\n#b`, "D": "", "E": "", "F": `a#b=c"d`, "G": "two\nlines", "H": "#fff"}
-	for _, text := range []string{writtenEnv, "\ufeff" + strings.ReplaceAll(writtenEnv, "\n", "\r\n") + "\r\n\r\n"} {
+	for _, text := range []string{writtenEnv, "\ufeff" + strings.ReplaceAll(writtenEnv, "\n", "\r\n") + "\r\n\r\n", strings.ReplaceAll(writtenEnv, "\n", "\r")} {
 		got, err := parseEnv([]byte(text), false)
 		if diff := cmp.Diff(want, got); diff != "" || err != nil {
 			t.Errorf("%v (-want +got):\n%s", err, diff)

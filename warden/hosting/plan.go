@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/apps"
 )
 
@@ -47,7 +48,10 @@ func (h *Host) Plan(job Job, name string) (plan wire.AppPlan, err error) {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		plan.Difference += difference(path, contentOf(path), files[path])
 	}
-	if _, edits, differs := strings.Cut(difference("", known.Current.App.Text, next.App.Text), "@@\n"); differs {
+	// The lines are shown as they are read, or a carriage return could make a key look like part of a comment.
+	was, _ := manifests.Text([]byte(known.Current.App.Text))
+	is, _ := manifests.Text([]byte(next.App.Text))
+	if _, edits, differs := strings.Cut(difference("", was, is), "@@\n"); differs {
 		plan.Edits = edits
 	}
 	if len(next.App.Processes) > 0 && h.needsRun(next, apps.EnvText(variables)) {
