@@ -33,6 +33,7 @@ func (c *Chore) read(content []byte, fields []choreField) (err error) {
 var (
 	shellLine     = LazyPattern(`^#!\s*(?:/usr)?/bin/(?:env\s+)?(sh|bash)(\s.*)?$`)
 	colonlessLine = LazyPattern(`^#[\s\pZ]*((?i:max[ -]changes)|\w+)(?:[\s\pZ]*(=)|[\s\pZ;：–—-])[\s\pZ;：–—-]*([^:\s\pZ].*)$`)
+	colourCode    = LazyPattern(`\x1b\[[\d;:]*[mK]`)
 	commentLine   = LazyPattern(`^#[\s\pZ]*((?i:max changes)|\pL[\pL\d_-]*)[\s\pZ]*:(.*)$`)
 )
 
@@ -57,6 +58,9 @@ func (c *Chore) readHeader(lines []string, fields []choreField) error {
 	})
 	if end < 0 {
 		end = len(lines)
+	}
+	if at := slices.IndexFunc(lines[:min(end+1, len(lines))], isColoured); at >= 0 {
+		return fmt.Errorf("line %d: it has colour codes, as text copied from a terminal can; remove them, or copy the file itself", at+1)
 	}
 	seen := map[string][]int{}
 	for i, line := range lines[:end] {
@@ -86,6 +90,13 @@ func (c *Chore) readHeader(lines []string, fields []choreField) error {
 		return fmt.Errorf(`%s is missing; add a line like "# %[1]s: %s" above the code`, field.name, field.example)
 	}
 	return nil
+}
+
+// isColoured finds colour codes that make a field pass for a remark, or a comment for code.
+func isColoured(line string) bool {
+	plain := colourCode().ReplaceAllString(line, "")
+	name, _ := cutField(plain)
+	return plain != line && (name != "" || strings.HasPrefix(strings.TrimSpace(line), "\x1b"))
 }
 
 // lostColon finds a field that would otherwise pass for a remark, such as "# network no". Any

@@ -106,6 +106,8 @@ var choreFaults = map[string]string{
 	"# risk:":                        "it is empty",
 	"# risk: none\u202e":             "control character",
 	"# risk: a\rb":                   "control character",
+	"# \x1b[1;32mnetwork\x1b[0m: no": "colour codes",
+	"\x1b[90m# a remark\x1b[0m":      "colour codes",
 	"# verb: clean up":               "one word",
 	"# touches: //":                  "whole server",
 	"# reads: /.":                    "whole server",
@@ -165,6 +167,8 @@ func TestChoreFaults(t *testing.T) {
 		expect(choreHeading+line, "line 5: ", phrase)
 	}
 	expect("", "name is missing")
+	expect(strings.Replace(choreHeading, "# summary", "\x1b[36m# summary", 1), "line 2: it has colour codes")
+	mustParseChore(t, choreHeading+"# It prints \x1b[32mgreen\nprintf '\x1b[32m'")
 	expect(strings.Replace(choreHeading, "old-reports", "../up", 1), "line 1: name")
 	expect(strings.Replace(choreHeading, "red", "blue", 1), "line 3: safety", "green, yellow or red")
 	expect(strings.Replace(choreHeading, "# touches", "set -e\n# touches", 1), "line 5: touches", "below line 4", "move it up")

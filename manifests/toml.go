@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -40,17 +42,34 @@ func decodeTOML(content []byte, into any) error {
 	}
 	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(into)
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		message := printable(strings.TrimPrefix(malformed.Error(), "toml: "))
-		switch {
-		case strings.HasPrefix(message, "table ") && strings.HasSuffix(message, " already exists"):
-			message += "; move these lines under its first heading"
-		case !strings.Contains(message, "; "):
-			message += `; write each key once, like key = "text", with straight quotes and plain spaces`
-		}
-		return fmt.Errorf("line %d: %s", line, message)
+		return explain(malformed, text)
 	}
 	return err
+}
+
+// firstByte is how the decoder names a character, even one that has several.
+var firstByte = LazyPattern(`U\+00[C-F][0-9A-F] '.'`)
+
+// explain adds the next step to what the decoder says of text.
+func explain(malformed *toml.DecodeError, text string) error {
+	line, column := malformed.Position()
+	var met rune
+	if lines := strings.Split(text, "\n"); line <= len(lines) && column <= len(lines[line-1]) {
+		met, _ = utf8.DecodeRuneInString(lines[line-1][column-1:])
+	}
+	message := strings.TrimPrefix(malformed.Error(), "toml: ")
+	if met > unicode.MaxASCII {
+		message = firstByte().ReplaceAllLiteralString(message, fmt.Sprintf("%#U", met))
+	}
+	switch message = printable(message); {
+	case met != ' ' && unicode.Is(unicode.Zs, met):
+		message = fmt.Sprintf("it has a no-break or other special space (%U), as text from a web page often does; type a plain space there", met)
+	case strings.HasPrefix(message, "table ") && strings.HasSuffix(message, " already exists"):
+		message += "; move these lines under its first heading"
+	case !strings.Contains(message, "; "):
+		message += `; write each key once, like key = "text", with straight quotes and plain spaces`
+	}
+	return fmt.Errorf("line %d: %s", line, message)
 }
 
 // A literal is text, a number or a boolean, kept as it was typed so that 3.10 does not become 3.1.
