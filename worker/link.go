@@ -125,6 +125,9 @@ func (l *relayLink) answered(said link.Said, reply chat.Reply) {
 // maxAnswer fits a frame, however JSON spells it. A longer one would end each link that it was sent on.
 const maxAnswer = 680 << 10
 
+// This does not compile once it no longer fits: JSON takes up to six bytes for one, and the frame's other fields a few more.
+const _ uint = link.MaxFrame - 6*(maxAnswer+1<<10)
+
 func contentOf(reply chat.Reply) link.Content {
 	return link.Content{Text: wording.Cut(reply.Text, maxAnswer, wording.AskForLess), Markdown: reply.FromModel, Picture: reply.Picture}
 }
