@@ -70,7 +70,7 @@ func (c *call) offerToFree() {
 		items = append(items, fmt.Sprintf("run %d, %s: %.60q", run.Number, chore.Size(run.Held), run.Chore))
 	}
 	var text chore.Text
-	text.Say("Free %s that has been held for Undo for over 7 days?", chore.Size(heldBy(runs)))
+	text.Say("Free %s that has been held for Undo for over %d days?", chore.Size(heldBy(runs)), undo.KeptDays)
 	text.List("In prod mode it is kept until you say so:", items)
 	text.Say("Those runs can then never be undone. /undo and a run's number offers either, at any time.")
 	c.post(c.ask("free old runs", text.String(), choice{Label: "Free it", Act: func(c *call) (wire.Card, error) {

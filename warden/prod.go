@@ -8,6 +8,7 @@ import (
 	"aromba/manifests"
 	"aromba/warden/chore"
 	"aromba/warden/state"
+	"aromba/warden/undo"
 )
 
 // askAgainAfter is how long a chore that is due, and that only prod mode holds up, waits for another card.
@@ -81,7 +82,7 @@ func (c *call) turnProdOff(wire.None) (wire.Step, error) {
 	text.Say("Green chores, and yellow ones that you turn on, will run without asking.")
 	text.List("Now those are:", freed)
 	text.Say("Caches will be removed outright, with no Undo.")
-	text.Say("Files that are saved for Undo will be removed after 7 days, unasked.")
+	text.Say("Files that are saved for Undo will be removed after %d days, unasked.", undo.KeptDays)
 	if overdue := c.overdueRuns(); len(overdue) > 0 {
 		text.Say("Those of %s (%s) are older, and will go within the hour.", wire.Count(len(overdue), "run"), chore.Size(heldBy(overdue)))
 	}

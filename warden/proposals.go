@@ -13,6 +13,7 @@ import (
 	"aromba/manifests"
 	"aromba/warden/chore"
 	"aromba/warden/disk"
+	"aromba/warden/undo"
 )
 
 // crowded is how full a disk is, in percent, when a card offers to free the space at once.
@@ -245,7 +246,7 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 		}
 		return []choice{run("Run with no Undo", false, loses)}
 	}
-	text.Say("Undo will put its files back, for 7 days.")
+	text.Say("Undo will put its files back, for %d days.", undo.KeptDays)
 	if percent := disk.Fullest(rehearsal.Touches); percent > crowded && rehearsal.Changes.Released > 0 {
 		text.Say("The disk is %d%% full, and files that are kept for Undo still take their space.", percent)
 		return []choice{freeNow, run("Run and keep Undo", true, len(reasons) > 0)}

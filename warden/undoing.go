@@ -69,7 +69,7 @@ func (w *Warden) freeChoice(run undo.Run) choice {
 }
 
 func noSuchRun(number int) error {
-	return wire.Errorf(wire.Missing, "run %d has nothing to undo: it changed nothing, was undone or freed, or is over 7 days old; \"aromba undo --list\" shows those that have", number)
+	return wire.Errorf(wire.Missing, "run %d has nothing to undo: it changed nothing, was undone or freed, or is over %d days old; \"aromba undo --list\" shows those that have", number, undo.KeptDays)
 }
 
 // withRun works on a run's saved files, in its turn and once the journal says so.
@@ -151,7 +151,7 @@ func (c *call) proposeUndo(ask wire.RunNumber) (wire.Step, error) {
 	case len(runs) == 0 && ask.Run != 0:
 		return wire.Step{}, noSuchRun(ask.Run)
 	case len(runs) == 0:
-		return wire.Step{}, wire.Errorf(wire.Missing, "there is no run to undo; only one that saved files can be, for 7 days")
+		return wire.Step{}, wire.Errorf(wire.Missing, "there is no run to undo; only one that saved files can be, for %d days", undo.KeptDays)
 	}
 	run := runs[len(runs)-1]
 	c.line.Subject = fmt.Sprint("run ", run.Number)

@@ -1,10 +1,12 @@
 package receipt
 
 import (
+	"fmt"
 	"slices"
 
 	"aromba/internal/wire"
 	"aromba/warden/state"
+	"aromba/warden/undo"
 )
 
 // firstWeek is how many receipts introduce something.
@@ -40,7 +42,7 @@ func Tip(saved *state.State, setup Setup) (name, words string) {
 		{"changes", setup.System, "/changes lists what changed on the server in the last day."},
 		{"chart", setup.System, "/chart disk 7d draws the week."},
 		{"quiet", setup.System && saved.Pairing.Exists(), "/alerts quiet 23-7 lets only critical alerts through at night."},
-		{"undo", true, "/undo puts back the files that a chore changed, for 7 days."},
+		{"undo", true, fmt.Sprintf("/undo puts back the files that a chore changed, for %d days.", undo.KeptDays)},
 	} {
 		if tip.useful && !slices.Contains(saved.Receipts.Tips, tip.name) {
 			return tip.name, tip.words

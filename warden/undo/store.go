@@ -23,7 +23,10 @@ import (
 )
 
 // Kept is how long a run can be undone.
-const Kept = 7 * 24 * time.Hour
+const (
+	KeptDays = 7
+	Kept     = KeptDays * 24 * time.Hour
+)
 
 // A Store holds the runs that changed something. Its caller sees to it that a run is not begun,
 // undone or freed while another that touches the same paths is.
