@@ -102,16 +102,16 @@ func (j *Journal) resume() error {
 // reopen goes on in the newest page. A line without its end is dropped: it was never acknowledged,
 // so nothing was done on its word.
 func (j *Journal) reopen(newest *page) error {
-	tail, err := newest.tail(1)
-	if err := errors.Join(err, j.openDay(newest.Name())); err != nil {
+	var whole int64
+	_, err := newest.backward(stretch{0, newest.size}, make([]byte, blockSize), func(b block) bool {
+		whole = b.offset + int64(bytes.LastIndexByte(b.text, '\n')+1)
+		return whole == b.offset
+	})
+	if err := errors.Join(err, j.openDay(newest.Name())); err != nil || whole == newest.size {
 		return err
 	}
-	torn := len(tail) - (bytes.LastIndexByte(tail, '\n') + 1)
-	if torn == 0 {
-		return nil
-	}
-	newest.size -= int64(torn)
-	return j.cutTo(newest.size)
+	newest.size = whole
+	return j.cutTo(whole)
 }
 
 // Probe returns unless a line is stuck on its way to the disk.

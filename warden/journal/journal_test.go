@@ -160,6 +160,11 @@ func TestPowerCut(t *testing.T) {
 		d.isWhole(7)
 		d.add(1)
 		d.isWhole(8)
+		// A filesystem may leave far more zeros than a line is long.
+		d.edit("2000-01-02", func(r []string) []string { return append(r, strings.Repeat("\x00", 2*blockSize+1)) })
+		d.restart()
+		d.add(1)
+		d.isWhole(9)
 	})
 }
 

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -68,32 +67,18 @@ func (p pages) close() {
 }
 
 func (p pages) last(count int) (lines []wire.JournalLine, err error) {
-	for i := len(p) - 1; i >= 0 && len(lines) < count; i-- {
-		tail, err := p[i].tail(count - len(lines))
-		if err != nil {
-			return nil, err
-		}
-		var earlier []wire.JournalLine
-		for text := range bytes.Lines(tail) {
-			var line wire.JournalLine
-			if json.Unmarshal(text, &line) == nil {
-				earlier = append(earlier, line)
+	buffer := make([]byte, blockSize)
+	for i := len(p) - 1; i >= 0 && len(lines) < count && err == nil; i-- {
+		_, err = p[i].backward(stretch{0, p[i].size}, buffer, func(b block) bool {
+			for _, text := range b.lines() {
+				var line wire.JournalLine
+				if len(lines) < count && json.Unmarshal(text, &line) == nil {
+					lines = append(lines, line)
+				}
 			}
-		}
-		lines = slices.Concat(earlier, lines)
+			return len(lines) < count
+		})
 	}
-	return lines[max(0, len(lines)-count):], nil
-}
-
-// tail returns enough of a page's end to hold count whole lines.
-func (p page) tail(count int) ([]byte, error) {
-	for length := int64(count+1) * 512; ; length *= 2 {
-		tail := make([]byte, min(length, p.size))
-		if _, err := p.ReadAt(tail, p.size-int64(len(tail))); err != nil {
-			return nil, err
-		}
-		if length >= p.size || bytes.Count(tail, []byte{'\n'}) > count {
-			return tail, nil
-		}
-	}
+	slices.Reverse(lines)
+	return lines, err
 }
