@@ -44,20 +44,30 @@ func (c *call) checkProbation(job chore.Job) error {
 			ways = append(ways, "  "+strings.Replace(strings.Join(words, " "), " *", " PACKAGES", 1))
 		}
 	}
-	if green := c.greenCleanups(); len(green) > 0 && (job.IsCleanup() || job.Verb == "prune") {
-		ways = append(ways, "To free space meanwhile: /run "+strings.Join(green, " or /run "))
-	}
-	return c.refuseOnProbation(what, strings.Join(ways, "\n"))
+	return c.refuseOnProbation(what, strings.Join(append(ways, c.greenWays(job)...), "\n"))
 }
 
-func (c *call) greenCleanups() (names []string) {
+// sayIfHeldBack ends a dry run with why the real one cannot follow.
+func (c *call) sayIfHeldBack(text *chore.Text, job chore.Job) {
+	if c.heldBack(job.Chore, c.state.Chores[job.Name]) {
+		text.Gap()
+		text.Say("%v.", c.refuseOnProbation("It", strings.Join(append([]string{"You can do the same yourself over SSH."}, c.greenWays(job)...), "\n")))
+	}
+}
+
+// greenWays names the cleanups that can run in place of one that is held back.
+func (c *call) greenWays(job chore.Job) []string {
+	var names []string
 	chores, _ := c.allChores()
 	for _, found := range chores {
 		if found.IsCleanup() && !c.heldBack(found, c.state.Chores[found.Name]) {
 			names = append(names, found.Name)
 		}
 	}
-	return names
+	if len(names) == 0 || !job.IsCleanup() && job.Verb != "prune" {
+		return nil
+	}
+	return []string{"To free space meanwhile: /run " + strings.Join(names, " or /run ")}
 }
 
 // refuseOnProbation refuses, while probation lasts, something that is no green chore.

@@ -47,6 +47,9 @@ func (c *call) proposeChore(ask wire.ChoreRun) (wire.Step, error) {
 	if err == nil {
 		err = c.canRun(job.Chore)
 	}
+	if err == nil && ask.OrDryRun && c.heldBack(job.Chore, c.state.Chores[job.Name]) {
+		ask.DryRun = true
+	}
 	if err == nil && !ask.DryRun {
 		err = c.checkProbation(job)
 	}
@@ -197,6 +200,7 @@ func (c *call) rehearsalCard(job chore.Job, outcome chore.Outcome, dryRun bool, 
 		text.Say("Refused: that is over its cap. This line in a chore's header would allow it:\n  %s", line)
 		card.Text, card.Failed = text.String(), true
 	} else if choices := c.runChoices(&text, job, outcome, unchanged); dryRun {
+		c.sayIfHeldBack(&text, job)
 		card.Text, card.Failed = text.String(), !outcome.Clean() && !outcome.Incomplete(job)
 	} else {
 		card = c.ask("run "+job.String(), text.String(), choices...)

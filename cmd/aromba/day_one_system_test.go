@@ -28,7 +28,7 @@ func TestSystemAFullDiskOnDayOneOfProdModeAndProbation(t *testing.T) {
 		t.Fatalf("%s is not the small disk", disk)
 	}
 	longAgo := time.Now().AddDate(0, -2, 0)
-	testbed.Must(t, os.Chtimes(testbed.Write(t, disk, "syslog.2", string(make([]byte, 1<<20))), longAgo, longAgo),
+	testbed.Must(t, os.Chtimes(testbed.Write(t, disk, "syslog.2.gz", string(make([]byte, 1<<20))), longAgo, longAgo),
 		testbed.AddSkill(bed.Release, "house", "[permissions]\nwrites = [\"/var/log/cache\"]", ""),
 		testbed.AddChore(bed.Release, "house", "cache", "#!/bin/sh\n# name: cache\n# summary: For tests\n# safety: green\n# verb: purge\n# touches: /var/log/cache\nrm /var/log/cache/*\n"),
 		bed.Settle())
@@ -51,7 +51,10 @@ func TestSystemAFullDiskOnDayOneOfProdModeAndProbation(t *testing.T) {
 				alert = regexp.MustCompile(`(\d+)\. The disk at /var/log is 100% full`).FindStringSubmatch(bed.Chat("/check"))
 				return alert != nil
 			})
-			testbed.Has(t, bed.Chat("/fix "+alert[1]), "rotated-logs cannot run yet", "7 days left", "/run cache")
+			fix := bed.Chat("/fix " + alert[1])
+			testbed.Has(t, fix, "A dry run of rotated-logs", "removed 1 file", "It cannot run yet", "7 days left", "/run cache", "aromba probation end")
+			testbed.HasNot(t, fix, "[1]")
+			testbed.Has(t, bed.Chat("/run rotated-logs"), "rotated-logs cannot run yet", "--dry-run", "/run cache")
 		}
 		said := bed.Chat("/run cache", "free")
 		testbed.Has(t, said, "Free the space now", "is done")

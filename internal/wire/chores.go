@@ -26,6 +26,8 @@ type ChoreRun struct {
 	Name   string            `json:"name"`
 	Values map[string]string `json:"values,omitempty"`
 	DryRun bool              `json:"dry_run,omitempty"`
+	// OrDryRun asks for a dry run in place of probation's refusal.
+	OrDryRun bool `json:"or_dry_run,omitempty"`
 }
 
 // A ChoreSwitch turns a chore on or off, and may save values and a colour for it.

@@ -65,7 +65,7 @@ func (e exchange) fix(number int64, _ string) (string, error) {
 		return fmt.Sprintf("Alert %d has no ready fix. /explain %[1]d tells more. For a command of your own, with Undo: /run touches=FOLDER COMMAND", number), nil
 	}
 	e.message.Working("asking the Warden")
-	return propose(e, wire.ProposeChore, wire.ChoreRun{Name: alert.Fix.Chore, Values: alert.Fix.Values})
+	return propose(e, wire.ProposeChore, wire.ChoreRun{Name: alert.Fix.Chore, Values: alert.Fix.Values, OrDryRun: true})
 }
 
 func (e exchange) explain(number int64, _ string) (string, error) {
