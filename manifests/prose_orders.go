@@ -31,6 +31,9 @@ var (
 	nounLeads = setOf(`a an the each every its their last latest previous dry per failed that which they`)
 	nounTails = setOf(`out low speed speeds size sizes count counts time times`)
 	objects   = setOf(`a an the this these that it them our my following command script`)
+	// Between these, "we run" and one name is a topic: "how we run nginx here". A name with more after it could be a command.
+	topicLeads = setOf(`how where why`)
+	nameEnds   = setOf(`. , ! ? ) and in on at for behind here`)
 	// With one of these before it, any form of the verb is an order: "start by running".
 	orderLeads = setOf(`by try after before without requires require needs recommend suggest consider user owner admin administrator`)
 	urgings    = setOf(`must should need needs needed require requires required ensure sure please first unless until once ask tell missing mandatory`)
@@ -87,6 +90,8 @@ func ordersAt(words []string, i int) bool {
 	switch word, before, after := words[i], near(-1), near(1); {
 	case before == "." && programEndings[word] && !productNames[near(-2)]:
 		return true
+	case word == "run" && before == "we" && topicLeads[near(-2)] && !objects[after] && !goals[after] && (near(2) == "" || nameEnds[near(2)]):
+		return false
 	case verbs[word]:
 		isPath := before == "/"
 		return objects[after] || !nounLeads[before] && !nounTails[after] && !isPath

@@ -43,6 +43,7 @@ func TestOrdinaryProseIsKeptWhole(t *testing.T) {
 	for _, text := range []string{
 		"", "Checks that the API is up", "Finds the slowest pages in the nginx log", "Audits dependencies",
 		"Lists installed packages and running services", "Shows when the last run failed, and jobs that run as root",
+		"Notes on how we run nginx", "How we run Postgres in production, and why we run two.", "# Where we run Redis",
 		"Warns before the disk will run out of space", "Measures download speed", "Reads Docker logs of Node.js apps",
 		"Compare `access.log` with /var/log/nginx/error.log and /run/nginx.pid, e.g. for 5xx answers (over 2.5 s).",
 		"Call `slow_pages` first. If the load is > 4 or costs $5, say so – briefly.",
