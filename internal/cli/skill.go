@@ -27,7 +27,7 @@ func skillCommand() *cli.Command {
 			Action:      answerTo(wire.Skills, listSkills),
 		}, {
 			Name:        "show",
-			Usage:       "show who signed a skill, where it came from, and what it may do",
+			Usage:       "show who signed a skill, where it came from, what it may do, and its thresholds",
 			ArgsUsage:   "SKILL",
 			Description: example("aromba skill show system"),
 			Flags:       []cli.Flag{jsonFlag()},

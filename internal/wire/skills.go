@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -157,9 +158,17 @@ func (s Skill) String() string {
 		add("Its chores reach", cmp.Or(strings.Join(s.Hosts, ", "), "the whole network"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
-		add("Its "+name, s.Settings[name]...)
+		if !s.IsThreshold(name) {
+			add("Its "+name, s.Settings[name]...)
+		}
 	}
 	return text
+}
+
+// IsThreshold reports whether a setting is a number of a skill that watches.
+func (s Skill) IsThreshold(setting string) bool {
+	_, err := strconv.ParseFloat(strings.Join(s.Settings[setting], " "), 64)
+	return err == nil && len(s.Offer.Watchers) > 0
 }
 
 // Details is all that the owner can be told of one skill.
@@ -192,6 +201,13 @@ func (d Details) String() string {
 	add("Installed from ", d.Source)
 	add("A rollback would restore ", d.Previous)
 	add("Its permissions:\n  ", d.Rights...)
+	var thresholds []string
+	for _, name := range slices.Sorted(maps.Keys(d.Settings)) {
+		if d.IsThreshold(name) {
+			thresholds = append(thresholds, name+" "+d.Settings[name][0])
+		}
+	}
+	add("Its thresholds:\n  ", thresholds...)
 	add("Turning it on downloads:\n  ", d.Downloads...)
 	add("These have no value yet:\n  ", d.Needs...)
 	return strings.Join(lines, "\n")

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"aromba/internal/wire"
@@ -24,7 +23,7 @@ func (e exchange) thresholds() (all []threshold) {
 			if !skill.Ours {
 				one.called = skill.Name + "." + name
 			}
-			if _, err := strconv.ParseFloat(strings.Join(one.Values, " "), 64); err == nil && skill.On && len(skill.Offer.Watchers) > 0 {
+			if skill.On && skill.IsThreshold(name) {
 				all = append(all, one)
 			}
 		}
