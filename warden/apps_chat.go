@@ -95,7 +95,7 @@ func (c *call) proposeApp(ask wire.ChoreRun) (wire.Step, error) {
 		if err != nil {
 			return wire.Step{}, err
 		} else if len(plan.Edits) > maxEdits || c.checkShowable(plan.Edits) != nil {
-			return wire.Step{}, wire.Errorf(wire.Limit, `no card can show all that has changed; see "aromba app plan %s" at the terminal`, name)
+			return wire.Step{}, wire.Errorf(wire.Limit, `no card can show all that has changed, which is over %d bytes or has a secret or a control character; see "aromba app plan %s" at the terminal`, maxEdits, name)
 		}
 		label, change = "Apply", func(job hosting.Job) (wire.AppStep, error) {
 			return c.apps.Apply(job, wire.AppChange{Name: name, Digest: plan.Digest})

@@ -61,7 +61,7 @@ func TestEdges(t *testing.T) {
 	edge.Try(t, maxFences, "5000 fences", func(size int) error {
 		return edge.Of(wire.AddFence.Send(ctx, root, wire.Path{Path: filepath.Join(h.Folder, name(size))}))
 	})
-	edge.Try(t, 1024, "very long", func(size int) error { return edge.Of(ownersPath("/" + edge.Letters(size-1))) })
+	edge.Try(t, maxFencePath, "over 1024 bytes", func(size int) error { return edge.Of(ownersPath("/" + edge.Letters(size-1))) })
 	edge.Try(t, mostUsers, "50 users", func(size int) error {
 		return edge.Of(wire.AddUser.Send(ctx, root, wire.UserWish{Name: name(size), Salt: edge.Letters(32), Hash: make([]byte, 32)}))
 	})
@@ -188,7 +188,7 @@ func TestEdgesOfWhatIsKept(t *testing.T) {
 		history, err := c.listDeeds(wire.Period{})
 		return edge.Cut(history.More, err)
 	})
-	edge.Try(t, maxEdits, "no card can show", func(size int) error {
+	edge.Try(t, maxEdits, "over 2000 bytes", func(size int) error {
 		const manifest = "name = 'shop'\ncommand = 'a'\n#\n"
 		// Each of its lines is new, and is shown with a plus.
 		testbed.Write(t, "/", w.home.AppManifest("shop"), strings.Replace(manifest, "#", "#"+strings.Repeat(".", size-len(manifest)-3), 1))

@@ -16,7 +16,7 @@ import (
 	"aromba/warden/trail"
 )
 
-const maxFences = 5000
+const maxFences, maxFencePath = 5000, 1024
 
 // planFence returns the fence for a path, and the edit that adds it unless it stands already.
 func (c *call) planFence(name string) (wire.Fence, func(*state.State), error) {
@@ -123,8 +123,8 @@ func ownersPath(name string) (string, error) {
 	switch {
 	case err != nil:
 		return "", wire.Errorf(wire.Invalid, "%v", err)
-	case len(path) > 1024 || strings.ContainsFunc(path, unicode.IsControl):
-		return "", wire.Errorf(wire.Invalid, "%.60q is very long or has a control character; name its folder instead", path)
+	case len(path) > maxFencePath || strings.ContainsFunc(path, unicode.IsControl):
+		return "", wire.Errorf(wire.Invalid, "%.60q is over %d bytes or has a control character; name its folder instead", path, maxFencePath)
 	case strings.ContainsAny(path, "*?"):
 		return "", wire.Errorf(wire.Invalid, "%s has a wildcard; name the folder, which covers all that is in it", path)
 	}

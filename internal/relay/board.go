@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -76,7 +77,7 @@ func (r *Relay) newBoard(c *chat, b board) *board {
 	if len(others) >= maxBoards {
 		// One without buttons is the least loss.
 		oldest := others[max(0, slices.IndexFunc(others, func(other *board) bool { return !other.Live }))]
-		r.void(oldest, "Too many cards were open, so this one's buttons no longer work.")
+		r.void(oldest, fmt.Sprintf("Over %d cards were open, so this one's buttons no longer work.", maxBoards))
 		r.retire(oldest)
 	}
 	b.numbered, b.Chat, b.Until = r.next(), c.Number, time.Now().Add(keep)

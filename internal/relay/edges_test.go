@@ -98,11 +98,11 @@ func TestEdgesOfWhatWaits(t *testing.T) {
 			m.warden.post(card(fmt.Sprint("old", i), "Run it?"))
 			pass(time.Second)
 		}
-		edge.Try(b, maxBoards, "Too many cards", func(size int) error {
+		edge.Try(b, maxBoards, "Over 200 cards", func(size int) error {
 			next()
 			m.warden.post(card(fmt.Sprint(size), "Run it?"))
 			settle()
-			return edge.Says(fmt.Sprint(texts(next())), "Too many")
+			return edge.Says(fmt.Sprint(texts(next())), "cards were open")
 		})
 		lasting := card("lasting", "Run it?")
 		lasting.Until = time.Now().Add(2 * longestLife)

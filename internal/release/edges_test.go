@@ -11,7 +11,7 @@ import (
 
 func TestEdgesOfAManifest(t *testing.T) {
 	text := manifestOf(5, "1.10.0").Text()
-	edge.Try(t, release.MaxTarball, "not in the form", func(size int) error {
+	edge.Try(t, release.MaxTarball, "limit of 256 MiB", func(size int) error {
 		return edge.Of(release.ParseManifest(bytes.ReplaceAll(text, []byte(" 100 "), fmt.Appendf(nil, " %d ", size))))
 	})
 	edge.Try(t, release.MaxText, "over the limit", func(size int) error {

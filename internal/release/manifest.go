@@ -103,7 +103,10 @@ func ParseManifest(text []byte) (Manifest, error) {
 		for _, architecture := range Architectures {
 			tarball := Tarball{Version: release.Version, Architecture: architecture}
 			lines.line("tarball "+release.Version+" "+architecture, &tarball.Size, &tarball.SHA256)
-			sound = sound && tarball.Size > 0 && tarball.Size <= MaxTarball && hashPattern().MatchString(tarball.SHA256)
+			if tarball.Size > MaxTarball {
+				return Manifest{}, refuse("the manifest lists a tarball that is over the limit of %d MiB", MaxTarball>>20)
+			}
+			sound = sound && tarball.Size > 0 && hashPattern().MatchString(tarball.SHA256)
 			release.Tarballs = append(release.Tarballs, tarball)
 		}
 		isInOrder := m.Releases == nil || Compare(release.Version, m.Releases[len(m.Releases)-1].Version) < 0

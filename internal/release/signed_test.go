@@ -121,7 +121,7 @@ func TestManifestRefusals(t *testing.T) {
 		"a path as a version": {signed(releaseKey, replaced("1.9.1", "../1")), "not in the form"},
 		"a version twice":     {signed(releaseKey, replaced("1.9.1", "1.10.0")), "not in the form"},
 		"out of order":        {signed(releaseKey, replaced("1.9.1", "1.11.0")), "not in the form"},
-		"a huge tarball":      {signed(releaseKey, replaced(" 100 ", " 268435457 ")), "not in the form"},
+		"a huge tarball":      {signed(releaseKey, replaced(" 100 ", " 268435457 ")), "limit of 256 MiB"},
 		"no arm64":            {signed(releaseKey, replaced("arm64", "riscv64")), "not in the form"},
 		"an unknown line":     {signed(releaseKey, append(want.Text(), "run this\n"...)), "not in the form"},
 	} {

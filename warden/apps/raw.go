@@ -116,6 +116,8 @@ func (r *rawText) statement(statement *nginx.Statement, in scope) (inner scope, 
 		return inner, errors.New("raw_http is shared with every site, and takes only map, upstream, limit_req_zone and limit_conn_zone; move this to raw_server")
 	case rule.levels&in.level == 0:
 		return inner, errors.New("it cannot stand in this block; move it, or take it out")
+	case slices.ContainsFunc(values, func(value string) bool { return len(value) > maxRawWord }):
+		return inner, fmt.Errorf("it has a word of over %d bytes; shorten that", maxRawWord)
 	case statement.IsBlock != (rule.opens != nil) || !matches(rule.shape, strings.Join(values, " ")) || !arePlain(name, values):
 		return inner, fmt.Errorf("this form of it is not allowed; write it like: %s %s", name, rule.example)
 	case rule.opens != nil:
@@ -129,7 +131,7 @@ func (r *rawText) statement(statement *nginx.Statement, in scope) (inner scope, 
 // arePlain refuses a newline that an escape has made, which could end a header. A page's text may have one.
 func arePlain(directive string, values []string) bool {
 	isPage := directive == "return" && len(values) == 2 && !strings.HasPrefix(values[0], "3")
-	return !slices.ContainsFunc(values, func(value string) bool { return len(value) > maxRawWord || !isPage && !manifests.IsLine(value) })
+	return isPage || manifests.IsLine(strings.Join(values, " "))
 }
 
 // patterns are compiled when first used, so that a Warden with no apps holds none of them.
