@@ -2,10 +2,13 @@ package chore
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"aromba/cage"
+	"aromba/internal/testbed"
 	"aromba/internal/testbed/edge"
 	"aromba/manifests"
 )
@@ -35,4 +38,28 @@ func TestEdgesOfChanges(t *testing.T) {
 			t.Errorf("of %d bytes the card says: %s", size, &text)
 		}
 	}
+}
+
+func TestEdgesOfTime(t *testing.T) {
+	y := newYard(t, "/var/tmp")
+	y.rehearsal, y.job.Timeout = true, time.Hour
+	edge.Lowered(&rehearsalTime, time.Second, func() {
+		var text Text
+		text.Rehearsal(y.job, y.run("sleep 60"))
+		testbed.Has(t, text.String(), "a rehearsal ends after 1s")
+	})
+	edge.Lowered(&searchTime, 0, func() {
+		y.job.Script = []byte("true")
+		testbed.Has(t, fmt.Sprint(edge.Of(y.runner.Rehearse(t.Context(), y.job))), "the search for secrets", "did not end in time")
+	})
+
+	slow := y.write("shown/whisper-cli", "#!/bin/sh\nsleep 60\n")
+	job, err := Whisper(map[string][]string{"whisper": {slow}, "model": {y.path("shown/file")}}, nil, "")
+	testbed.Must(t, err, os.Chmod(slow, 0o755))
+	if job.Timeout != whisperTime {
+		t.Errorf("whisper gets %s", job.Timeout)
+	}
+	edge.Lowered(&job.Timeout, time.Second, func() {
+		testbed.Has(t, fmt.Sprint(edge.Of(y.runner.Transcribe(t.Context(), job, nil))), "whisper was stopped after 10 minutes")
+	})
 }

@@ -27,8 +27,10 @@ import (
 	"aromba/warden/undo"
 )
 
+// Only tests change it.
+var rehearsalTime = 2 * time.Minute
+
 const (
-	rehearsalTime = 2 * time.Minute
 	// A rehearsal goes on past the cap, up to these, so as to say what cap the run would need.
 	rehearsalFiles = 200_000
 	rehearsalBytes = 1 << 50

@@ -18,8 +18,8 @@ import (
 	"aromba/warden/policy"
 )
 
-// searchTime bounds the search for what must be hidden.
-const searchTime = 2 * time.Minute
+// searchTime bounds the search for what must be hidden. Only tests change it.
+var searchTime = 2 * time.Minute
 
 // ownersPrograms are all that a chore sees of /usr/local unless it asks for more. The rest is the
 // owner's, could hold secrets, and is too large to search before every run.

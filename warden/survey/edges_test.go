@@ -3,15 +3,19 @@ package survey
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
+	"aromba/cage"
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/edge"
 )
@@ -58,4 +62,24 @@ func TestEdgesOfASilentSite(t *testing.T) {
 	if answers(ctx, &url.URL{Scheme: "http", Host: "a.example.com"}, netip.MustParseAddrPort(silent.Addr().String())) || time.Since(began) < answerTime || ctx.Err() != nil {
 		t.Errorf("it was waited for %s", time.Since(began))
 	}
+}
+
+func TestEdgesOfTime(t *testing.T) {
+	testbed.NeedRoot(t)
+	release, err := testbed.Built()
+	m := newTree(t, "/srv/")
+	m.Release = release
+	testbed.Must(t, err, exec.Command("git", "init", "-q", m.path("/srv/clean")).Run())
+	gaps := func() string { return strings.Join(m.scan().Gaps, "\n") }
+	testbed.HasNot(t, gaps(), "time ran out", "could not check")
+	edge.Lowered(&walkTime, 0, func() { testbed.Has(t, gaps(), "time ran out") })
+	edge.Lowered(&repositoriesTime, 0, func() { testbed.Has(t, gaps(), "could not check", "/srv/clean") })
+
+	// Git waits for ever for its index.
+	testbed.Must(t, syscall.Mkfifo(m.path("/srv/clean/.git/index"), 0o644))
+	edge.Lowered(&repositoryTime, time.Second, func() {
+		if report := m.survey().gitStatus(t.Context(), m.path("/srv/clean"), io.Discard); report.Stopped != cage.TooLong {
+			t.Errorf("git ended with %+v", report)
+		}
+	})
 }

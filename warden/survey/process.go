@@ -22,9 +22,10 @@ const (
 	progressEvery = 250 * time.Millisecond
 	// A process that has been silent for so long gets no processor time, and would be cut short.
 	starved = time.Second
-	// patience is how long the process may take in all, even with a disk that hangs.
-	patience = walkTime + repositoriesTime + signsTime + time.Minute
 )
+
+// patience is how long the process may take in all, even with a disk that hangs.
+var patience = walkTime + repositoriesTime + signsTime + time.Minute
 
 // A message is a line of what the process prints. The last has the report.
 type message struct {

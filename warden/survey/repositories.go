@@ -12,7 +12,8 @@ import (
 	"aromba/warden/chore"
 )
 
-const repositoryTime = 30 * time.Second
+// Only tests change it.
+var repositoryTime = 30 * time.Second
 
 // statusScript prints the first byte of git's list of changes. Naming the folders lets git work in
 // another user's repository, and keeps that one's config from naming others.

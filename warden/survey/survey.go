@@ -24,8 +24,8 @@ import (
 	"aromba/warden/state"
 )
 
-// How long each stage may take.
-const (
+// How long each stage may take. Only tests change these.
+var (
 	walkTime         = 5 * time.Minute
 	repositoriesTime = 2 * time.Minute
 	signsTime        = time.Minute

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Try wants an input of the given size taken, and the next larger one refused in the given words.
@@ -68,4 +69,11 @@ func Times(count int, do func() error) (err error) {
 		err = do()
 	}
 	return err
+}
+
+// Lowered tries a limit that no test can wait for at a lower figure.
+func Lowered(limit *time.Duration, to time.Duration, try func()) {
+	defer func(usual time.Duration) { *limit = usual }(*limit)
+	*limit = to
+	try()
 }
