@@ -58,9 +58,12 @@ func (w *Warden) removeKeys(worker child) error {
 	if !w.keysMustGo.Swap(false) {
 		return nil
 	}
-	if err := backup.ForgetKeys(w.home); err != nil {
-		w.tell("What a restore has kept may still hold the model's key (%v). Remove it, and revoke the key with its provider.", err)
-	}
+	// These come last, since they take long and only root can read them.
+	defer func() {
+		if err := backup.ForgetKeys(w.home); err != nil {
+			w.tell("What a restore has kept may still hold the model's key (%v). Remove it, and revoke the key with its provider.", err)
+		}
+	}()
 	// What the last Worker left in its folder could make this one wait for ever.
 	ctx, stop := context.WithTimeout(context.Background(), usualTime)
 	defer stop()

@@ -212,6 +212,19 @@ func TestACutTakesTheKeysOutOfWhatWasReplaced(t *testing.T) {
 	}
 }
 
+func TestASecondCutRepacksNothing(t *testing.T) {
+	home := newHome(t, "new", nil)
+	restored, err := into(home).Run(t.Context(), bytes.NewReader(packed(t, newHome(t, "old", nil))))
+	testbed.Must(t, err, ForgetKeys(home))
+	held, err := os.Open(restored.Kept) // so that no new file gets its number
+	testbed.Must(t, err, ForgetKeys(home))
+	defer held.Close()
+	first, _ := held.Stat()
+	if second, _ := os.Stat(restored.Kept); !os.SameFile(first, second) {
+		t.Error("it was written again")
+	}
+}
+
 func TestNoLinkOfTheWorkersIsFollowed(t *testing.T) {
 	testbed.NeedRoot(t)
 	roots := testbed.Write(t, t.TempDir(), "shadow", "root's own")

@@ -17,6 +17,9 @@ import (
 // What a restore replaces is kept in the Warden's folders, under a name with this beginning.
 const keptPrefix = "replaced-"
 
+// keylessMode marks a kept backup that has been through a Cut, so that the next need not repack it.
+const keylessMode = 0o400
+
 // keep returns where what is replaced will be. That is a backup, unless none can be made of it.
 func (r Restore) keep(ctx context.Context) (string, error) {
 	if !r.Home.IsUsed() {
@@ -57,6 +60,9 @@ func dropWorkersFiles(path string) error {
 		return err
 	}
 	defer from.Close()
+	if info, err := from.Stat(); err != nil || info.Mode() == keylessMode {
+		return err
+	}
 	to, err := os.OpenFile(filepath.Join(filepath.Dir(path), "repacking"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
@@ -69,7 +75,7 @@ func dropWorkersFiles(path string) error {
 		}
 		return packed.Copy(entry.Name, 0o600, entry.Size, content)
 	})
-	if err := errors.Join(err, packed.Close(), to.Sync(), to.Close()); err != nil {
+	if err := errors.Join(err, packed.Close(), to.Chmod(keylessMode), to.Sync(), to.Close()); err != nil {
 		return err
 	}
 	return os.Rename(to.Name(), path)
