@@ -47,6 +47,7 @@ func TestEdgesOfTime(t *testing.T) {
 		var text Text
 		text.Rehearsal(y.job, y.run("sleep 60"))
 		testbed.Has(t, text.String(), "a rehearsal ends after 1s")
+		testbed.HasNot(t, text.String(), "was stopped", "status")
 	})
 	edge.Lowered(&searchTime, 0, func() {
 		y.job.Script = []byte("true")

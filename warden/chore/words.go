@@ -89,6 +89,7 @@ func (t *Text) Rehearsal(job Job, outcome Outcome) {
 	switch {
 	case outcome.Stopped == cage.TooLong && job.Timeout > rehearsalTime:
 		t.Say("The preview is incomplete: a rehearsal ends after %s.", Span(rehearsalTime))
+		outcome.Stopped, outcome.Status = "", 0 // that is no failure, and no header raises it
 	case outcome.OverlayFull:
 		t.Say("The preview is incomplete: a rehearsal can write only %s.", humanize.IBytes(cage.OverlaySize))
 	case outcome.Incomplete(job):
