@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/warden/actions"
 	"aromba/warden/chore"
@@ -21,7 +22,7 @@ func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
 		return wire.Step{}, wire.Errorf(wire.Invalid, "no command was given; write one after the paths that it needs")
 	}
 	judge := func(c *call) error {
-		switch verdict := policy.New(c.fencedPlaces()).Check(line); verdict.Decision {
+		switch verdict := c.checkShell(line); verdict.Decision {
 		case policy.Ask:
 			return nil
 		case policy.Allow:
@@ -75,6 +76,11 @@ func (c *call) proposeCommand(ask wire.OneOff) (wire.Step, error) {
 		return wire.Step{}, err
 	}
 	return c.stage(job, ask.DryRun, judge)
+}
+
+// checkShell judges a command or a script by the fences and the homes that there are now.
+func (c *call) checkShell(text string) policy.Verdict {
+	return policy.New(c.fencedPlaces()).WithHomes(layout.UsersHomes()).Check(text)
 }
 
 // offerAction asks about a command that is a row of the action table.

@@ -36,7 +36,7 @@ func (c *call) saveChore(ask wire.Script) (wire.Step, error) {
 
 // judgeScript holds a script to the rules for a command, or a chore would be the way around them.
 func (c *call) judgeScript(written *chore.Chore) error {
-	if verdict := c.policy.Check(string(written.Script)); verdict.Decision == policy.Deny {
+	if verdict := c.checkShell(string(written.Script)); verdict.Decision == policy.Deny {
 		return wire.Errorf(wire.Denied, "that is never run, even with a yes: %s", verdict.Reason)
 	}
 	if program, ok := policy.NeedsHost(string(written.Script)); ok {

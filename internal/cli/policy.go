@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"aromba/internal/layout"
 	"aromba/internal/wire"
 	"aromba/warden/policy"
 )
@@ -38,7 +39,7 @@ func checkPolicy(ctx context.Context, command *cli.Command) error {
 	if instance, err := findInstance(command); err == nil {
 		fences, _ = wire.Fences.Send(ctx, instance.warden, wire.None{})
 	}
-	rules, input := policy.New(fences), bufio.NewReader(os.Stdin)
+	rules, input := policy.New(fences).WithHomes(layout.UsersHomes()), bufio.NewReader(os.Stdin)
 	for {
 		line, err := readLine(input)
 		if err == io.EOF {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"aromba/internal/layout"
 	"aromba/manifests"
 	"aromba/warden/apps"
 	"aromba/warden/policy"
@@ -61,10 +62,18 @@ func (j Job) Action(line string) (policy.Action, error) {
 	return action, nil
 }
 
-// rootTrusts adds what the policy's tables cannot know: the folder and the programs of an app that runs as root.
+// rootTrusts adds what the policy's tables cannot know: the homes outside /home, and the folder and the
+// programs of an app that runs as root.
 func rootTrusts(path string, applied map[string]apps.Version) (what string, ok bool) {
 	if what, ok := policy.RootTrusts(path); ok {
 		return what, true
+	}
+	for _, home := range layout.UsersHomes() {
+		if manifests.Within(home, path) {
+			return policy.RootTrusts("/home")
+		} else if what, ok := policy.RootTrusts("/home/any" + strings.TrimPrefix(path, home)); ok && manifests.Within(path, home) {
+			return what, true
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(applied)) {
 		places := []string{applied[name].Folder()}

@@ -130,6 +130,14 @@ func (s *shell) isVital(file string) bool {
 	return slices.ContainsFunc(vitalFolders, func(folder string) bool {
 		return strings.Count(folder, "/") == strings.Count(file, "/") && (folder == "/") == (file == "/") &&
 			leads(folder[1:], file[1:], matchWildcard)
+	}) || s.holdsHome(file)
+}
+
+// holdsHome reports whether a path, which may have wildcards, is one of the policy's homes or lies above one.
+func (s *shell) holdsHome(file string) bool {
+	s.spend(len(s.policy.homes) / 8)
+	return slices.ContainsFunc(s.policy.homes, func(home string) bool {
+		return leads(file[1:], home[1:], func(name, want string) bool { return matchWildcard(want, name) })
 	})
 }
 

@@ -320,6 +320,20 @@ func TestOrdinaryWorkIsAsked(t *testing.T) {
 	}
 }
 
+func TestAHomeOutsideTheUsualFolder(t *testing.T) {
+	rules := New(nil).WithHomes([]string{"/data/people/ann"})
+	for want, lines := range map[Decision]string{
+		Deny: "rm -rf /data/people/ann; rm -r /data/people/ann/*; rm -rf /data/people/a*; rm -rf /data/*; find /data/people -delete",
+		Ask:  "rm -rf /data/people/ann/cache; rm -rf /data/people/annie; rm -rf /data/tmp/*; rm /data/people/ann/*; rm -rf /data/*.log",
+	} {
+		for line := range strings.SplitSeq(lines, "; ") {
+			if got := rules.Check(line); got.Decision != want {
+				t.Errorf("%s: got %v, since %s", line, got.Decision, got.Reason)
+			}
+		}
+	}
+}
+
 func TestTheGravestDenialIsGiven(t *testing.T) {
 	for _, c := range []struct {
 		line     string

@@ -80,6 +80,7 @@ type Usage struct {
 type Policy struct {
 	fences      map[string]bool
 	fencedForms map[*form]string // commands that would read behind a fence, and which fence
+	homes       []string
 }
 
 // New returns the policy with the given fences, which are absolute paths.
@@ -97,4 +98,10 @@ func New(fences []string) *Policy {
 		}
 	}
 	return p
+}
+
+// WithHomes returns a policy that also knows these clean, absolute paths for homes.
+func (p Policy) WithHomes(homes []string) *Policy {
+	p.homes = homes
+	return &p
 }

@@ -7,11 +7,11 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"aromba/internal/layout"
 	"aromba/manifests"
 	"aromba/warden/disk"
 	"aromba/warden/mounts"
@@ -56,13 +56,8 @@ func newMachine(top string, table []mounts.Mount) *machine {
 	for _, name := range m.names("/home", maxHomes) {
 		m.homes["/home/"+name] = true
 	}
-	for line := range strings.Lines(m.text("/etc/passwd")) {
-		// The home of a service's account is often its data.
-		if fields := strings.Split(line, ":"); len(fields) == 7 && path.IsAbs(fields[5]) {
-			if user, _ := strconv.Atoi(fields[2]); user >= 1000 && user < 60000 {
-				m.homes[path.Clean(fields[5])] = true
-			}
-		}
+	for _, home := range layout.HomesIn(m.text(layout.Accounts)) {
+		m.homes[home] = true
 	}
 	for home := range m.homes {
 		for ; home != "/"; home = path.Dir(home) {
