@@ -37,6 +37,7 @@ func (c *call) open(asking *card) wire.Card {
 		return refusal("%s\n\nRefused: %s.", asking.Text, setAPIN)
 	}
 	asking.Choices, asking.Mark, asking.Harmless = append(asking.Choices, cancel), c.mark, c.upTo >= freeze
+	asking.Proposed = c.from == worker
 	return c.desk.Add(asking)
 }
 

@@ -136,6 +136,17 @@ func TestHostileWorkerCannotMakeAYes(t *testing.T) {
 	testbed.Has(t, d.Run("", "chore", "list")+d.Run("", "fence"), "mark word=plain (red, off)", "Nothing is fenced")
 }
 
+func TestHostileWorkerCannotCrowdOutACard(t *testing.T) {
+	d := newDesk(t)
+	card, conn := d.propose("mark"), d.as(worker)
+	for i := range 50 {
+		if reply := d.ask(conn, "", string(wire.ProposeFence), wire.Path{Path: fmt.Sprint(d.Folder, "/", i)}); reply.Error != nil {
+			t.Fatal(reply.Error)
+		}
+	}
+	testbed.Has(t, d.yes(card), "is done")
+}
+
 func TestWorkerLearnsNothingFromARehearsal(t *testing.T) {
 	d := newDesk(t)
 	private, wait := filepath.Dir(testbed.Write(t, d.Folder, "private/pay", loot)), testbed.Write(t, d.Folder, "private/wait", "")

@@ -14,7 +14,7 @@ const (
 	// CardLife is how long a card can be answered, and ticketLife how long a right PIN is good for.
 	CardLife   = 24 * time.Hour
 	ticketLife = 2 * time.Minute
-	// maxOpen bounds the cards that wait for an answer.
+	// maxOpen bounds the cards that wait for an answer: those that are Proposed, and apart from them the rest.
 	maxOpen = 20
 )
 
@@ -30,6 +30,8 @@ type Card[Act any] struct {
 	CodeKey string
 	// Unlisted keeps a card that asks nothing new out of [Desk.Open].
 	Unlisted bool
+	// Proposed marks one that the Worker asked for. However many of those come, they push out no other.
+	Proposed bool
 	// Stays keeps it open however many others come.
 	Stays bool
 	// Harmless marks one that starts no chore, and so can be answered while Aromba is frozen.
@@ -82,8 +84,8 @@ func (d *Desk[Act]) Add(card *Card[Act]) wire.Card {
 	defer d.mutex.Unlock()
 	card.ID, card.written = cmp.Or(card.ID, rand.Text()[:16]), time.Now()
 	d.end("Replaced by a newer card.", func(open *Card[Act]) bool { return open.About == card.About })
-	if len(d.cards) == maxOpen {
-		oldest := d.cards[slices.IndexFunc(d.cards, func(open *Card[Act]) bool { return !open.Stays })]
+	if alike := slices.DeleteFunc(slices.Clone(d.cards), func(open *Card[Act]) bool { return open.Proposed != card.Proposed }); len(alike) == maxOpen {
+		oldest := alike[slices.IndexFunc(alike, func(open *Card[Act]) bool { return !open.Stays })]
 		d.end("Withdrawn: too many cards were waiting.", func(open *Card[Act]) bool { return open == oldest })
 	}
 	d.cards = append(d.cards, card)

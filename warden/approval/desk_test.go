@@ -88,8 +88,9 @@ func TestEdgesCardsAreReplacedAndBounded(t *testing.T) {
 	}
 	for i := range 100 {
 		open(&desk, fmt.Sprint(i))
+		desk.Add(&Card[string]{About: fmt.Sprint("proposed ", i), Proposed: true})
 	}
-	if len(desk.Open()) != maxOpen {
+	if len(desk.Open()) != 2*maxOpen {
 		t.Errorf("%d cards are open", len(desk.Open()))
 	}
 }
