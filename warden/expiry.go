@@ -73,7 +73,8 @@ func (c *call) offerToFree() {
 	text.Say("Free %s that has been held for Undo for over %d days?", chore.Size(heldBy(runs)), undo.KeptDays)
 	text.List("In prod mode it is kept until you say so:", items)
 	text.Say("Those runs can then never be undone. /undo and a run's number offers either, at any time.")
-	c.post(c.ask("free old runs", text.String(), choice{Label: "Free it", Act: func(c *call) (wire.Card, error) {
+	guarded := slices.ContainsFunc(runs, func(run undo.Run) bool { return c.freeingNeedsPIN(run.Rebuilds) })
+	c.post(c.ask("free old runs", text.String(), choice{Label: "Free it", NeedsPIN: guarded, Act: func(c *call) (wire.Card, error) {
 		var freed []undo.Run
 		for _, run := range runs {
 			if _, err := c.freeChoice(run).Act(c); err == nil {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
 	"aromba/warden/ladder"
@@ -60,7 +62,7 @@ func TestProdModeMakesChoresAsk(t *testing.T) {
 	testbed.HasNot(t, h.Chat("/cards"), "green")
 	testbed.Has(t, h.Run("", "receipt"), "prod mode makes it ask; use /run")
 
-	// A cache is saved too, but freeing it takes no PIN.
+	// A cache is saved too, but freeing it does not wait for a PIN to be set.
 	testbed.Write(t, h.Folder, "cache/old", "x")
 	testbed.Has(t, h.Chat("/run cache", "yes")+h.Run("", "undo", "3", "--free"), "Held for Undo", "Freed 4.1 kB")
 	h.refuses("", "undo 1 --free", "needs a PIN")
@@ -73,6 +75,7 @@ func TestProdModeMakesChoresAsk(t *testing.T) {
 	h.Run("1234\n", "chore", "on", "cache", "--colour", "green", "--yes")
 	h.night("cache", "cache")
 	h.Run("", "chore", "run", "green", "--yes")
+	h.refuses("9999\n", "undo 4 --free", "not the PIN")
 
 	// After seven days it is offered up, once, and can be undone until then.
 	h.age(5)
@@ -82,13 +85,29 @@ func TestProdModeMakesChoresAsk(t *testing.T) {
 	if h.Run("", "undo", "4"); !h.hasOld("cache") {
 		t.Error("the cache was not kept")
 	}
-	testbed.Has(t, h.Chat("/cards", "yes"), "Freed 4.1 kB.")
+	testbed.Has(t, h.Chat("/undo 5", "no"), "now (PIN)")
+	testbed.Has(t, h.Chat("/cards", "yes", "1234"), "Free it (PIN)", "Freed 4.1 kB.")
 	testbed.HasNot(t, h.Run("", "undo", "--list"), "\n5 ")
 
 	h.refuses("9999\n", "prod off --yes")
 	testbed.Has(t, h.Run("1234\n", "prod", "off", "--yes"), "without asking", "Prod mode is off.")
 	if h.night("green", "green"); h.count("prod.on") != 1 || h.count("prod.off") != 1 || h.count("undo.offer") != 1 {
 		t.Errorf("the journal has:\n%s", h.Run("", "log"))
+	}
+}
+
+func TestACacheOnACrowdedDiskNeedsThePINOnceThereIsOne(t *testing.T) {
+	h := newHouse(t)
+	cache := filepath.Dir(testbed.Write(t, h.Folder, "cache/old", ""))
+	testbed.Must(t, unix.Mount("tmpfs", cache, "tmpfs", 0, "size=4m,mode=755"))
+	defer unix.Unmount(cache, unix.MNT_DETACH)
+	testbed.Must(t, os.WriteFile(cache+"/old", make([]byte, 4<<20*95/100), 0o644))
+	h.addChore("cache", "# safety: green\n# verb: purge\n# touches: "+cache, "rm "+cache+"/old")
+	h.Run("", "prod", "on")
+	testbed.Has(t, h.Chat("/run cache", "no"), "[1] Free the space now, with no Undo   [2]")
+	h.Run("1234\n", "pin")
+	if h.refuses("9999\n", "chore run cache --yes --free", "not the PIN"); !h.hasOld("cache") {
+		t.Error("it was freed without the PIN")
 	}
 }
 

@@ -234,9 +234,8 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 			})
 		}}
 	}
-	// A cache is no loss, so the owner's tap is enough. A full disk must not have to wait for a PIN to be set.
-	loses := !job.Rebuilds() || len(reasons) > 0
-	freeNow := run("Free the space now, with no Undo", false, loses)
+	guarded := c.freeingNeedsPIN(job.Rebuilds()) || len(reasons) > 0
+	freeNow := run("Free the space now, with no Undo", false, guarded)
 	switch noRoom := c.roomToSave(job, rehearsal.Changes.Edited); {
 	case len(job.Touches) == 0:
 		return []choice{run("Run", false, len(reasons) > 0)}
@@ -248,7 +247,7 @@ func (c *call) runChoices(text *chore.Text, job chore.Job, rehearsal chore.Outco
 		if rehearsal.Changes.Released > 0 {
 			return []choice{freeNow}
 		}
-		return []choice{run("Run with no Undo", false, loses)}
+		return []choice{run("Run with no Undo", false, guarded)}
 	}
 	text.Say("Undo will put its files back, for %d days.", undo.KeptDays)
 	if percent := disk.Fullest(rehearsal.Touches); percent > crowded && rehearsal.Changes.Released > 0 {

@@ -59,9 +59,13 @@ func undoChoice(run undo.Run) choice {
 	return choice{Label: "Undo", Act: func(c *call) (wire.Card, error) { return c.withRun(run, "undo", c.undo) }}
 }
 
-// freeChoice needs the PIN only where something could be lost that the owner was promised to get back.
-func (w *Warden) freeChoice(run undo.Run) choice {
-	return choice{Label: "Free " + chore.Size(run.Held) + " now", NeedsPIN: !run.Rebuilds && !w.runs.Overdue(run), Act: func(c *call) (wire.Card, error) {
+// freeingNeedsPIN is false only for a cache, while there is no PIN or code: a full disk must not have to wait for one to be set.
+func (s *standing) freeingNeedsPIN(rebuilds bool) bool {
+	return !rebuilds || s.state.Guard.Name() != ""
+}
+
+func (s *standing) freeChoice(run undo.Run) choice {
+	return choice{Label: "Free " + chore.Size(run.Held) + " now", NeedsPIN: s.freeingNeedsPIN(run.Rebuilds), Act: func(c *call) (wire.Card, error) {
 		return c.withRun(run, "undo.free", func(run undo.Run) (wire.Card, error) {
 			return notice("Freed %s. Run %d can no longer be undone.", chore.Size(run.Held), run.Number), c.runs.Free(run)
 		})
