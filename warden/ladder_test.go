@@ -12,10 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"aromba/internal/layout"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
+	"aromba/warden/journal"
 	"aromba/warden/ladder"
 	"aromba/warden/state"
+	"aromba/warden/undo"
 )
 
 // landedOn checks a step, its line in the journal and its message, and then resumes.
@@ -316,6 +319,25 @@ func TestOnlyQuietHoursOfRunningEndAStep(t *testing.T) {
 	testbed.Has(t, h.Run("", "probation"), "6 days left")
 	h.start(func(s *state.State) { s.Ladder.Quiet = almost(7 * 24 * time.Hour) })
 	testbed.Await(t, "probation ends", func() bool { return !h.saved().Probation })
+}
+
+func TestQuietTimeEndsNothingThatCannotBeJournaled(t *testing.T) {
+	for _, before := range []state.State{{Ladder: wire.Ladder{Step: wire.Freeze}}, {Probation: true}} {
+		home := layout.Home(t.TempDir())
+		testbed.Must(t, os.MkdirAll(home.WardenData(), 0o700), os.MkdirAll(home.WardenConfig(), 0o700))
+		broken, err := journal.Open(t.TempDir(), t.TempDir()+"/anchor", os.Getegid())
+		testbed.Must(t, err, broken.Add(wire.JournalLine{}))
+		broken.Close()
+		w := &Warden{life: t.Context(), home: home, journal: broken, outbox: newOutbox(), quietSince: time.Now().Add(-ladder.Probation)}
+		w.current.Store(standing{}.with(&before))
+		w.runs, _, err = undo.Open(home.Undo())
+		testbed.Must(t, err)
+		w.openChat()
+		w.ownCall(t.Context()).countQuiet(time.Minute)
+		if now := w.current.Load().state; now.Ladder.Step != before.Ladder.Step || now.Probation != before.Probation {
+			t.Errorf("with no line, %v and probation %t became %v and %t", before.Ladder.Step, before.Probation, now.Ladder.Step, now.Probation)
+		}
+	}
 }
 
 func TestAWorkerThatKeepsTooMuchMemoryIsStartedAgain(t *testing.T) {

@@ -97,17 +97,17 @@ func (c *call) countQuiet(least time.Duration) {
 	if !rested && !proved && (!waits || passed < least) {
 		return
 	}
-	if c.save(func(s *state.State) { s.Ladder, s.Probation = after, s.Probation && !proved }) != nil {
+	if rested && c.recordOwn(string(wire.Resume), fmt.Sprintf("%s: 24 quiet hours", before.Ladder.Step), nil) != nil ||
+		proved && c.recordOwn("probation.end", "seven quiet days", nil) != nil ||
+		c.save(func(s *state.State) { s.Ladder, s.Probation = after, s.Probation && !proved }) != nil {
 		return // the time is counted at the next look
 	}
 	c.quietSince = time.Now()
 	if rested {
-		c.recordOwn(string(wire.Resume), fmt.Sprintf("%s: 24 quiet hours", before.Ladder.Step), nil)
 		c.desk.Withdraw("24 quiet hours have passed", aboutLadder)
 		c.post(notice("24 quiet hours have passed, so %s has ended. %s", before.Ladder.Step, allWorks))
 	}
 	if proved {
-		c.recordOwn("probation.end", "seven quiet days", nil)
 		c.post(notice("Probation is over: Aromba has run for seven days with no safety step. Yellow and red chores, and commands that you approve, can now run."))
 	}
 }
