@@ -61,7 +61,7 @@ func TestSystemInstallAndUninstall(t *testing.T) {
 	first := root.Shell("id -u aromba")
 	root.Run("1234\n", "aromba", "pin")
 	refuses(t, root, "aromba uninstall", "add --yes")
-	testbed.Has(t, root.Shell("aromba uninstall --yes; ls -d "+vault), "is kept")
+	testbed.Has(t, root.Shell("aromba uninstall --yes; ls -d "+vault+"; cat "+layout.Installed.Journal()+"/*"), "is kept", `"action":"uninstall"`)
 	if strays := root.Shell(`find /etc /var/lib /root /opt -nouser -o -nogroup -o -name '*production-*' -o -name 'credentials-*'`); strays != "" {
 		t.Errorf("these are left:\n%s", strays)
 	}

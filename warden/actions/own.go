@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -91,7 +92,7 @@ func Own(ctx context.Context, command policy.Command, limit time.Duration, lines
 	if err == nil && exit.Partial {
 		err = withLines(fmt.Errorf("%s was stopped before its end", command.Name), said)
 	} else if err == nil && exit.Status != 0 {
-		err = withLines(fmt.Errorf("%s failed with status %d", command.Name, exit.Status), said)
+		err = withLines(fmt.Errorf("%s failed with status %d", command.Name, exit.Status), cmp.Or(exit.Stderr, said))
 	}
 	return said, err
 }

@@ -9,8 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -113,21 +111,6 @@ func inTurn(steps ...func() error) error {
 		}
 	}
 	return nil
-}
-
-// systemPath is where programs are looked for, whatever root's own PATH has.
-const systemPath = "/usr/sbin:/usr/bin:/sbin:/bin"
-
-// run shows what a program of the system's printed only if it fails.
-func run(program string, arguments ...string) error {
-	command := exec.Command("/usr/bin/env", append([]string{"PATH=" + systemPath, "DEBIAN_FRONTEND=noninteractive", program}, arguments...)...)
-	command.Dir = "/"
-	output, err := command.CombinedOutput()
-	if err == nil {
-		return nil
-	}
-	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-	return fmt.Errorf("%s failed (%w): %s", program, err, strings.Join(lines[max(0, len(lines)-3):], " "))
 }
 
 func exists(path string) bool {

@@ -17,7 +17,7 @@ import (
 // this as it starts, since the release that was installed may have known nothing of apps.
 func AddAppsGroup() error {
 	if _, absent := user.LookupGroup(layout.AppsGroup); absent != nil {
-		if err := run("groupadd", "--system", layout.AppsGroup); err != nil {
+		if _, err := runAlone("groupadd", "--system", layout.AppsGroup); err != nil {
 			return err
 		}
 	}
@@ -29,7 +29,7 @@ func AddAppsGroup() error {
 	if groups, _ := dashboard.GroupIds(); slices.Contains(groups, group.Gid) {
 		return nil
 	}
-	if err := run("usermod", "--groups="+layout.AppsGroup, layout.DashboardUser); err != nil {
+	if _, err := runAlone("usermod", "--groups="+layout.AppsGroup, layout.DashboardUser); err != nil {
 		return err
 	}
 	gid, _ := strconv.Atoi(group.Gid)

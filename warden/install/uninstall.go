@@ -1,10 +1,12 @@
 package install
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 
+	"aromba/internal/wire"
 	"aromba/warden"
 )
 
@@ -18,6 +20,10 @@ func Remove(purge bool) error {
 	defer unlock()
 	if _, err := stopWarden(); err != nil {
 		return err
+	}
+	if exists(home.WardenData()) {
+		// A journal that cannot be written must not keep Aromba on the machine.
+		warden.AddRootsLine(context.Background(), home, wire.RootsLine{Action: "uninstall"})
 	}
 	// A site left without its port would lead to whichever program took that.
 	if err := warden.CloseDashboard(home); err != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -25,8 +24,8 @@ var templates embed.FS
 // cells that a private home runs them in, so that both ways show them the same files.
 func Units() map[string][]byte {
 	var systemd int
-	version, _ := exec.Command("/bin/systemctl", "--version").Output()
-	fmt.Sscanf(string(version), "systemd %d", &systemd)
+	version, _ := runAlone("systemctl", "--version")
+	fmt.Sscanf(version, "systemd %d", &systemd)
 	return map[string][]byte{
 		layout.WardenUnit: render("warden.service", blanks{"Current": home.Current().Warden(), "Previous": home.Previous().Warden(),
 			"Children": layout.WorkerUnit + " " + layout.RelayUnit + " " + layout.DashboardUnit, "Restart": versions.Restart, "Disarmed": wire.Disarmed}),
@@ -101,7 +100,7 @@ func removeUnits() (err error) {
 			err = errors.Join(err, failure)
 		}
 	}
-	run("systemctl", "daemon-reload")
+	reloadUnits()
 	return err
 }
 
@@ -124,15 +123,20 @@ func RenewUnits() (ownIsNew bool, err error) {
 	}
 	if len(replaced) == 0 {
 		return false, err
-	} else if unread := run("systemctl", "daemon-reload"); unread != nil {
+	} else if unread := reloadUnits(); unread != nil {
 		return false, errors.Join(err, unread)
 	}
 	before, ownIsNew := replaced[layout.WardenUnit]
 	// Under a unit that systemd cannot load, nothing would run, not even a rollback.
-	if state, _ := exec.Command("/bin/systemctl", "show", "-P", "LoadState", layout.WardenUnit).Output(); ownIsNew && string(state) != "loaded\n" {
-		return false, errors.Join(fmt.Errorf("systemd cannot load the new %s", layout.WardenUnit), saveUnit(layout.WardenUnit, before), run("systemctl", "daemon-reload"))
+	if state, _ := runAlone("systemctl", "show", "-P", "LoadState", layout.WardenUnit); ownIsNew && state != "loaded" {
+		return false, errors.Join(fmt.Errorf("systemd cannot load the new %s", layout.WardenUnit), saveUnit(layout.WardenUnit, before), reloadUnits())
 	}
 	return ownIsNew, err
+}
+
+func reloadUnits() error {
+	_, err := runAlone("systemctl", "daemon-reload")
+	return err
 }
 
 func saveUnit(name string, text []byte) error {

@@ -1,15 +1,14 @@
 package install
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"aromba/internal/layout"
 )
@@ -37,8 +36,8 @@ func checkUsers() error {
 
 // hasMembers tells a group that people use from one that an install left when it was cut short.
 func hasMembers(group string) bool {
-	line, _ := exec.Command("/usr/bin/getent", "group", group).Output()
-	return len(line) > 0 && !bytes.HasSuffix(line, []byte(":\n"))
+	line, _ := runAlone("getent", "group", group)
+	return line != "" && !strings.HasSuffix(line, ":")
 }
 
 func addUsers() error {
