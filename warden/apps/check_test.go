@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -136,7 +137,24 @@ func testRootApps(t *testing.T) {
 		"/opt/tool/adas": "others than root", "/opt/tool/open": "others than root", "/opt/lent/run": "change /opt/lent,", "/opt/tool/around": "change /opt/lent,",
 		"/opt/lent/../tool/run": "change /opt/lent,", "/opt/tool/run -u adas": "others than root", "/opt/tool/absent": "there is no", "/opt/tool/loop": "there is no",
 	} {
-		judges(t, beside(t, true), "user = 'root' | workdir = '/opt/tool' | command = '"+command+"'", want)
+		judges(t, beside(t, true), "user = 'root' | workdir = '/opt/tool' | command = '"+command+"'", cmp.Or(want, "workdir: others than root can change /opt/tool/adas"))
+		if want == "" {
+			judges(t, beside(t, true), "user = 'root' | workdir = '/srv/shop' | command = '"+command+"'", "")
+		}
+	}
+	// The program may load anything in its folder.
+	const inAgent = "user = 'root' | workdir = '/opt/agent' | command = '/opt/tool/run'"
+	file(t, "/opt/agent/lib/own.py", "", 0o644, 0)
+	testbed.Must(t, os.Symlink("/opt/tool/run", "/opt/agent/python"), os.Symlink("gone", "/opt/agent/stale"), unix.Mknod("/opt/agent/socket", unix.S_IFSOCK|0o666, 0))
+	judges(t, beside(t, true), inAgent, "")
+	const added = "/opt/agent/lib/added"
+	for _, add := range []func(){
+		func() { file(t, added, "", 0o644, ada) }, func() { file(t, added, "", 0o664, 0) }, func() { folder(t, added, 0o1777, 0) },
+		func() { testbed.Must(t, os.Symlink("/opt/tool/adas", added)) }, func() { testbed.Must(t, os.Symlink("/opt/lent/later", added)) },
+	} {
+		add()
+		judges(t, beside(t, true), inAgent, "workdir: others than root")
+		testbed.Must(t, os.Remove(added))
 	}
 	judges(t, beside(t, true), "user = 'root' | workdir = '/opt/lent' | command = '/opt/tool/run'", "workdir: others than root")
 	judges(t, beside(t, true), "user = 'root' | source = 'https://git.test/a' | command = '/opt/tool/run'", "would be root")

@@ -102,17 +102,16 @@ func (j *judging) rootsOwn() error {
 		return nil
 	} else if j.Source != "" {
 		return j.FaultAt(errors.New("whoever can push there would be root; install the program yourself, and name its workdir"), "source")
-	} else if j.Workdir != "" {
-		if err := checkRootsAlone(j.Workdir); err != nil {
-			return j.FaultAt(err, "workdir")
-		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.Processes)) {
 		if err := j.checkRootCommand(j.Processes[name].Command); err != nil {
 			return j.FaultAt(err, j.ProcessPlace(name, "command")...)
 		}
 	}
-	return nil
+	if j.Workdir == "" {
+		return nil
+	}
+	return j.FaultAt(checkAllRoots(j.Workdir), "workdir")
 }
 
 func (j *judging) checkRootCommand(command string) error {

@@ -3,9 +3,11 @@ package apps
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,7 +109,7 @@ func checkRootsAlone(name string) error {
 		rest = rest[1:]
 		switch {
 		case errors.Is(err, unix.ENOENT) || links > maxLinks:
-			return fmt.Errorf("there is no %s; install it first, or mend the spelling", name)
+			return absence(name)
 		case err != nil:
 			return fmt.Errorf("%s cannot be looked at (%w); mend the path, or run this with sudo", next, err)
 		case stat.Mode&unix.S_IFMT == unix.S_IFLNK:
@@ -116,11 +118,41 @@ func checkRootsAlone(name string) error {
 			if path.IsAbs(target) {
 				reached = "/"
 			}
-		case stat.Uid != 0 || stat.Mode&(unix.S_IWGRP|unix.S_IWOTH) != 0:
+		case !isRootsAlone(&stat):
 			return fmt.Errorf("others than root can change %s, and so could become root; run: chown root %[1]q && chmod go-w %[1]q", next)
 		default:
 			reached = next
 		}
 	}
 	return nil
+}
+
+// isRootsAlone passes a socket whatever its mode, since writing to one changes no file.
+func isRootsAlone(stat *unix.Stat_t) bool {
+	return stat.Mode&unix.S_IFMT == unix.S_IFSOCK || stat.Uid == 0 && stat.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
+}
+
+// An absence is a path that leads nowhere, and where only root could put something.
+type absence string
+
+func (a absence) Error() string {
+	return fmt.Sprintf("there is no %s; install it first, or mend the spelling", string(a))
+}
+
+// checkAllRoots is checkRootsAlone for a folder and all that is in it, any of which a program may load.
+func checkAllRoots(folder string) error {
+	if err := checkRootsAlone(folder); err != nil {
+		return err
+	}
+	return filepath.WalkDir(folder, func(name string, _ fs.DirEntry, err error) error {
+		var stat unix.Stat_t
+		// A link's mode lets anyone write, so each goes the long way.
+		if err == nil && (unix.Lstat(name, &stat) != nil || !isRootsAlone(&stat)) {
+			err = checkRootsAlone(name)
+		}
+		if _, isAbsent := errors.AsType[absence](err); isAbsent || errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
 }
