@@ -14,6 +14,7 @@ import (
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
 	"aromba/warden/decoys"
+	"aromba/warden/decoys/lookout"
 	"aromba/warden/ladder"
 	"aromba/warden/state"
 )
@@ -155,6 +156,13 @@ func TestAHostileWorkerCannotFindADecoy(t *testing.T) {
 		if s.try(conn, "wide", "stat", wire.Path{Path: gone.Path}); s.step() != wire.Calm {
 			t.Errorf("naming %s has cut, though it is no decoy now", gone.Path)
 		}
+	}
+}
+
+func TestAnOpenerThatCannotBeIdentifiedCuts(t *testing.T) {
+	w := wardenWith(t)
+	if w.decoyOpened(decoys.Decoy{}, lookout.Opening{}); w.current.Load().state.Ladder.Step != wire.Cut {
+		t.Errorf("it has led to %s", w.current.Load().state.Ladder.Step)
 	}
 }
 

@@ -52,9 +52,15 @@ func TestWhoOpensIsKnownByAncestry(t *testing.T) {
 	run(`sh `+home+`/stranger "$1" | cat`, planted[2])
 	want("another program", "tac", false)
 
+	// The Warden reads files for skills, so a fault in its rules would show here.
+	file, err := os.OpenFile(planted[0].Path, os.O_WRONLY, 0)
+	testbed.Must(t, err)
+	run(`wc "$1"`, planted[1])
+	want("the Warden itself", filepath.Base(os.Args[0]), true)
+	want("the one after it", "wc", true)
+
 	// None of these is an opening, so the next to come is the last.
-	_, err = os.ReadFile(planted[0].Path)
-	testbed.Must(t, err, os.WriteFile(planted[0].Path, []byte("mine"), 0), os.Mkdir(home+"/var/www/.git", 0o755))
+	testbed.Must(t, file.Truncate(4), file.Close(), os.Mkdir(home+"/var/www/.git", 0o755))
 	run(`cat "$1"`, planted[0])
 	run(`cat "$1"`, planted[2])
 	run(`mv "$1" "$1.old"; cat "$1.old"; mv "$1.old" "$1"; wc "$1"`, planted[1])

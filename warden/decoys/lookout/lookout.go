@@ -28,7 +28,7 @@ type Opening struct {
 	Size, Modified int64
 	// Program is empty if the opener could not be identified.
 	Program string
-	// ByAromba is set if the Warden started the opener or one of its ancestors, itself or as a unit.
+	// ByAromba is set for the Warden, and if it started the opener or one of its ancestors, itself or as a unit.
 	ByAromba bool
 }
 
@@ -95,14 +95,12 @@ func answer(group, warden int, saw func(Opening)) {
 		if _, err := unix.Read(group, bytesOf(&event)); err != nil || event.Fd < 0 {
 			continue
 		}
-		if int(event.Pid) != warden {
-			var stat unix.Stat_t
-			unix.Fstat(int(event.Fd), &stat)
-			o := Opening{Size: stat.Size, Modified: stat.Mtim.Sec}
-			o.Path, _ = os.Readlink(handlePath(int(event.Fd)))
-			o.Program, o.ByAromba = identify(int(event.Pid), warden)
-			saw(o)
-		}
+		var stat unix.Stat_t
+		unix.Fstat(int(event.Fd), &stat)
+		o := Opening{Size: stat.Size, Modified: stat.Mtim.Sec}
+		o.Path, _ = os.Readlink(handlePath(int(event.Fd)))
+		o.Program, o.ByAromba = identify(int(event.Pid), warden)
+		saw(o)
 		unix.Write(group, bytesOf(&unix.FanotifyResponse{Fd: event.Fd, Response: unix.FAN_ALLOW}))
 		unix.Close(int(event.Fd))
 	}
@@ -123,7 +121,7 @@ func identify(opener, warden int) (program string, byAromba bool) {
 		if byAromba, known = descends(own.parent, warden, known); known {
 			inSession, _ := descends(own.session, warden, true)
 			// A kernel thread has no program.
-			return cmp.Or(programOf(opener), own.name), byAromba || inSession || inUnitOf(opener, warden)
+			return cmp.Or(programOf(opener), own.name), opener == warden || byAromba || inSession || inUnitOf(opener, warden)
 		}
 	}
 	return "", false
