@@ -39,6 +39,13 @@ func signingManifest(command *cli.Command, check func(*cli.Command, *publish.Pub
 		if err != nil {
 			return err
 		}
+		// The release key's folder is in use, and so is not offline.
+		for _, purpose := range []string{publish.FreezeKey, publish.RotationKey} {
+			file := filepath.Join(publisher.Folder, purpose+".key")
+			if _, absent := os.Stat(file); absent == nil {
+				fmt.Fprintf(os.Stderr, "%s is not offline. Move it off this machine, and name it with --key when you need it.\n", file)
+			}
+		}
 		return showRollout(publisher.Site)
 	})
 }

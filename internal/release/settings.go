@@ -14,6 +14,7 @@
 package release
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -107,6 +108,9 @@ func (s Settings) Check() error {
 		if _, err := parseKey(key); err != nil {
 			return err
 		}
+	}
+	if s.ReleaseKey == s.FreezeKey || s.ReleaseKey == s.RotationKey || s.FreezeKey == s.RotationKey {
+		return errors.New(`one key is named for two purposes; each needs its own, as "aromba-release keygen" makes them`)
 	}
 	return CheckHost(s.Host)
 }

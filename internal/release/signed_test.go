@@ -155,6 +155,13 @@ func TestEachKeyHasOnePurpose(t *testing.T) {
 	s.refuses(forged, "does not match its signature")
 }
 
+func TestNoKeyIsBuiltInForTwoPurposes(t *testing.T) {
+	one, other := built.ReleaseKey, built.FreezeKey
+	for _, keys := range [][3]string{{one, one, other}, {one, other, one}, {other, one, one}} {
+		expectRefusal(t, release.Settings{Host: built.Host, ReleaseKey: keys[0], FreezeKey: keys[1], RotationKey: keys[2]}.Check(), "two purposes")
+	}
+}
+
 func TestAReusedKeyStillSignsOneThingAtATime(t *testing.T) {
 	s := newServer(t, release.Settings{Host: built.Host, ReleaseKey: built.ReleaseKey, FreezeKey: built.ReleaseKey, RotationKey: built.ReleaseKey}, start)
 	aFreeze, aRotation, aManifest := freeze(releaseKey, 1, start).Freeze, rotation(releaseKey, 1, stranger, stranger).Rotation, signed(releaseKey, manifestOf(1).Text())
