@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"fmt"
 	"strings"
 
 	"aromba/internal/wire"
@@ -98,6 +99,12 @@ func (c *call) appLogs(ask wire.AppLogWish) (wire.AppLog, error) { return c.apps
 func (c *call) planApp(ask wire.AppName) (wire.AppPlan, error) {
 	c.line.Subject = ask.Name
 	return c.apps.Plan(c.appJob(), ask.Name)
+}
+
+// saveApp puts the one change that the dashboard makes by itself into the journal, which it cannot rewrite.
+func (c *call) saveApp(ask wire.AppChange) (wire.None, error) {
+	c.line.Subject = fmt.Sprintf("%.64s %.12s", ask.Name, ask.Digest)
+	return wire.None{}, nil
 }
 
 var undoAdoption = onApp((*hosting.Host).UndoAdoption)

@@ -15,3 +15,9 @@ func TestASecretForAnAppToComeLeavesTheAppsSkillOff(t *testing.T) {
 		t.Error("the skill is on, with no app to look after")
 	}
 }
+
+func TestTheDashboardsSaveOfAManifestIsJournaled(t *testing.T) {
+	s := newSiege(t)
+	s.ask(s.as(dashboard), "", string(wire.SaveApp), wire.AppChange{Name: "shop", Digest: "0123456789abcdef"})
+	testbed.Has(t, s.Run("", "log"), "app.save", "shop 0123456789ab")
+}

@@ -147,6 +147,7 @@ func init() { // not a declaration, because a chore's asks lead back here
 		request(wire.ShowApp, root|dashboard, cut, tells, (*call).showApp),
 		request(wire.AppLogs, root|dashboard, cut, tells, (*call).appLogs),
 		request(wire.PlanApp, root|dashboard, cut, reads, (*call).planApp),
+		request(wire.SaveApp, dashboard, cut, reads, (*call).saveApp),
 		request(wire.ApplyApp, root|dashboard, slow, acts, (*call).applyApp),
 		request(wire.DeployApp, root|dashboard, slow, acts, (*call).deployApp),
 		request(wire.RollBackApp, root|dashboard, slow, acts, rollBackApp),

@@ -31,6 +31,7 @@ const admitted = `
 	app.remove           3    -      -     1         -
 	app.restart          3    -      -     1         -
 	app.rollback         3    -      -     1         -
+	app.save             -    -      -     3         -
 	app.secret           3    -      -     1         -
 	app.show             3    -      -     3         -
 	app.start            3    -      -     1         -

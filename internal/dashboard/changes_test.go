@@ -2,8 +2,6 @@ package dashboard
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"net/http/httptest"
 	"os"
 	"strings"
@@ -16,8 +14,6 @@ import (
 )
 
 const shop = "name = \"shop\"\nworkdir = \"/srv/shop\"\ncommand = \"./serve\"\n"
-
-func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func (b *bed) holds(want string) {
 	b.Helper()
@@ -64,6 +60,15 @@ func TestEditingAManifest(t *testing.T) {
 	testbed.Has(t, b.visit(200, "/apps/shop/plan"), `name="digest" value="planned"`)
 	testbed.Has(t, b.outcome("/apps/shop/apply", "digest", "planned"), "name:shop,digest:planned")
 	testbed.Has(t, b.outcome("/apps/shop/apply"), "digest:none")
+}
+
+func TestNoManifestIsSavedThatTheJournalLacks(t *testing.T) {
+	b := newBed(t)
+	script(b, wire.SaveApp, func(arguments string) any {
+		return wire.Errorf(wire.Failed, "no line for %s", strings.ReplaceAll(arguments, `"`, ""))
+	})
+	testbed.Has(t, b.visit(422, "/apps", "text", shop), "name:shop,digest:"+digestOf(shop))
+	b.holds("")
 }
 
 // outcome makes a change, and returns its page once it has ended.

@@ -121,5 +121,8 @@ func (v *view) replace(app manifests.App, base *string) error {
 		*base = file.Digest
 		return errors.New("the manifest was changed elsewhere while you edited it; to replace that change with your text, save again")
 	}
+	if _, err := wire.SaveApp.Send(v.r.Context(), v.warden, wire.AppChange{Name: app.Name, Digest: digestOf(app.Text)}); err != nil {
+		return err
+	}
 	return v.writeManifest(app)
 }

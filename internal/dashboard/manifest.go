@@ -42,8 +42,10 @@ func (s *site) readManifest(name string) manifestFile {
 	if err != nil {
 		return manifestFile{Fault: fmt.Errorf("the manifest cannot be read (%w); apply it again at the terminal", err)}
 	}
-	return manifestFile{Text: string(content), Digest: fmt.Sprintf("%x", sha256.Sum256(content))}
+	return manifestFile{Text: string(content), Digest: digestOf(string(content))}
 }
+
+func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 // writeManifest replaces the file by a rename, since one that root has saved cannot be written to.
 func (s *site) writeManifest(app manifests.App) error {

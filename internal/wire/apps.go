@@ -9,6 +9,7 @@ const (
 	ShowApp     Request[AppName, AppDetail]     = "app.show"
 	AppLogs     Request[AppLogWish, AppLog]     = "app.logs"
 	PlanApp     Request[AppName, AppPlan]       = "app.plan"
+	SaveApp     Request[AppChange, None]        = "app.save" // only journals that the dashboard is about to save a manifest
 	ApplyApp    Request[AppChange, AppStep]     = "app.apply"
 	DeployApp   Request[AppChange, AppStep]     = "app.deploy"
 	RollBackApp Request[AppName, AppStep]       = "app.rollback"
