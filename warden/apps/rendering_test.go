@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"pgregory.net/rapid"
 
+	"aromba/internal/testbed"
 	"aromba/manifests"
 	"aromba/warden/nginx"
 )
@@ -108,4 +109,30 @@ func TestNoTextBecomesADirective(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The system tests show what these lines do. This one notices at once when one is lost.
+func TestWhatIsRenderedHasItsGuards(t *testing.T) {
+	render := func(v Version) (text string) {
+		site, siteFault := Site(v, nil)
+		units, unitFault := Units(v)
+		testbed.Must(t, siteFault, unitFault)
+		for _, unit := range units {
+			text += unit.Text
+		}
+		return text + strings.Join(strings.Fields(site), " ")
+	}
+	const shop = "workdir = '/srv/shop' | command = 'x' | domains = ['shop.test'] | sandbox.rw_paths = ['data']"
+	usual := render(Version{App: parsed(t, "shop", shop+" | proxy.raw_server = 'location /a { proxy_pass http://unix:s; }'"), Run: 1})
+	testbed.Has(t, usual, "\nUser=app-shop\n", "\nNoNewPrivileges=yes\n", "\nProtectSystem=strict\n", "\nProtectHome=tmpfs\n", "\nTemporaryFileSystem=/srv:ro ",
+		"\nEnvironmentFile=/var/lib/aromba-apps/records/shop/env.1\n", "noexec,nosymfollow,", "disable_symlinks on;", "/.no-such-path last;")
+	testbed.HasNot(t, usual, "/srv/shop/data", "SystemCallFilter")
+	testbed.Has(t, render(Version{App: parsed(t, "shop", shop+" | sandbox.level = 'strict'")}), "\nCapabilityBoundingSet=\n", "\nSystemCallFilter=@system-service\n")
+
+	dashboard := Version{App: manifests.App{Name: manifests.Dashboard, Workdir: home.DashboardData(), Domains: []string{"admin.test"}, Routes: []manifests.Route{{Path: "/", To: manifests.Web}}}}
+	testbed.HasNot(t, render(dashboard), "proxy_pass")
+	dashboard.Certificate.Domains = dashboard.App.Domains
+	plain, secure, _ := strings.Cut(render(dashboard), "listen 443 ssl;")
+	testbed.HasNot(t, plain, "proxy_pass")
+	testbed.Has(t, secure, "proxy_pass", "return 421;")
 }
