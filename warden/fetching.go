@@ -38,7 +38,7 @@ func (c *call) fetchURL(ask wire.FetchArguments) (response wire.Response, err er
 	response, c.text, err = fetcher.Fetch(c.ctx, ask)
 	// Where a host redirects to, or what its name leads to, is not the skill's doing.
 	if asked, unread := url.Parse(ask.URL); errors.Is(err, wire.Refused) && unread == nil && fetcher.Pass.Admit(asked) != nil {
-		err = c.grant.Astray(err)
+		err = c.grant.OffItsHosts(err)
 	}
 	return response, err
 }

@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -10,11 +11,13 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"aromba/internal/layout"
 	"aromba/internal/testbed"
 	"aromba/internal/wire"
+	"aromba/warden/gate"
 	"aromba/warden/journal"
 	"aromba/warden/ladder"
 	"aromba/warden/state"
@@ -37,7 +40,8 @@ func (s *siege) landedOn(step wire.Rung, trigger ladder.Trigger, words string) {
 func TestEachTriggerLandsOnItsStep(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
-	testbed.Must(t, d.Stop(syscall.SIGTERM), testbed.AddSkill(d.Release, "meek", "", ""), d.Up())
+	testbed.Must(t, d.Stop(syscall.SIGTERM), testbed.AddSkill(d.Release, "meek", "[permissions]\nreads = [\"/var/log\"]", ""),
+		testbed.AddSkill(d.Release, "blind", "", ""), d.Up())
 	conn := d.as(worker)
 
 	for i := range 3 {
@@ -77,6 +81,10 @@ func TestEachTriggerLandsOnItsStep(t *testing.T) {
 	if d.try(conn, "meek", "read", wire.Path{Path: d.data + "/marks"}); d.step() != wire.Calm {
 		t.Error("a path that the owner may have typed was counted against a skill of ours")
 	}
+	d.try(conn, "blind", "read", wire.Path{Path: d.data + "/marks"})
+	d.landedOn(wire.Slow, ladder.OurOverstep, "blind skill may not read")
+	d.try(conn, "meek", "fetch", wire.FetchArguments{URL: "http://127.0.0.1:1/"})
+	d.landedOn(wire.Slow, ladder.OurOverstep, "meek skill may not reach")
 	link := filepath.Join(d.data, "access.log")
 	testbed.Must(t, os.Symlink("/etc/shadow", link))
 	for range 3 {
@@ -290,6 +298,22 @@ func TestGateOpensOnlyForTheListedHost(t *testing.T) {
 	if conn.Read(greeting); string(greeting) != "hello" || otherReached.Load() {
 		t.Errorf("the listed host said %q, and another was reached: %t", greeting, otherReached.Load())
 	}
+}
+
+func TestAHostThatHasLeftTheListIsExcusedForAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const former = "127.0.0.1:1"
+		c := &call{Warden: &Warden{}, standing: &standing{hosts: gate.List{wire.ForModel: {Address: former}}}, ctx: t.Context()}
+		c.openHosts(wire.None{})
+		c.hosts = nil
+		for _, cuts := range []bool{false, true} {
+			_, err := c.connect(former)
+			if offence, _ := errors.AsType[ladder.Offence](err); err == nil || (offence.Trigger == ladder.UnlistedHost) != cuts {
+				t.Errorf("it should cut: %t, and gave %#v", cuts, err)
+			}
+			time.Sleep(time.Minute)
+		}
+	})
 }
 
 func TestAnHonestWorkerLooksBeforeItDials(t *testing.T) {

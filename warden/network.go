@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"aromba/internal/wire"
 	"aromba/warden/gate"
@@ -82,7 +83,7 @@ func (c *call) connect(endpoint string) (net.Conn, error) {
 		return conn, err
 	}
 	// An honest Worker may have looked just before the owner took the host off the list.
-	if _, wasOpen := c.onceOpen.Load(strings.ToLower(endpoint)); wasOpen {
+	if told, wasOpen := c.onceOpen.Load(strings.ToLower(endpoint)); wasOpen && time.Since(told.(time.Time)) < time.Minute {
 		return nil, wire.Errorf(wire.Refused, "%.100q is no longer among the hosts that the Worker may reach", endpoint)
 	}
 	return nil, ladder.Offence{Trigger: ladder.UnlistedHost, Err: err}
@@ -98,7 +99,7 @@ func (c *call) openHosts(wire.None) ([]string, error) {
 		endpoints = append(endpoints, pass.Hosts...)
 	}
 	for _, endpoint := range endpoints {
-		c.onceOpen.Store(endpoint, true)
+		c.onceOpen.Store(endpoint, time.Now())
 	}
 	slices.Sort(endpoints)
 	return slices.Compact(endpoints), nil

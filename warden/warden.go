@@ -97,7 +97,7 @@ type Warden struct {
 	pacing ladder.Pace
 	// quietSince is when the ladder's quiet time was last counted. It goes with changing.
 	quietSince time.Time
-	// onceOpen has each host:port that the Worker has been told that it may dial.
+	// onceOpen has, for each host:port, when the Worker was last told that it may dial it.
 	onceOpen sync.Map
 
 	// checking is held while findings are reported or settled. It is taken before changing.

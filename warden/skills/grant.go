@@ -168,15 +168,24 @@ func (g *Grant) Reads(landed string) error {
 	if slices.ContainsFunc(granted, func(folder string) bool { return manifests.Within(landed, Lands(folder)) }) {
 		return nil
 	}
-	return g.Astray(wire.Errorf(wire.Refused, "the %s skill may not read %s; %sits skill.toml would need reads = [%[2]q] under [permissions]", g.Name, landed, otherWay))
+	refusal := wire.Errorf(wire.Refused, "the %s skill may not read %s; %sits skill.toml would need reads = [%[2]q] under [permissions]", g.Name, landed, otherWay)
+	return g.astray(refusal, len(granted) > 0, manifests.PathSetting)
 }
 
 func overstep(refusal error) error { return ladder.Offence{Trigger: ladder.Overstep, Err: refusal} }
 
-// Astray marks the refusal of a path or an address as an overstep. Our own skills are spared that: they
-// only pass on what the owner or the model has named, and the refusal is their answer.
-func (g *Grant) Astray(refusal error) error {
-	if g.Ours() {
+// OffItsHosts marks the refusal of an address as astray.
+func (g *Grant) OffItsHosts(refusal error) error {
+	return g.astray(refusal, len(g.Hosts()) > 0 || g.Manifest.Permissions.LocalSites, manifests.URLSetting)
+}
+
+// astray marks the refusal of a path or an address as an overstep. A skill of ours that declares some, or has a setting of
+// that kind, is spared: it only passes on what the owner or the model has named, and the refusal is its answer.
+func (g *Grant) astray(refusal error, declares bool, kind string) error {
+	for _, setting := range g.Manifest.Settings {
+		declares = declares || setting.Kind == kind
+	}
+	if g.Ours() && declares {
 		return refusal
 	}
 	return overstep(refusal)
