@@ -43,7 +43,7 @@ func AsPatient(home layout.Home, release layout.Release) *doctor.Patient {
 		idle := &Warden{home: home, release: release}
 		idle.current.Store(&standing{state: saved})
 		rendering, policyError := idle.editedPolicy()
-		programs, releaseError := idle.changedRelease(ctx)
+		programs, releaseError := idle.changedReleases(ctx)
 		skills, skillsError := idle.changedSkills(ctx)
 		for _, finding := range slices.Concat(rendering, programs, skills) {
 			paths = append(paths, finding.Path)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"aromba/internal/release"
 	"aromba/internal/testbed"
 	"aromba/internal/testbed/faketelegram"
 	"aromba/internal/wire"
@@ -23,8 +24,9 @@ import (
 // release has no skill but one, whose chores each work in a folder of their own.
 type house struct {
 	*testbed.Bed
-	t    *testing.T
-	stop func()
+	t         *testing.T
+	stop      func()
+	publisher release.Settings
 }
 
 func newHouse(t *testing.T) *house {
@@ -71,7 +73,7 @@ func (h *house) start(edit func(*state.State)) {
 	testbed.Must(h.t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	ready, ended := make(chan struct{}), make(chan error, 1)
-	go func() { ended <- Run(ctx, h.Home, h.Release, Start{}, func() { close(ready) }) }()
+	go func() { ended <- Run(ctx, h.Home, h.Release, Start{Publisher: h.publisher}, func() { close(ready) }) }()
 	select {
 	case <-ready:
 		h.stop = sync.OnceFunc(func() { stop(); <-ended })

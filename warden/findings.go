@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"aromba/internal/layout"
+	"aromba/internal/versions"
 	"aromba/internal/wire"
 	"aromba/warden/integrity"
 	"aromba/warden/policy"
@@ -25,9 +26,9 @@ const shownDifferences = 8
 func (w *Warden) findings(ctx context.Context) ([]wire.Finding, error) {
 	edits, editsError := w.editedData()
 	rendering, policyError := w.editedPolicy()
-	release, releaseError := w.changedRelease(ctx)
+	releases, releaseError := w.changedReleases(ctx)
 	skills, skillsError := w.changedSkills(ctx)
-	return slices.Concat(edits, rendering, release, skills), errors.Join(editsError, policyError, releaseError, skillsError)
+	return slices.Concat(edits, rendering, releases, skills), errors.Join(editsError, policyError, releaseError, skillsError)
 }
 
 func (w *Warden) sealedFiles() []string { return []string{w.home.WardenState(), w.home.NetworkFile()} }
@@ -80,18 +81,42 @@ func checksRelease(home layout.Home, release layout.Release) bool {
 	return home == layout.Installed || home.Holds(release)
 }
 
-func (w *Warden) changedRelease(ctx context.Context) ([]wire.Finding, error) {
-	baselines := w.current.Load().state.Integrity.Releases
-	if len(baselines) == 0 {
+// releases has the running one, and the previous, whose Warden runs as root after each stop.
+func (w *Warden) releases() []layout.Release {
+	previous := versions.Previous(w.home)
+	if previous == w.release.Version() || w.current.Load().state.Integrity.Releases[previous] == nil {
+		return []layout.Release{w.release}
+	}
+	return []layout.Release{w.release, w.home.Release(previous)}
+}
+
+// isPublished reports whether this is a publisher's build, whose files nobody can vouch for in the publisher's place.
+func (w *Warden) isPublished() bool { return w.updates.ReleaseKey != "" }
+
+func (w *Warden) changedReleases(ctx context.Context) (findings []wire.Finding, _ error) {
+	if len(w.current.Load().state.Integrity.Releases) == 0 {
 		return nil, nil
 	}
-	baseline := baselines[w.release.Version()]
-	found, err := integrity.OfRelease(ctx, w.release)
-	if err != nil || maps.Equal(baseline, found) {
-		return nil, err
+	for _, release := range w.releases() {
+		baseline := w.current.Load().state.Integrity.Releases[release.Version()]
+		found, err := integrity.OfRelease(ctx, release)
+		// One that an update has removed meanwhile is missing its files by right.
+		if !slices.Contains(w.releases(), release) {
+			continue
+		} else if err != nil {
+			return findings, err
+		} else if maps.Equal(baseline, found) {
+			continue
+		}
+		repair := `Put the release's own files back; or, if you made this change, run "aromba integrity accept"`
+		if release != w.release {
+			repair = "It is kept for a rollback. Put its own files back, or remove that folder"
+		} else if w.isPublished() {
+			repair = "Put the release's own files back, or install it again from its tarball or its .deb"
+		}
+		findings = append(findings, wire.Finding{Path: string(release), Differs: "is not what was installed: " + some(baseline.Differences(found), "%.120s"), Repair: repair})
 	}
-	return []wire.Finding{{Path: string(w.release), Differs: "is not what was installed: " + some(baseline.Differences(found), "%.120s"),
-		Repair: `Put the release's own files back; or, if you made this change, run "aromba integrity accept"`}}, nil
+	return findings, nil
 }
 
 func (w *Warden) changedSkills(ctx context.Context) (findings []wire.Finding, _ error) {

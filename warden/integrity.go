@@ -169,7 +169,9 @@ func (c *call) settleEdits(accept bool) error {
 		var stateError, hostsError, releaseError error
 		next, stateError = asFound(c.home.WardenState(), next, state.Load)
 		hosts, hostsError = asFound(c.home.NetworkFile(), hosts, gate.Load)
-		release, releaseError = baselineOf(c.ctx, c.home, c.release)
+		if !c.isPublished() {
+			release, releaseError = baselineOf(c.ctx, c.home, c.release)
+		}
 		if err := errors.Join(stateError, hostsError, releaseError); err != nil {
 			return err
 		}

@@ -53,7 +53,8 @@ func RenewBaseline(ctx context.Context, home layout.Home, release layout.Release
 	})
 }
 
-// NoteInstall journals an install, writes policy.toml, and takes a Disarm back to Cut. The home's Warden must not be running.
+// NoteInstall journals an install, writes policy.toml, takes a Disarm back to Cut, and lets the build name the release host.
+// The home's Warden must not be running.
 func NoteInstall(home layout.Home) error {
 	return whileStopped(home, func(saved *state.State) error {
 		if err := recordWhileStopped(home, wire.RootsLine{Action: "install", Subject: wire.Version}); err != nil {
@@ -65,6 +66,7 @@ func NoteInstall(home layout.Home) error {
 		}
 		_, err := saved.Edit(home.WardenState(), func(s *state.State) {
 			s.Integrity.Policy, s.Ladder.Step = integrity.Sum(rendered), min(s.Ladder.Step, wire.Cut)
+			s.Updates.Host = ""
 		})
 		return err
 	})

@@ -93,6 +93,9 @@ func (c *call) tellOfVersion() {
 
 // sayWhatDiffers tells what another version means for the owner's own decisions.
 func (c *call) sayWhatDiffers(text *chore.Text) {
+	if u := &c.updates; u.off == nil && u.builtHost != u.Host {
+		text.Say(`It names another release host, %s. Aromba keeps to %s until you run "aromba install" at the terminal.`, u.builtHost, u.Host)
+	}
 	for _, name := range c.shelf.Hidden(c.state.Skills) {
 		text.Say(`It comes with a skill named %s, and so is one that you installed. Yours goes on working; "aromba skill remove %[1]s" takes Aromba's instead.`, name)
 	}

@@ -29,6 +29,8 @@ var updatesEvery = 6 * time.Hour
 // An updater is what the Warden holds for its releases.
 type updater struct {
 	release.Settings
+	// builtHost is the one that this build names, and Host the one in force.
+	builtHost string
 	// off is why nobody is contacted, if that is so.
 	off error
 	// busy is held by the one look, update or rollback that may be under way.
@@ -46,7 +48,7 @@ type updater struct {
 
 // meetPublisher settles whether there is one, and has network.toml list its host only then.
 func (w *Warden) meetPublisher(settings release.Settings) {
-	u, host := &w.updates, gate.Host{}
+	u, host, kept := &w.updates, gate.Host{}, w.current.Load().state.Updates
 	u.Settings, u.asking = settings, rate.NewLimiter(rate.Every(time.Minute), 10)
 	switch {
 	case settings == release.Settings{}:
@@ -54,10 +56,16 @@ func (w *Warden) meetPublisher(settings release.Settings) {
 	case !w.home.Holds(w.release):
 		u.off = wire.Errorf(wire.Refused, `this is a private home, which contacts nobody and has updates off; "aromba install" makes an Aromba that updates itself`)
 	default:
-		host, u.off = gate.HostOf(w.life, settings.Host)
+		u.builtHost, u.Host = settings.Host, cmp.Or(kept.Host, settings.Host)
+		host, u.off = gate.HostOf(w.life, u.Host)
 	}
-	if u.off == nil && w.current.Load().state.Updates.Memory.Install == "" {
-		w.remember(func(s *state.State) { s.Updates.Memory = release.NewMemory(time.Now()) })
+	if u.off == nil && (kept.Memory.Install == "" || kept.Host == "") {
+		w.remember(func(s *state.State) {
+			s.Updates.Host = u.Host
+			if kept.Memory.Install == "" {
+				s.Updates.Memory = release.NewMemory(time.Now())
+			}
+		})
 	}
 	w.changing.Lock()
 	defer w.changing.Unlock()

@@ -23,7 +23,7 @@ func integrityCommand() *cli.Command {
 			Action:      integrityAction(wire.RepairIntegrity),
 		}, {
 			Name:        "accept",
-			Usage:       "take the edited files, and the release, as they are",
+			Usage:       "take the edited files, and a build of your own, as they are",
 			Description: example("aromba integrity accept"),
 			Action:      integrityAction(wire.AcceptIntegrity),
 		}},

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"aromba/internal/versions"
 	"aromba/internal/wire"
 	"aromba/manifests"
 	"aromba/warden/integrity"
@@ -27,7 +28,10 @@ func (p *Patient) integrity(ctx context.Context) (faults findings) {
 		}
 	}
 	if slices.Contains(changed, string(p.Release)) {
-		faults = append(faults, wrong(`The release is not what was installed. If you changed it, "aromba integrity accept" takes it as it is.`, freshInstall)...)
+		faults = append(faults, wrong(`The release is not what was installed. If it is your own build and you changed it, "aromba integrity accept" takes it as it is.`, freshInstall)...)
+	}
+	if previous := string(p.Home.Release(versions.Previous(p.Home))); slices.Contains(changed, previous) {
+		faults = append(faults, wrong("The release that is kept for a rollback is not what was installed.", p.setAside(p.present(previous)))...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(saved.Skills)) {
 		isChanged := func(folder string) bool { return slices.Contains(changed, filepath.Join(p.Home.Skills(), folder)) }

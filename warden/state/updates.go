@@ -10,6 +10,8 @@ import (
 type Updates struct {
 	Memory  release.Memory `json:"memory,omitzero"`
 	Reports bool           `json:"reports,omitempty"`
+	// Host is the release host of the build that was installed at the terminal. No update changes it.
+	Host string `json:"host,omitempty"`
 	// Looked is when the host last gave a sound manifest.
 	Looked time.Time `json:"looked,omitzero"`
 
