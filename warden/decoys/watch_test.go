@@ -36,8 +36,9 @@ func TestWhoOpensIsKnownByAncestry(t *testing.T) {
 	}
 	want := func(how, program string, byAromba bool) {
 		t.Helper()
+		testbed.Await(t, how+" is seen", func() bool { return len(openings) > 0 })
 		if opening := <-openings; filepath.Base(opening.Program) != program || opening.ByAromba != byAromba {
-			t.Errorf("%s was taken for %+v", how, opening)
+			t.Fatalf("%s was taken for %+v", how, opening)
 		}
 	}
 	run(`cat "$1"`, planted[0])
