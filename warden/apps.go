@@ -1,10 +1,12 @@
 package warden
 
 import (
+	"encoding/hex"
 	"fmt"
 	"strings"
 
 	"aromba/internal/wire"
+	"aromba/manifests"
 	"aromba/warden/hosting"
 )
 
@@ -103,7 +105,11 @@ func (c *call) planApp(ask wire.AppName) (wire.AppPlan, error) {
 
 // saveApp puts the one change that the dashboard makes by itself into the journal, which it cannot rewrite.
 func (c *call) saveApp(ask wire.AppChange) (wire.None, error) {
-	c.line.Subject = fmt.Sprintf("%.64s %.12s", ask.Name, ask.Digest)
+	digest, err := hex.DecodeString(ask.Digest)
+	if err != nil || manifests.CheckAppName(ask.Name) != nil {
+		return wire.None{}, wire.Errorf(wire.Invalid, "a save is told by an app's name, and its manifest's digest in hex")
+	}
+	c.line.Subject = fmt.Sprintf("%s %.6x", ask.Name, digest)
 	return wire.None{}, nil
 }
 

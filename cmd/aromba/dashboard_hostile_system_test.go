@@ -332,6 +332,10 @@ func (i intruder) asksTheRest() {
 		}
 		wish.Before = older[1]
 	}
+	// It can put no words of its own into the journal this way.
+	for _, save := range []wire.AppChange{{Name: "shop\nroot fence.remove"}, {Name: "shop", Digest: "by root"}} {
+		i.isRefused("an app's name", save, "app.save")
+	}
 	i.isAnswered(map[string]string{"skill": "system"}, "skill.show")
 	i.Shell("mkdir /srv/more")
 	i.isAnswered(wire.Path{Path: "/srv/more"}, "fence.add")
