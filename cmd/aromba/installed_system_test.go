@@ -133,6 +133,10 @@ echo PrivateNetwork=no >> etc/systemd/system/aromba-worker.service`)
 	testbed.Has(t, root.Install("sk-quince\n", "--resume"), "Resumed")
 	works()
 
+	// An installed release that repairs itself is not copied, and still ends up root's alone.
+	testbed.Has(t, root.Shell(`shim=/opt/aromba/current/aromba-cage; chown daemon $shim; chmod 777 $shim
+aromba install --yes --skip packages; stat -c 'it is %U:%G %a' $shim`), "it is root:root 755")
+
 	// An installed release that is damaged does not pass itself as whole.
 	refuses(t, root, "echo >> /opt/aromba/current/aromba-cage; aromba install --yes --skip packages", `"aromba-cage" was changed`, "fresh copy")
 	root.Install("sk-quince\n", "--resume")
