@@ -33,14 +33,16 @@ func (w *Warden) hearNotices(notices []byte) {
 	if freeze {
 		w.trip(ladder.Publisher, publishersFreeze)
 	}
+	// Like a safety step, it goes on without its line: a full disk must not keep a stolen key in force.
+	if heard.Rotation > before.Rotation {
+		w.recordOwn("rotation", w.updates.Host, nil)
+	}
 	if heard != before {
 		// Read again, since a manifest may have been noted meanwhile.
 		w.remember(func(s *state.State) { w.updates.ReadNotices(&s.Updates.Memory, notices, time.Now()) })
 	}
 	if err != nil {
 		w.recordOwn("notices", w.updates.Host, err)
-	} else if heard.Rotation > before.Rotation {
-		w.recordOwn("rotation", w.updates.Host, nil)
 	}
 }
 

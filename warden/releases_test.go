@@ -2,14 +2,22 @@ package warden
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"aead.dev/minisign"
+
+	"aromba/internal/layout"
 	"aromba/internal/release"
+	"aromba/internal/release/publish"
 	"aromba/internal/testbed"
 	"aromba/internal/versions"
 	"aromba/internal/wire"
+	"aromba/warden/journal"
 	"aromba/warden/state"
 )
 
@@ -72,6 +80,43 @@ func TestBothReleasesAreChecked(t *testing.T) {
 	h.publisher = release.Settings{}
 	h.start(func(*state.State) {})
 	testbed.Has(t, h.Run("", "integrity", "accept"), "Nothing differs")
+}
+
+func TestARotationIsJournaledBeforeItIsSaved(t *testing.T) {
+	p, home := testbed.NewPublisher(t), layout.Home(t.TempDir())
+	testbed.Must(t, os.MkdirAll(home.WardenData(), 0o700), os.MkdirAll(home.WardenConfig(), 0o700))
+	lines := t.TempDir()
+	book, err := journal.Open(lines, home.JournalAnchor(), os.Getegid())
+	testbed.Must(t, err)
+	w := &Warden{home: home, journal: book}
+	w.current.Store(standing{}.with(&state.State{}))
+	w.updates.Settings = p.Settings
+	rotate := func(number int) []byte {
+		text := release.Rotation{Number: number, ReleaseKey: publish.Public(testbed.NewKey()), FreezeKey: p.Settings.FreezeKey}.Text()
+		// A freeze that is refused must not cost the rotation its line.
+		freeze := release.Freeze{Number: 1, Issued: time.Now()}.Text()
+		return release.Notices{Rotation: release.Signed{Text: text, Signature: minisign.Sign(p.Keys[publish.RotationKey], text)},
+			Freeze: release.Signed{Text: freeze, Signature: minisign.Sign(testbed.NewKey(), freeze)}}.Text()
+	}
+
+	var hearing sync.WaitGroup
+	w.changing.Lock() // so that nothing is saved
+	hearing.Go(func() { w.hearNotices(rotate(1)) })
+	testbed.Await(t, "the line is on disk", func() bool {
+		days, _ := filepath.Glob(lines + "/*.jsonl")
+		return slices.ContainsFunc(days, func(day string) bool {
+			text, _ := os.ReadFile(day)
+			return strings.Contains(string(text), `"action":"rotation"`)
+		})
+	})
+	w.changing.Unlock()
+	hearing.Wait()
+
+	book.Close()
+	w.hearNotices(rotate(2))
+	if number := w.current.Load().state.Updates.Memory.Rotation; number != 2 {
+		t.Errorf("with no journal, the keys stayed those of rotation %d", number)
+	}
 }
 
 func TestAnInstallTakesADisarmBackToCut(t *testing.T) {
