@@ -200,6 +200,9 @@ func TestACutTakesTheKeysOutOfWhatWasReplaced(t *testing.T) {
 			testbed.Must(t, os.RemoveAll(home.Skills()))
 		}
 		restored, err := into(home).Run(t.Context(), bytes.NewReader(backup))
+		if !damaged {
+			testbed.Must(t, err, os.Chmod(restored.Kept, 0o400)) // as a careful owner might
+		}
 		testbed.Write(t, home.WardenData(), keptPrefix+"torn"+keptAsBackup, "sk-quince")
 		if testbed.Must(t, err, ForgetKeys(home)); !damaged {
 			kept, unread := os.ReadFile(restored.Kept)
@@ -222,6 +225,8 @@ func TestASecondCutRepacksNothing(t *testing.T) {
 	first, _ := held.Stat()
 	if second, _ := os.Stat(restored.Kept); !os.SameFile(first, second) {
 		t.Error("it was written again")
+	} else if second.Mode() != 0o600 {
+		t.Errorf("its mode is %v, which the doctor calls wrong", second.Mode())
 	}
 }
 

@@ -17,9 +17,6 @@ import (
 // What a restore replaces is kept in the Warden's folders, under a name with this beginning.
 const keptPrefix = "replaced-"
 
-// keylessMode marks a kept backup that has been through a Cut, so that the next need not repack it.
-const keylessMode = 0o400
-
 // keep returns where what is replaced will be. That is a backup, unless none can be made of it.
 func (r Restore) keep(ctx context.Context) (string, error) {
 	if !r.Home.IsUsed() {
@@ -60,7 +57,17 @@ func dropWorkersFiles(path string) error {
 		return err
 	}
 	defer from.Close()
-	if info, err := from.Stat(); err != nil || info.Mode() == keylessMode {
+	// One that has been through a Cut is only read, which needs no room on the disk.
+	errHolds := errors.New("it holds a file of the Worker's")
+	err = archive.Walk(from, maxBytes, maxEntries, func(entry *tar.Header, _ io.Reader) error {
+		if workersFiles[entry.Name] > 0 {
+			return errHolds
+		}
+		return nil
+	})
+	if !errors.Is(err, errHolds) {
+		return err
+	} else if _, err := from.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
 	to, err := os.OpenFile(filepath.Join(filepath.Dir(path), "repacking"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -75,7 +82,7 @@ func dropWorkersFiles(path string) error {
 		}
 		return packed.Copy(entry.Name, 0o600, entry.Size, content)
 	})
-	if err := errors.Join(err, packed.Close(), to.Chmod(keylessMode), to.Sync(), to.Close()); err != nil {
+	if err := errors.Join(err, packed.Close(), to.Sync(), to.Close()); err != nil {
 		return err
 	}
 	return os.Rename(to.Name(), path)
