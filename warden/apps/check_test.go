@@ -146,6 +146,7 @@ func testRootApps(t *testing.T) {
 	const inAgent = "user = 'root' | workdir = '/opt/agent' | command = '/opt/tool/run'"
 	file(t, "/opt/agent/lib/own.py", "", 0o644, 0)
 	testbed.Must(t, os.Symlink("/opt/tool/run", "/opt/agent/python"), os.Symlink("gone", "/opt/agent/stale"), unix.Mknod("/opt/agent/socket", unix.S_IFSOCK|0o666, 0))
+	testbed.Must(t, os.Symlink("/dev/null", "/opt/agent/log"), os.Symlink("..", "/opt/agent/lib/up"), os.Symlink("lib", "/opt/agent/a"), os.Symlink("/opt/node", "/opt/agent/node"))
 	judges(t, beside(t, true), inAgent, "")
 	const added = "/opt/agent/lib/added"
 	for _, add := range []func(){
@@ -156,6 +157,10 @@ func testRootApps(t *testing.T) {
 		judges(t, beside(t, true), inAgent, "workdir: others than root")
 		testbed.Must(t, os.Remove(added))
 	}
+	file(t, added, "", 0o644, ada)
+	judges(t, beside(t, true), inAgent, "chown root")
+	testbed.Must(t, os.Remove(added), os.Symlink("/opt/tool", added))
+	judges(t, beside(t, true), inAgent, "change /opt/tool/adas, which is reached by the link "+added+", and so could become root; remove the link")
 	judges(t, beside(t, true), "user = 'root' | workdir = '/opt/lent' | command = '/opt/tool/run'", "workdir: others than root")
 	judges(t, beside(t, true), "user = 'root' | source = 'https://git.test/a' | command = '/opt/tool/run'", "would be root")
 }

@@ -119,7 +119,7 @@ func checkRootsAlone(name string) error {
 				reached = "/"
 			}
 		case !isRootsAlone(&stat):
-			return fmt.Errorf("others than root can change %s, and so could become root; run: chown root %[1]q && chmod go-w %[1]q", next)
+			return exposure(next)
 		default:
 			reached = next
 		}
@@ -127,9 +127,17 @@ func checkRootsAlone(name string) error {
 	return nil
 }
 
-// isRootsAlone passes a socket whatever its mode, since writing to one changes no file.
+// isRootsAlone passes a socket and /dev/null whatever their modes, since writing to one changes no file.
 func isRootsAlone(stat *unix.Stat_t) bool {
-	return stat.Mode&unix.S_IFMT == unix.S_IFSOCK || stat.Uid == 0 && stat.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
+	kind := stat.Mode & unix.S_IFMT
+	return kind == unix.S_IFSOCK || kind == unix.S_IFCHR && stat.Rdev == unix.Mkdev(1, 3) || stat.Uid == 0 && stat.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
+}
+
+// An exposure is a path that others than root can change.
+type exposure string
+
+func (e exposure) Error() string {
+	return fmt.Sprintf("others than root can change %s, and so could become root; run: chown root %[1]q && chmod go-w %[1]q", string(e))
 }
 
 // An absence is a path that leads nowhere, and where only root could put something.
@@ -139,20 +147,52 @@ func (a absence) Error() string {
 	return fmt.Sprintf("there is no %s; install it first, or mend the spelling", string(a))
 }
 
-// checkAllRoots is checkRootsAlone for a folder and all that is in it, any of which a program may load.
+// checkAllRoots is checkRootsAlone for a folder, all that is in it and all that its links lead to, any of which a program may load.
 func checkAllRoots(folder string) error {
 	if err := checkRootsAlone(folder); err != nil {
 		return err
 	}
-	return filepath.WalkDir(folder, func(name string, _ fs.DirEntry, err error) error {
+	return checkWithin(folder, map[string]bool{})
+}
+
+// checkWithin passes over the folders that it has seen, so that links in a circle end. Links come
+// last, so that none is blamed for what lies in the folder itself.
+func checkWithin(folder string, seen map[string]bool) error {
+	var links []string
+	err := filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
 		var stat unix.Stat_t
-		// A link's mode lets anyone write, so each goes the long way.
-		if err == nil && (unix.Lstat(name, &stat) != nil || !isRootsAlone(&stat)) {
+		switch {
+		case err != nil:
+		case seen[name]:
+			return fs.SkipDir
+		case entry.Type() == fs.ModeSymlink:
+			links = append(links, name)
+		case unix.Lstat(name, &stat) != nil || !isRootsAlone(&stat):
 			err = checkRootsAlone(name)
+		case entry.IsDir():
+			seen[name] = true
 		}
 		if _, isAbsent := errors.AsType[absence](err); isAbsent || errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
 		return err
 	})
+	for i := 0; i < len(links) && err == nil; i++ {
+		err = checkLink(links[i], seen)
+	}
+	return err
+}
+
+// checkLink advises no chmod, which would break the machine if the link leads to a place like /tmp.
+func checkLink(name string, seen map[string]bool) error {
+	err := checkRootsAlone(name)
+	if real, unresolved := filepath.EvalSymlinks(name); err == nil && unresolved == nil {
+		err = checkWithin(real, seen)
+	}
+	if _, isAbsent := errors.AsType[absence](err); isAbsent {
+		return nil
+	} else if exposed, isExposed := errors.AsType[exposure](err); isExposed {
+		return fmt.Errorf("others than root can change %s, which is reached by the link %s, and so could become root; remove the link", string(exposed), name)
+	}
+	return err
 }
