@@ -17,7 +17,7 @@ func ParseChore(content []byte) (*Chore, error) {
 }
 
 func (c *Chore) read(content []byte, fields []choreField) (err error) {
-	script, err := shellText(content)
+	script, err := TextWithReturns(content)
 	if err != nil {
 		return err
 	} else if strings.Contains(script, "\r#") {

@@ -17,12 +17,12 @@ const MaxSize = 64 << 10
 // Text returns such a file as [Tidy] does, and takes a carriage return alone for a line's end too.
 // It refuses one that is too large, or is not text.
 func Text(content []byte) (string, error) {
-	text, err := shellText(content)
+	text, err := TextWithReturns(content)
 	return strings.ReplaceAll(text, "\r", "\n"), err
 }
 
-// shellText is Text for a script, in which a carriage return alone is a character like any other.
-func shellText(content []byte) (string, error) {
+// TextWithReturns is Text for a script or a secret, in which a carriage return alone is a character like any other.
+func TextWithReturns(content []byte) (string, error) {
 	text := string(content)
 	if len(text) > MaxSize {
 		return "", fmt.Errorf("it is over the limit of %d KiB; shorten it", MaxSize>>10)

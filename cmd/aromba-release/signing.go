@@ -82,7 +82,7 @@ func readPassword(question string) (string, error) {
 	} else if !input.Scan() {
 		return "", input.Err()
 	}
-	password, err := manifests.Text(input.Bytes())
+	password, err := manifests.TextWithReturns(input.Bytes())
 	if err != nil {
 		return "", fmt.Errorf("the password on standard input: %w", err)
 	}

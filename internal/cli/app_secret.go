@@ -60,11 +60,11 @@ func listAppSecrets(ctx context.Context, command *cli.Command, instance *instanc
 func readValue() (string, error) {
 	if !isTerminal(os.Stdin) {
 		content, unread := io.ReadAll(io.LimitReader(&standardInput, manifests.MaxSize+1))
-		value, err := manifests.Text(content)
+		value, err := manifests.TextWithReturns(content)
 		if err = cmp.Or(unread, err); err != nil {
 			return "", fmt.Errorf("the value on standard input: %w", err)
 		}
-		return strings.TrimSuffix(value, "\n"), nil
+		return strings.TrimRight(strings.TrimSuffix(value, "\n"), "\r"), nil
 	}
 	screen := openScreen()
 	value, err := screen.readPassword("The value (it is not shown): ")

@@ -28,7 +28,7 @@ func (s *screen) readPassword(question string) (string, error) {
 			return "", err
 		}
 		// Half of a line in UTF-16 would become a password that nobody can type.
-		if line, err = manifests.Text([]byte(line)); err != nil {
+		if line, err = manifests.TextWithReturns([]byte(line)); err != nil {
 			return "", fmt.Errorf("the line on standard input: %w", err)
 		}
 		return line, nil

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -23,6 +24,23 @@ func TestAPipedSecretAsWindowsSavesIt(t *testing.T) {
 	}
 	_, err := piped("\xff\xfea\x00b\x00\r\x00\n\x00").readPassword("")
 	testbed.Has(t, fmt.Sprint(err), "save it as UTF-8")
+}
+
+func TestAPipedSecretKeepsACarriageReturnWithin(t *testing.T) {
+	if secret, err := piped("a\rb\r\n").readPassword(""); secret != "a\rb" || err != nil {
+		t.Errorf("a password became %q, %v", secret, err)
+	}
+	usual := os.Stdin
+	t.Cleanup(func() { os.Stdin = usual })
+	for _, end := range []string{"", "\n", "\r\n", "\r"} {
+		file, err := os.Open(testbed.Write(t, t.TempDir(), "value", "a\rb\r\nc"+end))
+		testbed.Must(t, err)
+		os.Stdin = file
+		if value, err := readValue(); value != "a\rb\nc" || err != nil {
+			t.Errorf("an app's secret that ends in %q became %q, %v", end, value, err)
+		}
+		file.Close()
+	}
 }
 
 func TestEdges(t *testing.T) {
