@@ -34,8 +34,8 @@ const (
 // step, the skill's standing, size and rate, and then redacts and journals. No handler repeats any of that.
 //
 // Three things reach the Warden from outside in another way: the relay's word on who has paired
-// (hearOwner), the publisher's signed freeze (hearNotices), and a chore's "do=" lines, which must be
-// in the table of policy/actions.go.
+// (hearOwner), the publisher's signed freeze or rotation of keys (hearNotices), and a chore's "do=" lines,
+// which must be in the table of policy/actions.go.
 var requests map[string]row
 
 func init() { // not a declaration, because a chore's asks lead back here
