@@ -98,9 +98,14 @@ func (c *call) countQuiet(least time.Duration) {
 		return
 	}
 	if rested && c.recordOwn(string(wire.Resume), fmt.Sprintf("%s: 24 quiet hours", before.Ladder.Step), nil) != nil ||
-		proved && c.recordOwn("probation.end", "seven quiet days", nil) != nil ||
-		c.save(func(s *state.State) { s.Ladder, s.Probation = after, s.Probation && !proved }) != nil {
+		proved && c.recordOwn("probation.end", "seven quiet days", nil) != nil {
 		return // the time is counted at the next look
+	}
+	if err := c.save(func(s *state.State) { s.Ladder, s.Probation = after, s.Probation && !proved }); err != nil {
+		if rested || proved {
+			c.recordOwn("ladder", "nothing has ended after all", err)
+		}
+		return
 	}
 	c.quietSince = time.Now()
 	if rested {
