@@ -33,10 +33,23 @@ func (c *call) checkProbation(job chore.Job) error {
 	} else if job.Origin == chore.OneOff {
 		return c.refuseOnProbation("this command", "To see what it would do, put --dry-run before it. You can also run it yourself over SSH.")
 	}
-	what, ways := "the "+string(job.Safety)+" chore "+job.Name, []string{"To see what it would do: /run " + job.String() + " --dry-run"}
+	what := "the " + string(job.Safety) + " chore " + job.Name
 	if job.Safety == manifests.Green {
 		what = job.Name + ", which counts as red whatever its header says,"
 	}
+	return c.refuseOnProbation(what, append([]string{"To see what it would do: /run " + job.String() + " --dry-run"}, c.otherWays(job)...)...)
+}
+
+// sayIfHeldBack ends a dry run with why the real one cannot follow.
+func (c *call) sayIfHeldBack(text *chore.Text, job chore.Job) {
+	if c.heldBack(job.Chore, c.state.Chores[job.Name]) {
+		text.Gap()
+		text.Say("%v.", c.refuseOnProbation("It", c.otherWays(job)...))
+	}
+}
+
+// otherWays gives the commands of a job that is held back, and the cleanups that can run in its place.
+func (c *call) otherWays(job chore.Job) (ways []string) {
 	// Only our own are recommended for a root shell.
 	if actions := job.Actions(job.Values); job.Origin == chore.Ours && len(actions) > 0 {
 		ways = append(ways, "To do it yourself over SSH, these are its commands:")
@@ -44,39 +57,26 @@ func (c *call) checkProbation(job chore.Job) error {
 			ways = append(ways, "  "+strings.Replace(strings.Join(words, " "), " *", " PACKAGES", 1))
 		}
 	}
-	return c.refuseOnProbation(what, strings.Join(append(ways, c.greenWays(job)...), "\n"))
-}
-
-// sayIfHeldBack ends a dry run with why the real one cannot follow.
-func (c *call) sayIfHeldBack(text *chore.Text, job chore.Job) {
-	if c.heldBack(job.Chore, c.state.Chores[job.Name]) {
-		text.Gap()
-		text.Say("%v.", c.refuseOnProbation("It", strings.Join(append([]string{"You can do the same yourself over SSH."}, c.greenWays(job)...), "\n")))
-	}
-}
-
-// greenWays names the cleanups that can run in place of one that is held back.
-func (c *call) greenWays(job chore.Job) []string {
-	var names []string
+	var green []string
 	chores, _ := c.allChores()
 	for _, found := range chores {
 		if found.IsCleanup() && !c.heldBack(found, c.state.Chores[found.Name]) {
-			names = append(names, found.Name)
+			green = append(green, found.Name)
 		}
 	}
-	if len(names) == 0 || !job.IsCleanup() && job.Verb != "prune" {
-		return nil
+	if len(green) > 0 && (job.IsCleanup() || job.Verb == "prune") {
+		ways = append(ways, "To free space meanwhile: /run "+strings.Join(green, " or /run "))
 	}
-	return []string{"To free space meanwhile: /run " + strings.Join(names, " or /run ")}
+	return ways
 }
 
 // refuseOnProbation refuses, while probation lasts, something that is no green chore.
-func (s *standing) refuseOnProbation(what, otherWays string) error {
+func (s *standing) refuseOnProbation(what string, otherWays ...string) error {
 	if !s.state.Probation {
 		return nil
 	}
 	return wire.Errorf(wire.Refused, "%s cannot run yet: Aromba is on probation (%s), and runs only green chores until it has been up for seven days with no safety step.\n"+
-		"%s\nTo end probation now, run \"aromba probation end\" in a terminal on the server", what, s.probation().Left(), otherWays)
+		"%s", what, s.probation().Left(), strings.Join(append(otherWays, `To end probation now, run "aromba probation end" in a terminal on the server`), "\n"))
 }
 
 func (c *call) endProbation(wire.None) (wire.Probation, error) {

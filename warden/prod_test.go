@@ -129,6 +129,8 @@ func TestProbation(t *testing.T) {
 	h.Run("", "chore", "run", "red", "--yes")
 	h.Run("", "chore", "on", "yellow")
 	h.Run("", "chore", "add", testbed.Write(t, h.Folder, "claims.sh", "#!/bin/sh\n# name: claims\n# summary: For tests\n# safety: green\n# touches: "+h.Folder+"/red\n"))
+	testbed.Must(t, testbed.AddSkill(h.Release, "mender", "[permissions]\nroot_commands = [\"systemctl\"]", ""),
+		testbed.AddChore(h.Release, "mender", "mend", "#!/bin/sh\n# name: mend\n# summary: For tests\n# safety: red\n# touches: none\n# does: systemctl restart shop\n"))
 	h.start(func(s *state.State) {
 		s.Probation, s.Prod.On, s.Ladder.Quiet = true, true, ladder.Probation-60*time.Hour
 	})
@@ -140,6 +142,9 @@ func TestProbation(t *testing.T) {
 	testbed.Has(t, h.Chat("/run timedatectl set-ntp true"), "3 days left")
 	testbed.Has(t, h.Chat("/run yellow"), "3 days left", "/run yellow --dry-run", "/run green")
 	testbed.Has(t, h.Chat("/run yellow --dry-run")+h.Run("", "run", "--dry-run", "--touches", h.Folder+"/red", "touch "+h.Folder+"/red/new"), "A dry run of yellow", "A dry run of this command")
+	for _, asked := range []string{"/run mend", "/run mend --dry-run"} {
+		testbed.Has(t, h.Chat(asked), "3 days left", "these are its commands:\n", "  systemctl restart shop")
+	}
 	h.night("yellow", "")
 	testbed.Has(t, h.Run("", "receipt"), "on probation, with 3 days left")
 	testbed.Has(t, h.Run("", "chore", "run", "green", "--yes")+h.Run("", "undo", "1"), "is done", "is undone")
