@@ -26,6 +26,7 @@ func TestScans(t *testing.T) {
 	testbed.Write(t, h.Folder, "green/old", "x")
 
 	// With no clock to start the scan, the chore does, and its card knows the fence.
+	h.stop()
 	settling = time.Hour
 	h.start(func(s *state.State) { s.Survey = state.Survey{} })
 	said, _ := h.Try("", "chore", "run", "green", "--yes")
