@@ -83,10 +83,11 @@ func TestThePollIsHeldUntilThereIsNews(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f.restart()
 		var last []byte
+		server := f.Settings // a copy, since signing changes the publisher's during a poll
 		poll := func(want time.Duration) {
 			t.Helper()
 			began := time.Now()
-			if last = f.get(strings.TrimPrefix(f.NoticesURL(last), f.URL(""))); time.Since(began) != want {
+			if last = f.get(strings.TrimPrefix(server.NoticesURL(last), server.URL(""))); time.Since(began) != want {
 				t.Errorf("the poll took %s, not %s", time.Since(began), want)
 			}
 		}
